@@ -1,0 +1,68 @@
+// The one exception type: a kind, a message with its trail of context, and what to do next.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <exception>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace slipway {
+
+enum class ErrorKind {
+  failed,           // something went wrong that no other kind describes
+  invalid,          // bad input, or a refused change
+  conflict,         // the thing is not in the state that the request assumed
+  locked,           // another writer holds the cluster
+  unavailable,      // the other side cannot be reached or is not ready; the request had no effect
+  denied,           // not allowed
+  cancelled,        // a stop was requested
+  outcome_unknown,  // the request may have taken effect: observe before retrying
+};
+
+class Error : public std::exception {
+ public:
+  template <typename... Args>
+  Error(ErrorKind kind, fmt::format_string<Args...> format, Args&&... args)
+      : kind_(kind), message_(fmt::format(format, std::forward<Args>(args)...)) {}
+
+  // Suggests the next step: `throw Error(...).next("run ...")`.
+  Error&& next(std::string step) && {
+    next_ = std::move(step);
+    return std::move(*this);
+  }
+  void add_context(std::string_view context) { message_ = fmt::format("{}: {}", context, message_); }
+
+  ErrorKind kind() const { return kind_; }
+  const std::string& next_step() const { return next_; }
+  const char* what() const noexcept override { return message_.c_str(); }
+
+ private:
+  ErrorKind kind_;
+  std::string message_;
+  std::string next_;
+};
+
+// Runs `action`, and puts `context` before the message of any Error that it throws.
+template <typename Action>
+decltype(auto) with_context(std::string_view context, Action&& action) {
+  try {
+    return action();
+  } catch (Error& error) {
+    error.add_context(context);
+    throw;
+  }
+}
+
+// Throws "cannot ACTION SUBJECT: REASON" for the current errno.
+[[noreturn]] void throw_errno(std::string_view action, std::string_view subject = {});
+
+// Returns a system call's result, or throws for its errno when it is negative.
+template <typename Result>
+Result checked(Result result, std::string_view action, std::string_view subject = {}) {
+  if (result < 0) throw_errno(action, subject);
+  return result;
+}
+
+}  // namespace slipway

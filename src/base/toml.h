@@ -1,0 +1,16 @@
+// TOML, which is what containerd's configuration is written in.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace slipway {
+
+// What is wrong with `text`, with its line, if it is not TOML.
+std::optional<std::string> toml_problem(std::string_view text);
+
+// `overlay` merged into `base`, table by table. Other values are replaced.
+std::string merge_toml(std::string_view base, std::string_view overlay);
+
+}  // namespace slipway

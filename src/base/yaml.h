@@ -1,0 +1,22 @@
+// YAML as JSON values and back, for Slipway's own data files and for kubeconfigs. Specs have a stricter reader.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/json_fwd.h"
+
+namespace slipway {
+
+// One value for each document that is not empty. Quoted scalars are strings; plain ones follow typed_scalar().
+std::vector<Json> parse_yaml(std::string_view text);
+
+// An unquoted scalar: true, false or a number if it is spelled as JSON would print one, otherwise its own text. So
+// "0644" and "1.30" are not changed into other numbers.
+Json typed_scalar(const std::string& text);
+
+// Block style, quoting each string that any YAML reader could take for something else.
+std::string to_yaml(const Json& value);
+
+}  // namespace slipway

@@ -1,0 +1,22 @@
+#include "data/embedded.h"
+
+#include "base/error.h"
+
+// A row of the table that CMakeLists.txt writes. A row of nulls ends it.
+struct EmbeddedFile {
+  const char* name;
+  const char* begin;
+  const char* end;
+};
+extern "C" const EmbeddedFile slipway_embedded_files[];
+
+namespace slipway {
+
+std::string_view embedded(std::string_view name) {
+  for (const EmbeddedFile* file = slipway_embedded_files; file->name != nullptr; ++file) {
+    if (file->name == name) return {file->begin, file->end};
+  }
+  throw Error(ErrorKind::failed, "{} is not built into this binary", name);
+}
+
+}  // namespace slipway

@@ -1,0 +1,1 @@
+slipway_layer(model USES base)
