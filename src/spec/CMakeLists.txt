@@ -1,0 +1,1 @@
+slipway_layer(spec USES base model data LIBS dep::yaml)

@@ -1,0 +1,24 @@
+#include "spec/checks.h"
+
+#include <algorithm>
+
+namespace slipway::spec {
+
+Position Review::at(const std::string& one, const std::string& other) const {
+  if (origins.given(one) != origins.given(other)) return at(origins.given(one) ? one : other);
+  return std::max(at(one), at(other));
+}
+
+std::string Review::cite(const std::string& path, std::string_view value) const {
+  const std::string field = path.ends_with(']') ? path.substr(0, path.rfind('[')) : path;
+  return fmt::format("{} ({}{})", field, value, origins.given(path) ? "" : ", the default");
+}
+
+void check_across_fields(const Review& review) {
+  check_network(review, check_nodes(review));
+  check_ports(review);
+  check_releases(review);
+  check_flags(review);
+}
+
+}  // namespace slipway::spec

@@ -1,0 +1,64 @@
+#include "base/error.h"
+#include "base/toml.h"
+#include "spec/findings.h"
+#include "spec/names.h"
+#include "spec/types.h"
+
+namespace slipway::spec {
+namespace {
+
+Binding flag_values(Strings& values) {
+  Binding binding = non_empty(list(values, text));
+  binding.takes_one = true;
+  return binding;
+}
+
+}  // namespace
+
+Binding extra_args(ExtraArgs& values) { return map(values, check_flag_name, flag_values); }
+
+Binding label_key(std::string& value) {
+  return checked_text(value, "text", [](const std::string& typed) {
+    check_label_key(typed);
+    return typed;
+  });
+}
+
+Binding label_value(std::string& value) {
+  Binding binding = text(value);
+  binding.blank_is_empty = true;
+  binding.set = [&value](const std::string& typed) {
+    check_label_value(typed);
+    value = typed;
+  };
+  return binding;
+}
+
+Binding toml(std::string& value) {
+  Binding binding = text(value);
+  binding.type = "TOML text";
+  binding.set = [&value](const std::string& typed) {
+    if (const auto problem = toml_problem(typed)) {
+      throw Error(ErrorKind::invalid, "this is not TOML (its {}); mend that line", printable(*problem));
+    }
+    value = typed;
+  };
+  return binding;
+}
+
+Binding free_form(FreeForm& value) {
+  return {.shape = Shape::free_form,
+          .type = "free-form map",
+          .set = [&value](const std::string& json) { value.json = json; },
+          .get = [&value] { return value.json; }};
+}
+
+Binding yaml_file(std::optional<NamedFile>& value, const std::string& kind) {
+  return {.shape = Shape::file,
+          .type = "path",
+          .get = [&value] { return value ? std::optional(value->path) : std::nullopt; },
+          .file_kind = kind,
+          .file = &value};
+}
+
+}  // namespace slipway::spec

@@ -1,0 +1,43 @@
+#include "spec/starter.h"
+
+#include "base/error.h"
+#include "base/json.h"
+#include "data/embedded.h"
+#include "spec/fields.h"
+#include "spec/findings.h"
+#include "spec/load.h"
+
+namespace slipway::spec {
+namespace {
+
+Json group(std::string_view name, Role role, int count) {
+  return {{"name", name}, {"role", role_name(role)}, {"count", count}};
+}
+
+}  // namespace
+
+std::string starter(std::string_view provider) {
+  const std::string name = lower(trim(provider));
+  if (name == "local") return std::string(embedded("manifests/starter/local.yaml"));
+  Spec scratch;
+  const Binding file = declare(scratch);
+  for (const PlannedField& planned : file.field("spec")->value.field("provider")->value.planned) {
+    if (planned.name != name) continue;
+    throw Error(ErrorKind::invalid, "the provider \"{}\" is not supported by this release; use local", name);
+  }
+  throw Error(ErrorKind::invalid, "unknown provider {}; {}", in_quotes(provider), suggest(name, {"local"}));
+}
+
+Spec local_spec(std::string_view name, int controllers, int workers, std::string_view kubernetes_version, bool sealed) {
+  Json file = {{"apiVersion", "slipway/v1"}, {"kind", "Cluster"}};
+  file["metadata"]["name"] = name;
+  Json& spec = file["spec"];
+  spec["kubernetes"]["version"] = kubernetes_version;
+  spec["provider"]["local"]["egress"] = !sealed;
+  spec["nodeGroups"].push_back(group("control", Role::controller, controllers));
+  // A negative number goes in too, to be refused.
+  if (workers != 0) spec["nodeGroups"].push_back(group("workers", Role::worker, workers));
+  return load({{.directory = "/", .bytes = compact(file)}}, {});
+}
+
+}  // namespace slipway::spec
