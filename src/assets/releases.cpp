@@ -1,0 +1,116 @@
+// fetch_release() and fetch_override() of sources.h: files that are fetched by URL.
+#include "assets/programs.h"
+#include "assets/sources.h"
+#include "base/encoding.h"
+#include "base/error.h"
+#include "http/download.h"
+
+namespace slipway::assets {
+namespace {
+
+constexpr size_t kLargestDownload = size_t{2} << 30;
+constexpr size_t kLargestChecksums = size_t{1} << 20;
+
+std::string url_of(const std::string& pattern, const Wanted& wanted, std::string source) {
+  std::string url =
+      expand(pattern, {{"name", wanted.asset->name}, {"version", wanted.version.str()}, {"arch", architecture()}});
+  if (source == "upstream") return url;
+  while (source.ends_with('/')) source.pop_back();
+  return source + "/" + url.substr(url.find("://") + 3);
+}
+
+// Projects publish a bare digest, or sha256sum's lines, perhaps inside a PGP signature.
+std::optional<std::string> digest_in(const std::string& checksums, const std::string& file) {
+  if (std::string bare = lower(trim(checksums)); is_sha256_hex(bare)) return bare;
+  for (const std::string& line : split(checksums, '\n')) {
+    const Strings fields = words(line);
+    if (fields.size() != 2 || !is_sha256_hex(lower(fields[0]))) continue;
+    if (os::Path(fields[1].substr(fields[1].starts_with('*') ? 1 : 0)).filename() == file) return lower(fields[0]);
+  }
+  return std::nullopt;
+}
+
+void check_digest(const std::string& url, const std::string& actual, const std::string& expected,
+                  std::string_view authority, std::string next) {
+  if (actual == expected) return;
+  throw Error(ErrorKind::failed, "{} has SHA-256 {}, but {} says {}", http::printable(url), actual, authority, expected)
+      .next(std::move(next));
+}
+
+// Puts what an override names at `file`, and returns its digest.
+std::string obtain(const std::string& url, const os::Path& file) {
+  if (!url.starts_with("file://")) {
+    const auto sha256 = http::download(url, file, {.limit = kLargestDownload});
+    if (sha256) return *sha256;
+    throw Error(ErrorKind::invalid, "{} does not exist (HTTP 404)", http::printable(url))
+        .next("correct its url in spec.assets.overrides");
+  }
+  // A copy, so that what is checked is what is used even if a build replaces the file meanwhile.
+  const std::string path = http::file_url_path(url);
+  if (std::error_code error; !std::filesystem::copy_file(path, file, error)) {
+    throw Error(ErrorKind::invalid, "cannot read {}: {}", path, error.message())
+        .next("correct its url in spec.assets.overrides");
+  }
+  return os::sha256_of_file(file);
+}
+
+}  // namespace
+
+Fetched fetch_release(const Wanted& wanted, const std::string& source, Cache& cache, const Report& report) {
+  const Asset& asset = *wanted.asset;
+  const os::TempDir scratch = cache.scratch();
+  const os::Path file = scratch.path() / "download";
+  const auto get = [&](const std::string& url, size_t limit) {
+    if (const auto sha256 = http::download(url, file, {.limit = limit})) return *sha256;
+    throw Error(ErrorKind::invalid, "{} {} does not exist {} for {}: {} gives HTTP 404", asset.name,
+                wanted.version.str(), source == "upstream" ? "upstream" : "on the mirror", architecture(),
+                http::printable(url))
+        .next(source == "upstream" ? "name a version that was released"
+                                   : "check the version, or add it to the mirror with its checksum file");
+  };
+
+  report.progress(fmt::format("downloading {} {}", asset.name, wanted.version.str()));
+  const std::string url = url_of(asset.url, wanted, source);
+  const std::string checksums = url_of(asset.checksums, wanted, source);
+  const std::string name = os::Path(url).filename();
+  get(checksums, kLargestChecksums);
+  const auto published = digest_in(os::read_file(file), name);
+  if (!published) {
+    throw Error(ErrorKind::failed, "{} holds no SHA-256 for {}", http::printable(checksums), name)
+        .next("check that no proxy or login page answers in its place");
+  }
+  check_digest(url, get(url, kLargestDownload), *published, "its published checksum",
+               "try again; if it stays so, the server's copy is damaged or was altered");
+  return with_context(http::printable(url), [&] {
+    return Fetched{(asset.archive ? take_from_archive : take_executable)(asset, wanted.version, file, cache)};
+  });
+}
+
+Fetched fetch_override(const Wanted& wanted, Cache& cache, const Report& report) {
+  const Asset& asset = *wanted.asset;
+  const os::TempDir scratch = cache.scratch();
+  const os::Path file = scratch.path() / "download";
+  report.progress(fmt::format("fetching {} from {}", asset.name, http::printable(wanted.url)));
+  check_digest(wanted.url, obtain(wanted.url, file), wanted.sha256, "the spec",
+               "if the file is the one you mean, correct its sha256 in spec.assets.overrides");
+
+  return with_context(http::printable(wanted.url), [&] {
+    Fetched fetched{(is_executable(file) ? take_executable : take_from_archive)(asset, wanted.version, file, cache)};
+    const auto own = ask_version(asset, cache.verified(fetched.programs.front().sha256));
+    if (!own && !wanted.pinned) {
+      throw Error(ErrorKind::invalid, "its {} does not run here, or does not print its version", asset.programs.front())
+          .next("add `version` to its entry in spec.assets.overrides");
+    }
+    // A build from a working tree calls itself 0.0.0.
+    if (!own || (wanted.pinned && *own == Version{})) return fetched;
+    if (wanted.pinned && *own != wanted.version) {
+      throw Error(ErrorKind::invalid, "it is {} {}, but the spec asks for {}", asset.name, own->str(),
+                  wanted.version.str())
+          .next("correct the version or the url");
+    }
+    for (Program& program : fetched.programs) program.version = *own;
+    return fetched;
+  });
+}
+
+}  // namespace slipway::assets

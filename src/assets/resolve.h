@@ -1,0 +1,26 @@
+// From a spec to the exact programs and images that its cluster runs, all present and verified in the cache.
+#pragma once
+
+#include <string>
+
+#include "assets/cache.h"
+#include "assets/report.h"
+#include "model/assets.h"
+#include "model/spec.h"
+
+namespace slipway::assets {
+
+// The spec's source; else "packages" when micromamba, mamba or conda is on PATH; else "upstream". It uses no network,
+// and is safe to print: a mirror's password is masked here, and resolve() and restore() read it from the spec.
+std::string choose_source(const Spec& spec);
+
+// Fetches what is missing or damaged. When nothing is, it starts no program and uses no network.
+AssetSet resolve(const Spec& spec, const std::string& source, Cache& cache, const Report& report);
+
+// Makes sure that the cache holds every blob of a recorded set, or fails naming one that the source no longer gives.
+void restore(const Spec& spec, const AssetSet& recorded, Cache& cache, const Report& report);
+
+// What a plan should say about the spec's versions.
+Strings warnings_about(const Spec& spec);
+
+}  // namespace slipway::assets

@@ -1,0 +1,33 @@
+// The ways to fetch an asset into the cache. Each fails if it cannot give a version that is pinned.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "assets/cache.h"
+#include "assets/catalog.h"
+#include "assets/index.h"
+#include "assets/report.h"
+
+namespace slipway::assets {
+
+// Takes each asset as soon as it is in the cache, so that a later failure loses none of the work.
+using Deliver = std::function<void(const Wanted&, const Fetched&)>;
+
+// The project's own release, checked against its published checksum. `source` is "upstream" or a mirror's URL.
+Fetched fetch_release(const Wanted& wanted, const std::string& source, Cache& cache, const Report& report);
+// What an override's URL gives, checked against the spec's digest.
+Fetched fetch_override(const Wanted& wanted, Cache& cache, const Report& report);
+
+// micromamba, mamba or conda.
+std::optional<os::Path> conda_client();
+void fetch_from_conda(const std::vector<Wanted>& list, Cache& cache, const Report& report, const Deliver& deliver);
+
+void fetch_from_debian(const std::vector<Wanted>& list, Cache& cache, const Report& report, const Deliver& deliver);
+
+// How long a second best is used before the best is tried again.
+constexpr Duration kFallbackLifetime = 1h;
+
+}  // namespace slipway::assets
