@@ -1,0 +1,1 @@
+slipway_layer(http USES base os LIBS dep::ssl)

@@ -1,0 +1,114 @@
+// The only file that includes Beast, which is slow to compile. It does the parsing; the I/O is Stream's.
+#include "http/message.h"
+
+#include <boost/beast/http/basic_parser.hpp>
+
+#include "base/error.h"
+#include "base/version.h"
+
+namespace slipway::http {
+namespace {
+
+namespace beast = boost::beast;
+
+constexpr size_t kLargestResponse = size_t{256} << 20;
+
+template <bool IsRequest>
+class Parser : public beast::http::basic_parser<IsRequest> {
+ public:
+  Parser(size_t limit, BodySink sink) : limit_(limit), sink_(std::move(sink)) {
+    this->body_limit(UINT64_MAX);
+    this->header_limit(64 << 10);
+    this->eager(true);
+  }
+
+  // Reads one whole message. False if the stream ended before it began.
+  bool read(Stream& stream, const Deadline& deadline, Duration patience) {
+    std::string buffer;
+    while (!this->is_done()) {
+      beast::error_code error;
+      if (deadline.passed()) throw Error(ErrorKind::unavailable, "no answer in time");
+      if (!stream.read_into(buffer, Deadline(std::min(patience, deadline.remaining()), deadline.stop()))) {
+        if (!this->got_some()) return false;
+        this->put_eof(error);
+        if (error) throw Error(ErrorKind::unavailable, "the connection closed in the middle of a message");
+      }
+      while (!error && !buffer.empty() && !this->is_done()) {
+        buffer.erase(0, this->put(boost::asio::buffer(buffer), error));
+      }
+      if (error && error != beast::http::error::need_more) {
+        throw Error(ErrorKind::failed, "malformed HTTP: {}", error.message());
+      }
+    }
+    return true;
+  }
+
+  Request request;
+  Response response;
+
+ private:
+  using View = beast::string_view;
+  using Code = beast::error_code;
+
+  void on_request_impl(beast::http::verb, View method, View target, int, Code&) override {
+    request.method = std::string(method);
+    request.target = std::string(target);
+  }
+  void on_response_impl(int status, View, int, Code&) override { response.status = status; }
+  void on_field_impl(beast::http::field name, View, View value, Code&) override {
+    if (name == beast::http::field::location) response.location = std::string(value);
+  }
+  size_t on_body_impl(View piece, Code&) override {
+    std::string& body = IsRequest ? request.body : response.body;
+    if (sink_ && response.ok()) {
+      sink_({piece.data(), piece.size()});
+    } else if (body.append(piece.data(), piece.size()).size() > limit_) {
+      throw Error(ErrorKind::invalid, "an HTTP body is over {} bytes", limit_);
+    }
+    return piece.size();
+  }
+  size_t on_chunk_body_impl(uint64_t, View piece, Code& code) override { return on_body_impl(piece, code); }
+  void on_header_impl(Code&) override {}
+  void on_body_init_impl(const boost::optional<uint64_t>&, Code&) override {}
+  void on_chunk_header_impl(uint64_t, View, Code&) override {}
+  void on_finish_impl(Code&) override {}
+
+  size_t limit_;
+  BodySink sink_;
+};
+
+}  // namespace
+
+void write_request(Stream& stream, const std::string& host, const Request& request, const Deadline& deadline) {
+  if ((request.target + host).find_first_of(" \r\n") != std::string::npos) {
+    throw Error(ErrorKind::invalid, "a URL holds a space or a line break");
+  }
+  std::string head = fmt::format("{} {} HTTP/1.1\r\nHost: {}\r\nUser-Agent: slipway/{}\r\n", request.method,
+                                 request.target, host, slipway_version());
+  if (request.method != "GET") {
+    head += fmt::format("Content-Type: {}\r\nContent-Length: {}\r\n", request.content_type, request.body.size());
+  }
+  stream.write(head + "\r\n" + request.body, deadline);
+}
+
+void write_response(Stream& stream, const Response& response, const Deadline& deadline) {
+  stream.write(fmt::format("HTTP/1.1 {} {}\r\nContent-Type: application/json\r\nContent-Length: {}\r\n{}\r\n{}",
+                           response.status, response.ok() ? "OK" : "Error", response.body.size(),
+                           response.keep_alive ? "" : "Connection: close\r\n", response.body),
+               deadline);
+}
+
+std::optional<Request> read_request(Stream& stream, size_t limit, const Deadline& deadline) {
+  Parser<true> parser(limit, {});
+  if (!parser.read(stream, deadline, Duration::max())) return std::nullopt;
+  return std::move(parser.request);
+}
+
+Response read_response(Stream& stream, const Deadline& deadline, const BodySink& sink, Duration patience) {
+  Parser<false> parser(kLargestResponse, sink);
+  if (!parser.read(stream, deadline, patience)) throw Error(ErrorKind::unavailable, "the connection was closed");
+  parser.response.keep_alive = parser.keep_alive();
+  return std::move(parser.response);
+}
+
+}  // namespace slipway::http

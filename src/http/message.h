@@ -1,0 +1,39 @@
+// HTTP/1.1 messages, and reading and writing them on a stream.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "http/tls.h"
+
+namespace slipway::http {
+
+struct Request {
+  std::string method = "GET";
+  std::string target;
+  std::string body;
+  std::string content_type = "application/json";
+  Strings peer_groups;  // on a server: from the client's certificate
+};
+
+struct Response {
+  int status = 200;
+  std::string body;
+  std::string location;
+  bool keep_alive = true;
+  bool ok() const { return status >= 200 && status < 300; }
+};
+
+// Takes a successful response's body piece by piece, in place of Response::body.
+using BodySink = std::function<void(std::string_view)>;
+
+void write_request(Stream& stream, const std::string& host, const Request& request, const Deadline& deadline);
+void write_response(Stream& stream, const Response& response, const Deadline& deadline);
+
+// Nothing if the stream ends before a request begins. `limit` bounds the body, given who is asking.
+std::optional<Request> read_request(Stream& stream, size_t limit, const Deadline& deadline);
+// With a sink, `patience` bounds each silence as well.
+Response read_response(Stream& stream, const Deadline& deadline, const BodySink& sink, Duration patience);
+
+}  // namespace slipway::http

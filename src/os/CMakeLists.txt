@@ -1,0 +1,1 @@
+slipway_layer(os USES base LIBS dep::netlink)

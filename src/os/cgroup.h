@@ -1,0 +1,34 @@
+// Control groups, version 1 and version 2.
+#pragma once
+
+#include <sys/types.h>
+
+#include <string>
+#include <vector>
+
+#include "os/files.h"
+
+namespace slipway::os {
+
+struct CgroupHierarchy {
+  std::string controllers;  // "cpu,cpuacct" or "name=systemd"; empty for version 2
+  Path mount;
+  Path own;  // this process's group, as a folder under `mount`
+};
+
+// Whether /sys/fs/cgroup is version 2 alone.
+bool cgroups_are_unified();
+
+// The version 2 hierarchy if there is no other, and otherwise each mounted one of version 1.
+std::vector<CgroupHierarchy> cgroup_hierarchies();
+
+// Makes the group if need be, and moves a process into it.
+void join_cgroup(const Path& group, pid_t pid);
+
+// Version 2: lets the group's children use the controllers that Kubernetes needs. It must hold no process itself.
+void delegate_controllers(const Path& group);
+
+// Removes a group and those below it, once the processes in them have finished dying.
+void remove_cgroup(const Path& group, const Deadline& deadline);
+
+}  // namespace slipway::os
