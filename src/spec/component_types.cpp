@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "base/error.h"
 #include "base/toml.h"
 #include "spec/findings.h"
@@ -6,6 +8,9 @@
 
 namespace slipway::spec {
 namespace {
+
+// The TOML library recurses once for each part of a dotted key, with no limit of its own.
+constexpr int kMaxTomlDots = 5000;
 
 Binding flag_values(Strings& values) {
   Binding binding = non_empty(list(values, text));
@@ -38,6 +43,10 @@ Binding toml(std::string& value) {
   Binding binding = text(value);
   binding.type = "TOML text";
   binding.set = [&value](const std::string& typed) {
+    if (std::ranges::count(typed, '.') > kMaxTomlDots) {
+      throw Error(ErrorKind::invalid, "this has more than {} dots, so its keys could nest too deeply; shorten it",
+                  kMaxTomlDots);
+    }
     if (const auto problem = toml_problem(typed)) {
       throw Error(ErrorKind::invalid, "this is not TOML (its {}); mend that line", printable(*problem));
     }

@@ -31,6 +31,7 @@ class Findings {
     add({at, fmt::format(format, std::forward<Args>(args)...)});
   }
 
+  size_t count() const { return findings_.size(); }
   // In file order.
   Strings lines() const;
   void throw_if_any() const;

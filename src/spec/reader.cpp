@@ -11,6 +11,9 @@ namespace {
 
 using Kind = Node::Kind;
 
+// Far more than are shown. Explaining every fault of a huge list would take seconds.
+constexpr size_t kEnoughFindings = 20 * kMaxFindings;
+
 Kind kind_for(Shape shape) {
   if (shape == Shape::list) return Kind::list;
   return shape == Shape::object || shape == Shape::map || shape == Shape::free_form ? Kind::map : Kind::scalar;
@@ -114,6 +117,10 @@ void Reader::read_list(const Node& node, const Binding& binding, const std::stri
     const Node& value = *node.items[i];
     const std::string child = item_path(path, i);
     const Binding item = binding.add("");
+    if (findings_.count() + missing_.size() > kEnoughFindings) {
+      origins_.record(child, value.at);
+      return refuse(child, "the rest of the list was not checked; mend the other findings first");
+    }
     // A blank has no position of its own.
     read_value(value, item, child, value.kind == Kind::blank ? node.at : value.at);
 

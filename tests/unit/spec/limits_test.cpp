@@ -57,6 +57,25 @@ TEST(Limits, refuses_a_map_of_very_many_keys) {
   expect_finding(text, {"more entries than the limit"});
 }
 
+TEST(Limits, refuses_toml_whose_keys_would_overflow_the_stack) {
+  const auto with_key_of = [](size_t dots) { return with("containerd: {config: " + repeat("a.", dots) + "a = 1}"); };
+  EXPECT_THAT(findings_of({with_key_of(5000)}), testing::IsEmpty());
+  expect_finding(with_key_of(400'000), {"spec.containerd.config", "nest too deeply"});
+}
+
+TEST(Limits, takes_as_many_groups_as_there_may_be_nodes) {
+  std::string text = kMinimal;
+  for (int i = 1; i < 5000; ++i) text += fmt::format("    - name: g{}\n", i);
+  text += "  network: {podCIDRs: [10.128.0.0/10]}\n  provider: {local: {nodeCIDRs: [10.0.0.0/16]}}\n";
+  EXPECT_EQ(wanted_nodes(load_text(text)).size(), 5000);
+}
+
+TEST(Limits, stops_reading_a_long_list_that_is_wrong_throughout) {
+  const Strings findings = findings_of({kMinimal + repeat("    - {}\n", 4000)});
+  EXPECT_THAT(findings.front(), StartsWith("a.yaml:8:7: spec.nodeGroups[1].name is required"));
+  EXPECT_THAT(findings.back(), HasSubstr("952 more findings"));
+}
+
 TEST(Limits, counts_the_findings_that_it_does_not_show) {
   std::string text = kMinimal;
   for (int i = 0; i < 500; ++i) text += fmt::format("  wrong{}: 1\n", i);
