@@ -100,8 +100,9 @@ std::string type_of(const Binding& binding) {
 std::string default_cell(const Field& field) {
   if (field.presence == Presence::required) return "required";
   const Json value = default_of(field);
-  if (value.empty() || value == "") return "";
-  return code(value.is_string() ? value.get<std::string>() : compact(value));
+  if (value.empty()) return "";
+  const std::string text = value.is_string() ? value.get<std::string>() : compact(value);
+  return text.empty() ? "" : code(text);
 }
 
 void write_row(const Field& field, const std::string& path, std::string& page) {

@@ -1,6 +1,7 @@
 // The only user of yaml-cpp in this layer. It takes the parser's events, so that limits hold before anything is built.
 #include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/exceptions.h>
+#include <yaml-cpp/node/node.h>  // unused, but clang-tidy takes an undefined YAML::Node for a slip for ours
 #include <yaml-cpp/parser.h>
 
 #include <sstream>
