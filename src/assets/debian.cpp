@@ -23,13 +23,14 @@ class Repositories {
   Fetched fetch(const Wanted& wanted) {
     offered_.clear();
     const Asset& asset = *wanted.asset;
-    if (!asset.prefer || (wanted.pinned && wanted.version < asset.prefer->at_least)) {
+    if (!asset.prefer) {
       if (auto fetched = from_own(wanted, asset.oldest)) return *fetched;
       refuse(wanted);
     }
     // Only the lists at hand: a refresh is unlikely to bring a newer series.
-    if (choose(own_, wanted, asset.prefer->at_least)) {
-      if (auto fetched = from_own(wanted, asset.prefer->at_least)) return *fetched;
+    const Version enough = wanted.pinned ? wanted.version : asset.prefer->at_least;
+    if (choose(own_, wanted, enough) || enough < asset.prefer->at_least) {
+      if (auto fetched = from_own(wanted, enough)) return *fetched;
     }
     std::string obstacle = "apt's sources name no Debian mirror";
     std::optional<WallClock::time_point> expiry;
@@ -46,7 +47,7 @@ class Repositories {
     }
     auto fetched = from_own(wanted, asset.oldest);
     if (!fetched) refuse(wanted);
-    if (const Version version = fetched->programs.front().version; version < asset.prefer->at_least) {
+    if (const Version version = fetched->programs.front().version; version < enough) {
       fetched->warning =
           fmt::format("using this distribution's {0} {1}: {2}. {0} {3}.{4} from Debian {5} was not to be had: {6}",
                       asset.name, version.str(), asset.prefer->otherwise, asset.prefer->at_least.major,
