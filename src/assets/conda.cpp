@@ -35,8 +35,7 @@ std::vector<Batch> in_batches(const std::vector<Wanted>& list) {
 }
 
 os::Output run_client(const os::Path& client, const Strings& arguments, Duration limit) {
-  os::Command command{.argv = {client},
-                      .env = {{"CONDA_REGISTER_ENVS", "false"}, {"MAMBA_REGISTER_ENVS", "false"}, {"NO_COLOR", "1"}}};
+  os::Command command{.argv = {client}, .env = {{"CONDA_REGISTER_ENVS", "false"}, {"NO_COLOR", "1"}}};
   command.argv.insert(command.argv.end(), arguments.begin(), arguments.end());
   command.argv.insert(command.argv.end(), {"--override-channels", "-c", "conda-forge"});
   return os::run(command, limit);

@@ -30,8 +30,12 @@ TarReader::TarReader(const os::Path& path)
 
 void TarReader::fail() const {
   const std::string reason = lower(text_of(archive_error_string(archive_.get())));
-  if (!begun_ && contains(reason, "unrecognized")) throw Error(ErrorKind::invalid, "it is not a tar archive");
-  throw Error(ErrorKind::invalid, "it is truncated or damaged{}", reason.empty() ? "" : " (" + reason + ")");
+  if (!begun_ && contains(reason, "unrecognized")) {
+    throw Error(ErrorKind::invalid, "it is not a tar archive")
+        .next("give a tar file, plain or compressed by gzip, zstd, xz or bzip2");
+  }
+  throw Error(ErrorKind::invalid, "it is truncated or damaged{}", reason.empty() ? "" : " (" + reason + ")")
+      .next("copy or make the archive again");
 }
 
 std::optional<TarMember> TarReader::next() {
