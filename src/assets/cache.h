@@ -11,6 +11,8 @@
 
 namespace slipway::assets {
 
+constexpr const char* kSystemCache = "/var/cache/slipway";
+
 // $SLIPWAY_CACHE; else /var/cache/slipway for root; else slipway under $XDG_CACHE_HOME or ~/.cache.
 os::Path default_cache_directory();
 

@@ -12,16 +12,4 @@ void write_log_line(std::string_view line) {
   [[maybe_unused]] const auto written = ::write(STDERR_FILENO, text.data(), text.size());
 }
 
-void Trouble::report(std::string_view message) {
-  if (message == message_) return;
-  message_ = message;
-  log("{}: {}", subject_, message_);
-}
-
-void Trouble::clear() {
-  if (message_.empty()) return;
-  message_.clear();
-  log("{}: working again", subject_);
-}
-
 }  // namespace slipway

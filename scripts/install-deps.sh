@@ -1,0 +1,33 @@
+#!/usr/bin/env bash
+# Installs what is missing for the named sets (build, run, test, lint, vm) on Debian 12. Uses sudo when not root.
+set -euo pipefail
+
+declare -A sets=(
+  [build]="g++ make cmake ninja-build ccache mold libboost1.81-dev libssl-dev libyaml-cpp-dev nlohmann-json3-dev
+    libcli11-dev libfmt-dev libtomlplusplus-dev libnl-route-3-dev libarchive-dev nettle-dev libacl1-dev liblzma-dev
+    libzstd-dev liblz4-dev libbz2-dev zlib1g-dev libgtest-dev libgmock-dev"
+  [run]="haproxy nftables iptables conntrack slirp4netns kmod ca-certificates"
+  [test]="python3-pytest python3-yaml python3-jsonschema busybox-static dnsmasq-base iproute2 procps util-linux openssl
+    curl gzip zsh fish"
+  [lint]="clang-format-16 clang-tidy-16 shellcheck mypy python3-typeshed git"
+  [vm]="debootstrap qemu-system-x86 e2fsprogs"
+)
+
+as_root() { if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi; }
+
+missing=()
+for set in "$@"; do
+  for package in ${sets[$set]}; do
+    [ "$(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null)" = installed ] || missing+=("$package")
+  done
+done
+[ ${#missing[@]} -gt 0 ] || exit 0
+
+if ! command -v apt-get >/dev/null; then
+  echo "This is not Debian, so nothing was installed. Slipway needs the equivalents of: ${missing[*]}" >&2
+  exit 0
+fi
+echo "Installing ${missing[*]}" >&2
+# One unreachable repository of someone else's must not stop the install; a missing package will.
+as_root apt-get update -qq || true
+as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null

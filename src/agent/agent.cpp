@@ -1,0 +1,147 @@
+#include "agent/agent.h"
+
+#include <sys/inotify.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "agent/etcd_founding.h"
+#include "agent/identity.h"
+#include "agent/service.h"
+#include "base/error.h"
+#include "base/log.h"
+#include "codec/codec.h"
+#include "model/layout.h"
+#include "os/cgroup.h"
+#include "os/socket.h"
+
+namespace slipway::agent {
+namespace {
+
+os::Path config_file() { return layout::kData + "/config.json"; }
+
+// Components live beside the agent's cgroup and not in it, so that whatever ends the agent's group spares them.
+std::vector<os::Path> component_cgroups() {
+  std::vector<os::Path> parents;
+  for (const os::CgroupHierarchy& hierarchy : os::cgroup_hierarchies()) {
+    parents.push_back(hierarchy.mount / "slipway");
+    if (!hierarchy.controllers.empty()) continue;
+    os::make_directories(parents.back());
+    os::delegate_controllers(parents.back());
+  }
+  return parents;
+}
+
+std::optional<Enrolment> await_enrolment(const std::stop_token& stop) {
+  os::make_directories(layout::kData);
+  const os::Fd changes(checked(::inotify_init1(IN_CLOEXEC | IN_NONBLOCK), "watch", layout::kData));
+  checked(::inotify_add_watch(changes.get(), layout::kData.c_str(), IN_MOVED_TO), "watch", layout::kData);
+  while (!stop.stop_requested()) {
+    if (auto found = enrolment()) return found;
+    std::array<char, 4096> events;
+    if (os::wait_readable({changes.get()}, {1min, stop}))
+      checked(::read(changes.get(), events.data(), events.size()), "read events");
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Agent::Agent(Enrolment enrolment, ControllerWork controller_work)
+    : enrolment_(std::move(enrolment)), controller_work_(std::move(controller_work)) {}
+
+std::optional<NodeConfig> Agent::saved_config() const {
+  const auto text = os::read_file_if_present(config_file());
+  if (!text) return std::nullopt;
+  return decode_stored<NodeConfig>(*text, config_file());
+}
+
+void Agent::configure(const protocol::Delivery& delivery) {
+  const NodeConfig& config = delivery.config;
+  if (config.cluster_id != enrolment_.cluster_id || config.node.name != enrolment_.node) {
+    throw Error(ErrorKind::conflict, "this is node {} of cluster {}, and the config is for node {} of cluster {}",
+                enrolment_.node, enrolment_.cluster_id, config.node.name, config.cluster_id);
+  }
+  const std::scoped_lock lock(configuring_);
+  if (const auto old = saved_config(); old && old->proxy != config.proxy) os::remove_tree(saved_backends());
+  for (const SecretFile& file : delivery.secrets)
+    os::update_file(file.path, file.content.reveal(), 0600, os::Durable::yes);
+  os::write_file(config_file(), encode_stored(config), 0600);
+  const int number = ++delivered_;
+  wake_.raise();
+  poll_until(30s, [&] { return reported_ >= number; });
+}
+
+void Agent::bootstrap_etcd(const EtcdBootstrap& bootstrap) {
+  accept_bootstrap(bootstrap);
+  wake_.raise();
+}
+
+NodeStatus Agent::status() const {
+  NodeStatus status = status_.get();
+  status.boot_id = trim(os::read_file("/proc/sys/kernel/random/boot_id"));
+  if (const auto current = runtime()) {
+    for (std::string& problem : current->problems()) status.problems.push_back(std::move(problem));
+  }
+  return status;
+}
+
+void Agent::reconcile(supervisor::Supervisor& supervisor) {
+  if (const int number = delivered_; loaded_ != number) {
+    // The old loops must have ended before new ones touch the same files and sockets.
+    auto last = runtime();
+    runtime_.set(nullptr);
+    poll_until(30s, [&] { return last.use_count() <= 1; });
+    last.reset();
+    if (auto config = saved_config())
+      runtime_.set(std::make_shared<Runtime>(std::move(*config), wake_, controller_work_));
+    loaded_ = number;
+  }
+  const auto current = runtime();
+  if (!current) return;
+  const std::vector<supervisor::Job> jobs = current->jobs();
+  supervisor.reconcile(jobs);
+  status_.set({supervisor.status(jobs)});
+}
+
+void Agent::run(const std::stop_token& stop) {
+  supervisor::Supervisor supervisor({layout::kRun + "/processes", layout::kLogs, component_cgroups()});
+  while (!stop.stop_requested()) {
+    wake_.clear();
+    const int number = delivered_;
+    try {
+      reconcile(supervisor);
+      reported_ = number;
+      supervisor.wait({wake_.fd()}, stop);
+    } catch (const std::exception& error) {
+      // Nothing is stopped for a config that cannot be acted on: what runs keeps running.
+      log("cannot apply the config: {}", error.what());
+      status_.set({{}, {fmt::format("cannot apply the config: {}", error.what())}});
+      reported_ = number;
+      os::wait_readable({wake_.fd()}, {2s, stop});
+    }
+  }
+}
+
+void run_agent(const ControllerWork& controller_work) {
+  const os::Fd only_one = os::lock_file(layout::kRun + "/agent.lock", 5s);
+  if (!only_one) throw Error(ErrorKind::locked, "an agent is already running on this machine");
+  const os::Fd signals = os::take_signals({SIGTERM, SIGINT});
+  std::stop_source stop;
+  const std::jthread listener([&](const std::stop_token& ended) {
+    while (!ended.stop_requested() && !os::wait_readable({signals.get()}, {1h, ended})) continue;
+    stop.request_stop();
+  });
+  log("slipway {} agent", slipway_version());
+  // Opened at once, so that the engine's first call waits in the queue rather than being refused.
+  const os::Fd socket =
+      os::listen_tcp({IpAddress::any(os::exists("/proc/net/if_inet6") ? Family::ipv6 : Family::ipv4), kAgentPort});
+  auto enrolled = await_enrolment(stop.get_token());
+  if (!enrolled) return;
+  Agent agent(std::move(*enrolled), controller_work);
+  Chores server;
+  server.start("api", [&](Chore& chore) { http::serve(socket, service_of(agent), chore.stop()); });
+  agent.run(stop.get_token());
+}
+
+}  // namespace slipway::agent

@@ -1,0 +1,45 @@
+// The process on every node that makes the node match its NodeConfig, and answers for it.
+#pragma once
+
+#include <memory>
+
+#include "agent/runtime.h"
+#include "base/guarded.h"
+
+namespace slipway::agent {
+
+class Agent {
+ public:
+  Agent(Enrolment enrolment, ControllerWork controller_work);
+
+  // Supervises until a stop is requested. The components are left running.
+  void run(const std::stop_token& stop);
+
+  // These are for the API's threads.
+  const Enrolment& enrolment() const { return enrolment_; }
+  NodeStatus status() const;
+  // Null until the node has a config that it could act on.
+  std::shared_ptr<const Runtime> runtime() const { return runtime_.get(); }
+  std::optional<NodeConfig> saved_config() const;
+  // Returns once the status reflects the new config.
+  void configure(const protocol::Delivery& delivery);
+  void bootstrap_etcd(const EtcdBootstrap& bootstrap);
+
+ private:
+  void reconcile(supervisor::Supervisor& supervisor);
+
+  const Enrolment enrolment_;
+  const ControllerWork controller_work_;
+  os::Event wake_;
+  std::mutex configuring_;
+  std::atomic<int> delivered_ = 1;  // counts configs, starting with the one on disk
+  int loaded_ = 0;
+  std::atomic<int> reported_ = 0;
+  Guarded<NodeStatus> status_;
+  Guarded<std::shared_ptr<const Runtime>> runtime_;
+};
+
+// Waits to be enrolled, then supervises and serves until SIGTERM or SIGINT.
+void run_agent(const ControllerWork& controller_work);
+
+}  // namespace slipway::agent

@@ -1,0 +1,55 @@
+#include "agent/etcd_founding.h"
+
+#include <mutex>
+
+#include "base/error.h"
+#include "codec/codec.h"
+#include "model/layout.h"
+#include "os/files.h"
+
+namespace slipway::agent {
+namespace {
+
+std::mutex mutex;
+
+os::Path pending_file() { return layout::kData + "/etcd-bootstrap.json"; }
+os::Path obeyed_file() { return layout::kData + "/etcd-bootstrapped.json"; }
+
+std::optional<EtcdBootstrap> read(const os::Path& file) {
+  const auto text = os::read_file_if_present(file);
+  if (!text) return std::nullopt;
+  return decode_stored<EtcdBootstrap>(*text, file);
+}
+
+bool has_data() { return !os::list_directory(layout::kEtcdData + "/member/wal").empty(); }
+
+}  // namespace
+
+void accept_bootstrap(const EtcdBootstrap& bootstrap) {
+  const std::scoped_lock lock(mutex);
+  const auto obeyed = read(obeyed_file());
+  if (obeyed == bootstrap) return;
+  if (obeyed || (has_data() && read(pending_file()) != bootstrap)) {
+    throw Error(ErrorKind::conflict, "this node's etcd was already founded, with other members");
+  }
+  os::write_file(pending_file(), encode_stored(bootstrap));
+}
+
+std::optional<Strings> etcd_start_flags() {
+  const std::scoped_lock lock(mutex);
+  const auto pending = read(pending_file());
+  if (has_data()) {
+    if (pending) {
+      os::write_file(obeyed_file(), encode_stored(*pending));
+      os::remove_tree(pending_file());
+    }
+    return Strings{};
+  }
+  if (!pending || os::exists(obeyed_file())) return std::nullopt;
+  Strings members;
+  for (const auto& [name, url] : pending->peer_urls) members.push_back(name + "=" + url);
+  return Strings{"--initial-cluster=" + join(members, ","), "--initial-cluster-state=new",
+                 "--initial-cluster-token=" + pending->token};
+}
+
+}  // namespace slipway::agent

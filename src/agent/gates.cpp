@@ -1,0 +1,57 @@
+#include "agent/gates.h"
+
+#include "base/error.h"
+#include "http/client.h"
+#include "model/layout.h"
+#include "os/socket.h"
+
+namespace slipway::agent {
+namespace {
+
+constexpr Duration kLongestHold = 30s;
+
+std::function<void(const std::stop_token&)> readyz_at(int port) {
+  const http::Server server =
+      http::server_at({IpAddress::loopback(), port}, {os::read_file(layout::authority(authority::kKubernetes))});
+  return [server](const std::stop_token& stop) {
+    if (!http::Client(server).send({"GET", "/readyz"}, {2s, stop}).ok())
+      throw Error(ErrorKind::unavailable, "not ready");
+  };
+}
+
+}  // namespace
+
+Gates::Gates(const NodeConfig& config, os::Event& wake) : wake_(wake) {
+  open_when(Gate::api, readyz_at(config.api_proxy_port));
+  if (!config.controller) return;
+  open_when(Gate::local_apiserver, readyz_at(config.apiserver_port));
+  open_when(Gate::etcd, [port = config.controller->etcd_client_port](const std::stop_token& stop) {
+    os::connect_tcp({IpAddress::loopback(), port}, {1s, stop});
+  });
+}
+
+void Gates::open_when(Gate gate, std::function<void(const std::stop_token&)> probe) {
+  probes_.start("gate", [this, gate, probe = std::move(probe)](Chore& chore) {
+    // Those who wait for the local apiserver can do nothing at all without it.
+    poll_until({gate == Gate::local_apiserver ? 24h : kLongestHold, chore.stop()}, [&] {
+      try {
+        probe(chore.stop());
+        return true;
+      } catch (const Error&) {
+        return false;
+      }
+    });
+    open(gate);
+  });
+}
+
+void Gates::open(Gate gate) {
+  if (!open_.at(static_cast<size_t>(gate)).exchange(true)) wake_.raise();
+}
+
+std::string Gates::obstacle(Gate gate) const {
+  if (open_.at(static_cast<size_t>(gate))) return "";
+  return gate == Gate::images ? "the core images" : gate == Gate::etcd ? "etcd" : "the API";
+}
+
+}  // namespace slipway::agent

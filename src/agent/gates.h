@@ -1,0 +1,32 @@
+// Holds a component back until what it needs is there. One that starts too early spends seconds in its own back-off.
+#pragma once
+
+#include <array>
+#include <atomic>
+
+#include "base/chores.h"
+#include "model/node_config.h"
+#include "os/fd.h"
+
+namespace slipway::agent {
+
+class Gates {
+ public:
+  // `wake` is raised when a gate opens.
+  Gates(const NodeConfig& config, os::Event& wake);
+
+  // What is awaited, or "" if the gate is open. A gate that has opened stays open.
+  std::string obstacle(Gate gate) const;
+  void open(Gate gate);
+
+ private:
+  // Opens the gate when `probe` stops throwing, and after a while regardless: a kubelet must run its pods with the API
+  // down, and a component that is left to try says best what is wrong.
+  void open_when(Gate gate, std::function<void(const std::stop_token&)> probe);
+
+  os::Event& wake_;
+  std::array<std::atomic<bool>, static_cast<size_t>(Gate::api) + 1> open_{};
+  Chores probes_;
+};
+
+}  // namespace slipway::agent

@@ -1,0 +1,38 @@
+#include "agent/identity.h"
+
+#include "base/error.h"
+#include "codec/codec.h"
+#include "model/layout.h"
+#include "os/files.h"
+#include "pki/keys.h"
+
+namespace slipway::agent {
+namespace {
+
+os::Path enrolment_file() { return layout::kData + "/enrolment.json"; }
+
+}  // namespace
+
+Secret node_key() {
+  const os::Path file = layout::kData + "/node.key";
+  const os::Fd lock = os::lock_file(layout::kRun + "/node-key.lock", 30s);
+  if (!lock) throw Error(ErrorKind::locked, "another process is making the node's key");
+  if (!os::exists(file)) os::write_file(file, pki::new_key().reveal(), 0600);
+  return Secret(os::read_file(file));
+}
+
+void enrol(const Enrolment& fresh) {
+  if (const auto old = enrolment(); old && (old->cluster_id != fresh.cluster_id || old->node != fresh.node)) {
+    throw Error(ErrorKind::conflict, "this machine is already node {} of cluster {}", old->node, old->cluster_id);
+  }
+  os::write_file(layout::certificate("agent"), fresh.certificate + node_key().reveal(), 0600);
+  os::write_file(enrolment_file(), encode_stored(fresh));
+}
+
+std::optional<Enrolment> enrolment() {
+  const auto text = os::read_file_if_present(enrolment_file());
+  if (!text) return std::nullopt;
+  return decode_stored<Enrolment>(*text, enrolment_file());
+}
+
+}  // namespace slipway::agent

@@ -1,0 +1,18 @@
+// Who this node is and whom it obeys.
+#pragma once
+
+#include <optional>
+
+#include "model/node_config.h"
+
+namespace slipway::agent {
+
+// Made at first use. It never leaves the node.
+Secret node_key();
+
+// Refused if the node belongs to another cluster, or has another name.
+void enrol(const Enrolment& enrolment);
+
+std::optional<Enrolment> enrolment();
+
+}  // namespace slipway::agent

@@ -1,0 +1,53 @@
+#include "agent/images.h"
+
+#include <sys/socket.h>
+
+#include "base/encoding.h"
+#include "base/error.h"
+#include "base/log.h"
+#include "model/layout.h"
+#include "os/process.h"
+#include "os/socket.h"
+
+namespace slipway::agent {
+namespace {
+
+std::string ctr_images(const Strings& arguments, const Deadline& deadline) {
+  Strings argv = {layout::kBin + "/ctr", "--address", layout::kContainerdSocket, "--namespace", "k8s.io", "images"};
+  argv.insert(argv.end(), arguments.begin(), arguments.end());
+  return os::run_checked({argv}, deadline);
+}
+
+// containerd writes this file whenever an image comes or goes, so while it is untouched there is no need to ask.
+std::filesystem::file_time_type last_change() {
+  std::error_code absent;
+  return std::filesystem::last_write_time(layout::kContainerdRoot + "/io.containerd.metadata.v1.bolt/meta.db", absent);
+}
+
+}  // namespace
+
+void import_image(const std::string& sha256, const Deadline& deadline) {
+  if (!is_sha256_hex(sha256)) throw Error(ErrorKind::invalid, "an image archive is named by its SHA-256");
+  ctr_images({"import", layout::asset(sha256, "image.tar")}, deadline);
+}
+
+void keep_images(Chore& chore, const std::vector<Image>& images, const std::function<void()>& loaded) {
+  // ctr would retry by itself, but a second apart.
+  os::connect_unix(layout::kContainerdSocket, SOCK_STREAM);
+  std::optional<std::filesystem::file_time_type> seen;
+  do {
+    if (seen == last_change()) continue;
+    seen = last_change();
+    // An import that a power cut interrupted leaves the name without the unpacked layers, which `check` leaves out.
+    const Strings present = words(ctr_images({"check", "--quiet"}, {1min, chore.stop()}));
+    for (const Image& image : images) {
+      if (is_one_of(image.reference, present)) continue;
+      import_image(image.sha256, {10min, chore.stop()});
+      log("loaded {}", image.reference);
+    }
+    loaded();
+    chore.succeeded();
+  } while (sleep_for(10s, chore.stop()));
+}
+
+}  // namespace slipway::agent

@@ -1,0 +1,18 @@
+// Puts image archives into containerd.
+#pragma once
+
+#include <atomic>
+
+#include "base/chores.h"
+#include "model/assets.h"
+#include "os/fd.h"
+
+namespace slipway::agent {
+
+// An archive that was staged as "image.tar".
+void import_image(const std::string& sha256, const Deadline& deadline);
+
+// Loads the core images, calls `loaded`, and from then on puts back any that is removed.
+void keep_images(Chore& chore, const std::vector<Image>& images, const std::function<void()>& loaded);
+
+}  // namespace slipway::agent

@@ -1,0 +1,56 @@
+#include "agent/issuer.h"
+
+#include <algorithm>
+
+#include "base/encoding.h"
+#include "base/error.h"
+#include "model/layout.h"
+#include "os/files.h"
+#include "pki/certificates.h"
+#include "pki/keys.h"
+#include "render/certificates.h"
+
+namespace slipway::agent {
+namespace {
+
+int64_t now() { return since({}).count(); }
+
+}  // namespace
+
+Issuer::Issuer(std::string cluster_id, ControllerConfig config, Authorities authorities)
+    : cluster_id_(std::move(cluster_id)),
+      config_(std::move(config)),
+      authorities_(std::move(authorities)),
+      salt_(random_bytes(32)) {}
+
+std::string Issuer::challenge_at(int64_t time) const {
+  return fmt::format("{}.{}", time, sha256_hex(fmt::format("{}{:020}", salt_.reveal(), time)));
+}
+
+std::string Issuer::challenge() const { return challenge_at(now()); }
+
+StringMap Issuer::issue(const protocol::CertificateRequest& request) const {
+  const int64_t made = parse_integer(split(request.challenge, '.').front()).value_or(0);
+  if (request.challenge != challenge_at(made) || Duration(now() - made) > 1min) {
+    throw Error(ErrorKind::denied, "the challenge has expired, or was not made here");
+  }
+  const auto node = std::ranges::find(config_.roster, request.node, &RosterEntry::name);
+  if (node == config_.roster.end() ||
+      !pki::verify(node->public_key, request.signed_text(cluster_id_), request.signature)) {
+    throw Error(ErrorKind::denied, "the request is not signed by a key in the roster");
+  }
+  const std::vector<CertificateProfile> allowed = render::certificates(config_.issuing, *node);
+  StringMap issued;
+  for (const auto& [name, public_key] : request.public_keys) {
+    const auto profile = std::ranges::find(allowed, name, &CertificateProfile::name);
+    if (profile == allowed.end()) throw Error(ErrorKind::denied, "{} may not hold a {} certificate", node->name, name);
+    issued[name] = pki::issue(authorities_(profile->authority), *profile, public_key);
+  }
+  return issued;
+}
+
+KeyPair stored_authority(const std::string& name) {
+  return {os::read_file(layout::authority(name)), Secret(os::read_file(layout::authority_key(name)))};
+}
+
+}  // namespace slipway::agent

@@ -1,0 +1,30 @@
+// The built-in pod network on this node: the CNI configuration, masquerading, and a route to every other node's pods.
+#pragma once
+
+#include "base/chores.h"
+#include "base/guarded.h"
+#include "model/node_config.h"
+#include "model/route_table.h"
+#include "os/fd.h"
+
+namespace slipway::agent {
+
+class PodRoutes {
+ public:
+  // Starts from the table that was saved.
+  explicit PodRoutes(const NodeConfig& config);
+
+  // From any thread: rows by node name. A table that lacks this node is incomplete, and is ignored.
+  void set_table(const StringMap& rows);
+  void run(Chore& chore);
+
+ private:
+  void masquerade(const std::stop_token& stop) const;
+  void program(const RouteTable& table) const;
+
+  const NodeConfig& config_;
+  Guarded<StringMap> rows_;
+  os::Event changed_;
+};
+
+}  // namespace slipway::agent

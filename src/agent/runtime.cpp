@@ -1,0 +1,110 @@
+#include "agent/runtime.h"
+
+#include <algorithm>
+
+#include "agent/certificates.h"
+#include "agent/discovery.h"
+#include "agent/etcd_founding.h"
+#include "agent/images.h"
+#include "base/encoding.h"
+#include "base/error.h"
+#include "codec/codec.h"
+#include "model/layout.h"
+
+namespace slipway::agent {
+namespace {
+
+NodeConfig installed(NodeConfig config) {
+  for (const NodeFile& file : config.files) os::update_file(file.path, file.content, 0600);
+  for (const auto& [link, target] : config.links) os::update_link(link, target);
+  for (const auto& [name, value] : config.sysctls) os::write_setting("/proc/sys/" + name, value);
+  // containerd watches this folder only if it is there when it starts.
+  os::make_directories(layout::kCniConfig);
+  return config;
+}
+
+haproxy::Paths haproxy_paths() {
+  return {layout::config_file("haproxy.cfg"), layout::kRun + "/haproxy.sock", layout::kRun + "/haproxy-events.sock",
+          saved_backends()};
+}
+
+// HAProxy is the host's own package, so its version is not in the config.
+Component haproxy_component(const NodeConfig& config, const haproxy::Balancer& balancer) {
+  Component component{"haproxy", "", balancer.argv()};
+  if (os::find_program("haproxy")) {
+    const auto version = Version::find(os::run({{"haproxy", "-v"}}, 30s).out);
+    if (version) component.version = version->str();
+  }
+  for (const Frontend& frontend : config.proxy.frontends) {
+    if (!frontend.check.ca_file.empty()) component.restart_on.push_back(frontend.check.ca_file);
+    if (!frontend.check.certificate_file.empty()) {
+      component.certificates.push_back(os::Path(frontend.check.certificate_file).stem());
+    }
+  }
+  return component;
+}
+
+}  // namespace
+
+os::Path saved_backends() { return layout::kData + "/backends.json"; }
+
+Runtime::Runtime(NodeConfig config, os::Event& wake, const ControllerWork& controller_work)
+    : config_(installed(std::move(config))),
+      gates_(config_, wake),
+      balancer_(config_.proxy, haproxy_paths()),
+      routes_(config_) {
+  if (config_.controller) issuer_.emplace(config_.cluster_id, *config_.controller, stored_authority);
+  chores_.start("certificates",
+                [&](Chore& chore) { keep_certificates(chore, config_, issuer(), [&] { wake.raise(); }); });
+
+  jobs_.push_back(job_for(haproxy_component(config_, balancer_)));
+  jobs_.back().inputs = sha256_hex(jobs_.back().inputs + balancer_.restart_inputs());
+  for (const Component& component : config_.components) jobs_.push_back(job_for(component));
+
+  chores_.start("images",
+                [&](Chore& chore) { keep_images(chore, config_.images, [&] { gates_.open(Gate::images); }); });
+  chores_.start("balancer", [&](Chore& chore) { balancer_.run(chore); });
+  chores_.start("pod network", [&](Chore& chore) { routes_.run(chore); });
+  chores_.start("discovery", [&](Chore& chore) { follow_tables(chore, config_, balancer_, routes_); });
+  for (const Frontend& frontend : config_.proxy.frontends) {
+    if (!frontend.service) continue;
+    chores_.start(fmt::format("service {}/{}", frontend.service->namespace_name, frontend.service->name),
+                  [&](Chore& chore) { follow_service(chore, config_, frontend, balancer_); });
+  }
+  if (config_.controller) chores_.start("steward", [&](Chore& chore) { controller_work(chore, config_); });
+}
+
+supervisor::Job Runtime::job_for(const Component& component) const {
+  Strings inputs = component.argv;
+  for (const std::string& path : component.restart_on) inputs.push_back(sha256_hex(os::read_file(path)));
+  return {component.name,
+          component.version,
+          {component.argv, {{"PATH", layout::kPath}}, "/"},
+          sha256_hex(encode(inputs)),
+          [this, component] { return obstacle(component); }};
+}
+
+std::string Runtime::obstacle(const Component& component) const {
+  for (const Gate gate : component.gates) {
+    if (std::string awaited = gates_.obstacle(gate); !awaited.empty()) return awaited;
+  }
+  // One that is only due for renewal will do, since the controllers may be away.
+  const auto present = [](const std::string& name) { return os::exists(layout::certificate(name)); };
+  return std::ranges::all_of(component.certificates, present) ? "" : "its certificates";
+}
+
+std::vector<supervisor::Job> Runtime::jobs() const {
+  std::vector<supervisor::Job> jobs = jobs_;
+  const auto etcd = std::ranges::find(jobs, "etcd", &supervisor::Job::name);
+  if (etcd == jobs.end()) return jobs;
+  // Outside its inputs, so that the end of the founding restarts nothing. The verdict is taken with the flags: were it
+  // asked later, etcd might be let through without them.
+  if (const auto flags = etcd_start_flags()) {
+    etcd->command.argv.insert(etcd->command.argv.end(), flags->begin(), flags->end());
+  } else {
+    etcd->obstacle = [] { return "its data, or the command to found a cluster"; };
+  }
+  return jobs;
+}
+
+}  // namespace slipway::agent

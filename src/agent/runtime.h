@@ -1,0 +1,42 @@
+// The loops that make one NodeConfig true. A new config gets a new Runtime; the processes carry on across the change.
+#pragma once
+
+#include "agent/gates.h"
+#include "agent/issuer.h"
+#include "agent/pod_network.h"
+#include "haproxy/balancer.h"
+#include "supervisor/supervisor.h"
+
+namespace slipway::agent {
+
+// More work for a controller's agent, which lasts until it is stopped.
+using ControllerWork = std::function<void(Chore&, const NodeConfig&)>;
+
+// Where the backends are saved. They override the config's, so a config that changes those deletes this.
+os::Path saved_backends();
+
+class Runtime {
+ public:
+  // Writes the config's files, and starts the loops. `wake` is raised when a waiting component may be able to start.
+  Runtime(NodeConfig config, os::Event& wake, const ControllerWork& controller_work);
+
+  const NodeConfig& config() const { return config_; }
+  // Null on a worker.
+  const Issuer* issuer() const { return issuer_ ? &*issuer_ : nullptr; }
+  std::vector<supervisor::Job> jobs() const;
+  Strings problems() const { return chores_.problems(); }
+
+ private:
+  supervisor::Job job_for(const Component& component) const;
+  std::string obstacle(const Component& component) const;
+
+  const NodeConfig config_;
+  std::optional<Issuer> issuer_;
+  Gates gates_;
+  haproxy::Balancer balancer_;
+  PodRoutes routes_;
+  std::vector<supervisor::Job> jobs_;
+  Chores chores_;
+};
+
+}  // namespace slipway::agent

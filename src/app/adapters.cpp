@@ -1,0 +1,64 @@
+#include "app/adapters.h"
+
+#include "assets/resolve.h"
+#include "pki/certificates.h"
+
+namespace slipway::app {
+namespace {
+
+assets::Report report_to(ports::Progress& progress, const Spec& spec) {
+  return {[&](std::string_view text) { progress.update(spec.name, std::string(text)); },
+          [&](std::string_view text) { progress.warn(std::string(text)); }};
+}
+
+}  // namespace
+
+ClusterKeys RealPki::create_keys(const std::string& cluster_name) { return pki::new_cluster_keys(cluster_name); }
+
+Access RealPki::observer(const ClusterKeys& keys) {
+  const auto from = [&](const char* authority) {
+    return pki::new_client(keys.authorities.at(authority), "slipway:observer", {group::kObservers},
+                           pki::kAuthorityLifetime);
+  };
+  return {from(authority::kOperators), from(authority::kKubernetes)};
+}
+
+std::string RealPki::issue(const ClusterKeys& keys, const CertificateProfile& profile, const std::string& public_key) {
+  return pki::issue(keys.authorities.at(profile.authority), profile, public_key);
+}
+
+assets::Cache& CachedAssets::cache() {
+  if (!cache_) cache_.emplace(assets::default_cache_directory());
+  return *cache_;
+}
+
+std::string CachedAssets::source(const Spec& spec) { return assets::choose_source(spec); }
+
+Strings CachedAssets::warnings(const Spec& spec) { return assets::warnings_about(spec); }
+
+AssetSet CachedAssets::resolve(const Spec& spec) {
+  const std::scoped_lock lock(mutex_);
+  return assets::resolve(spec, source(spec), cache(), report_to(progress_, spec));
+}
+
+std::vector<ports::StagedFile> CachedAssets::files(const Spec& spec, const AssetSet& assets) {
+  const std::scoped_lock lock(mutex_);
+  assets::restore(spec, assets, cache(), report_to(progress_, spec));
+  std::vector<ports::StagedFile> files;
+  for (const Program& item : assets.programs) files.push_back({item.name, item.sha256, cache().verified(item.sha256)});
+  for (const Image& item : assets.images) files.push_back({"image.tar", item.sha256, cache().verified(item.sha256)});
+  return files;
+}
+
+os::Path CachedAssets::program(const Spec& spec, const AssetSet& assets, std::string_view name) {
+  const std::scoped_lock lock(mutex_);
+  const Program& wanted = assets.program(name);
+  if (cache().check(wanted.sha256) != assets::Cache::State::good) {
+    const assets::Cache roots(assets::kSystemCache);
+    if (roots.check(wanted.sha256) == assets::Cache::State::good) return roots.verified(wanted.sha256);
+    assets::restore(spec, {assets.source, {wanted}}, cache(), report_to(progress_, spec));
+  }
+  return cache().verified(wanted.sha256);
+}
+
+}  // namespace slipway::app

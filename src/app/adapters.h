@@ -1,0 +1,41 @@
+// The engine's smaller ports, over the real things.
+#pragma once
+
+#include "assets/cache.h"
+#include "ports/world.h"
+
+namespace slipway::app {
+
+class RealClock : public ports::Clock {
+ public:
+  Duration now() override { return since({}); }
+  void sleep(Duration duration) override { sleep_for(duration); }
+};
+
+class RealPki : public ports::Pki {
+ public:
+  ClusterKeys create_keys(const std::string& cluster_name) override;
+  Access observer(const ClusterKeys& keys) override;
+  std::string issue(const ClusterKeys& keys, const CertificateProfile& profile, const std::string& public_key) override;
+};
+
+class CachedAssets : public ports::Assets {
+ public:
+  explicit CachedAssets(ports::Progress& progress) : progress_(progress) {}
+  std::string source(const Spec& spec) override;
+  Strings warnings(const Spec& spec) override;
+  AssetSet resolve(const Spec& spec) override;
+  std::vector<ports::StagedFile> files(const Spec& spec, const AssetSet& assets) override;
+
+  // One verified program. A user may run it from root's cache.
+  os::Path program(const Spec& spec, const AssetSet& assets, std::string_view name);
+
+ private:
+  assets::Cache& cache();
+
+  ports::Progress& progress_;
+  std::mutex mutex_;
+  std::optional<assets::Cache> cache_;
+};
+
+}  // namespace slipway::app

@@ -1,0 +1,182 @@
+#include "app/check.h"
+
+#include "app/kubeconfig.h"
+#include "base/encoding.h"
+#include "base/error.h"
+#include "base/json.h"
+#include "base/parallel.h"
+#include "model/layout.h"
+#include "os/user.h"
+#include "render/template.h"
+
+namespace slipway::app {
+namespace {
+
+constexpr int kProbePort = 7007;
+// Each pod sends to this many of the next ones round the ring: every pair in a small cluster, and a linear cost in a
+// large one.
+constexpr size_t kPeers = 4;
+
+struct Probe {
+  std::string node;
+  std::string pod;
+  std::vector<IpAddress> addresses;
+  std::string obstacle = "it was not made";
+};
+
+class Check {
+ public:
+  explicit Check(Workspace& workspace)
+      : workspace_(workspace),
+        cluster_(workspace.cluster()),
+        spec_(workspace.spec()),
+        api_(workspace.api(cluster_)),
+        kubectl_(workspace) {}
+  Check(const Check&) = delete;
+
+  ~Check() {
+    try {
+      api_->client().remove(base_ + "/services/" + run_);
+      api_->client().remove(pods());
+    } catch (const Error& error) {
+      if (!probes_.empty()) workspace_.progress.warn(fmt::format("the probe pods were left behind: {}", error.what()));
+    }
+  }
+
+  std::vector<CheckResult> run(Duration patience) {
+    create();
+    std::vector<CheckResult> results = {await_pods(patience)};
+    if (!results.front().ok) return results;
+    const std::string everywhere = "from " + count_of(probes_.size(), "node");
+    results.push_back(on_each("logs", "read " + everywhere, [&](size_t i) { return read_log(i); }));
+    results.push_back(on_each("exec", "ran a command in every pod", [&](size_t i) { return probe(i, {"peer"}); }));
+    results.push_back(
+        on_each("pod-to-pod", "full-size packets and TCP " + everywhere, [&](size_t i) { return reach_peers(i); }));
+    Strings service = {"service"};
+    for (const IpAddress& address : service_addresses_) service.push_back(Endpoint{address, 80}.str());
+    results.push_back(on_each("service", "reached " + join(as_strings(service_addresses_), " and ") + " " + everywhere,
+                              [&](size_t i) { return probe(i, service); }));
+    const Strings lookup = {"resolve", fmt::format("{}.{}.svc.{}", run_, layout::kNamespace, spec_.dns.domain),
+                            service_addresses_.at(0).str()};
+    results.push_back(
+        on_each("dns", "resolved a new Service " + everywhere, [&](size_t i) { return probe(i, lookup); }));
+    return results;
+  }
+
+ private:
+  std::string pods() const { return kube::with_query(base_ + "/pods", "labelSelector", "slipway/check=" + run_); }
+
+  void create() {
+    workspace_.progress.update(cluster_.name, "starting a pod on every node");
+    for (const RosterEntry& node : cluster_.roster) {
+      const auto objects = render::fill(
+          "check.yaml", {{"run", run_}, {"node", node.name}, {"image", cluster_.assets->image("probe").reference}});
+      if (probes_.empty()) {
+        const Json service = api_->client().create(base_ + "/services", objects.at(0));
+        for (const Json& address : dig(service, "/spec/clusterIPs")) {
+          service_addresses_.push_back(IpAddress::parse(address.get<std::string>()).value());
+        }
+      }
+      probes_.push_back({node.name, dig_text(objects.at(1), "/metadata/name")});
+      api_->client().create(base_ + "/pods", objects.at(1));
+    }
+  }
+
+  void note(const Json& pod) {
+    const auto found = std::ranges::find(probes_, dig_text(pod, "/metadata/name"), &Probe::pod);
+    if (found == probes_.end()) return;
+    found->addresses.clear();
+    for (const Json& entry : dig(pod, "/status/podIPs"))
+      found->addresses.push_back(IpAddress::parse(dig_text(entry, "/ip")).value());
+    found->obstacle = "its kubelet has not taken it up";
+    for (const Json& container : dig(pod, "/status/containerStatuses")) {
+      const bool ready = dig(container, "/ready") == true && !found->addresses.empty();
+      found->obstacle = ready ? "" : "it is not running: " + compact(dig(container, "/state"));
+    }
+  }
+
+  CheckResult await_pods(Duration patience) {
+    const Observed machines = os::is_root() ? workspace_.machines.observe() : Observed{};
+    const auto is_off = [&](const Probe& probe) {
+      return machines.nodes.contains(probe.node) && !machines.nodes.at(probe.node).machine->running;
+    };
+    poll_until(patience, [&] {
+      api_->client().list(pods(), [&](const Json& pod) { note(pod); });
+      return std::ranges::all_of(probes_, [&](const Probe& probe) { return probe.obstacle.empty() || is_off(probe); });
+    });
+    return on_each("pods", "one runs on each of " + count_of(probes_.size(), "node"),
+                   [&](size_t i) { return is_off(probes_[i]) ? "the node is stopped" : probes_[i].obstacle; });
+  }
+
+  // `attempt` returns a probe's failure, or "".
+  CheckResult on_each(const std::string& name, const std::string& proven,
+                      const std::function<std::string(size_t)>& attempt) {
+    workspace_.progress.update(cluster_.name, "checking " + name);
+    Strings failures(probes_.size());
+    parallel_for(
+        probes_.size(),
+        [&](size_t i) {
+          if (const std::string failure = attempt(i); !failure.empty()) failures[i] = probes_[i].node + ": " + failure;
+        },
+        8);
+    std::erase(failures, "");
+    return {name, failures.empty(), failures.empty() ? proven : join(failures, "; ")};
+  }
+
+  std::string read_log(size_t i) const {
+    os::Output output;
+    const bool found = poll_until(10s, [&] {
+      output = kubectl_.run({"logs", "--namespace", layout::kNamespace, probes_[i].pod}, 2min);
+      return contains(output.out, "probe listening");
+    });
+    return found ? "" : output.code == 0 ? "the pod's first line is not in its log" : last_line(output.err);
+  }
+
+  std::string probe(size_t i, const Strings& arguments) const {
+    Strings all = {"exec", "--namespace", layout::kNamespace, probes_[i].pod, "--", "/probe"};
+    all.insert(all.end(), arguments.begin(), arguments.end());
+    const os::Output output = kubectl_.run(all, 5min);
+    if (output.code == 0) return "";
+    // The probe's own line comes before kubectl's "command terminated".
+    return output.err.empty() ? "it failed" : split(trim(output.err), '\n').front();
+  }
+
+  std::string reach_peers(size_t i) const {
+    Strings arguments = {"peer"};
+    StringMap node_at;
+    for (size_t step = 1; step <= std::clamp<size_t>(probes_.size() - 1, 1, kPeers); ++step) {
+      const Probe& peer = probes_[(i + step) % probes_.size()];
+      for (const IpAddress& address : peer.addresses) {
+        arguments.push_back(Endpoint{address, kProbePort}.str());
+        node_at[arguments.back()] = peer.node;
+      }
+    }
+    std::string failure = probe(i, arguments);
+    for (const auto& [endpoint, node] : node_at) {
+      if (!contains(failure, "to " + endpoint)) continue;
+      const bool vxlan = spec_.network.encapsulation == Encapsulation::vxlan;
+      return fmt::format("cannot reach the pod on {}{}: {}", node,
+                         vxlan ? fmt::format(" over UDP port {}", spec_.network.vxlan_port) : "", failure);
+    }
+    return failure;
+  }
+
+  Workspace& workspace_;
+  const Cluster cluster_;
+  const Spec spec_;
+  const std::unique_ptr<kube::Api> api_;
+  const Kubectl kubectl_;
+  const std::string base_ = "/api/v1/namespaces/" + layout::kNamespace;
+  const std::string run_ = "check-" + to_hex(random_bytes(3));
+  std::vector<IpAddress> service_addresses_;
+  std::vector<Probe> probes_;
+};
+
+}  // namespace
+
+std::vector<CheckResult> check_cluster(Workspace& workspace, Duration patience) {
+  workspace.use_keys();
+  return Check(workspace).run(patience);
+}
+
+}  // namespace slipway::app

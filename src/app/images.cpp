@@ -1,0 +1,41 @@
+#include "app/images.h"
+
+#include "assets/image_archive.h"
+#include "base/error.h"
+#include "base/parallel.h"
+
+namespace slipway::app {
+
+Strings load_images(Workspace& workspace, const os::Path& archive, const std::string& name) {
+  const Cluster cluster = workspace.cluster();
+  for (const RosterEntry& node : cluster.roster) {
+    if (workspace.machines.describe(node.name).running) continue;
+    throw Error(ErrorKind::failed, "{} is stopped, so it would be left without the image", node.name)
+        .next("`slipway start` starts it");
+  }
+  workspace.use_keys();
+  const auto agents = workspace.agents(cluster);
+  const os::TempDir scratch = workspace.machines.scratch();
+  const os::Path prepared = scratch.path() / "image.tar";
+  Strings names = assets::prepare_image_archive(archive, prepared, name);
+  const std::string sha256 = os::sha256_of_file(prepared);
+  workspace.machines.stage("", {{"image.tar", sha256, prepared}});
+  try {
+    parallel_for(
+        cluster.roster.size(),
+        [&](size_t i) {
+          const RosterEntry& node = cluster.roster[i];
+          workspace.progress.update(node.name, "loading");
+          with_context(node.name, [&] { agents->load_image(node, sha256); });
+          workspace.progress.update(node.name, "loaded");
+        },
+        8);
+  } catch (const Error&) {
+    workspace.machines.unstage(sha256);
+    throw;
+  }
+  workspace.machines.unstage(sha256);
+  return names;
+}
+
+}  // namespace slipway::app

@@ -1,0 +1,40 @@
+// Kubeconfigs: issuing one, and adding a cluster to the user's own file or taking it out again.
+#pragma once
+
+#include "app/workspace.h"
+#include "base/json_fwd.h"
+#include "os/process.h"
+
+namespace slipway::app {
+
+struct Grant {
+  std::string user = "admin";
+  Strings groups = {group::kAdmins};
+  Duration lifetime = 24h * 365;
+};
+
+// The name of the cluster's context, and of its cluster and user entries.
+std::string context_name(const std::string& cluster);
+
+Json issue_kubeconfig(Workspace& workspace, const Grant& grant);
+
+// Into the first file of $KUBECONFIG, or ~/.kube/config, as the current context. Returns the file.
+os::Path add_context(Workspace& workspace);
+
+// From each file that it was added to, unless the entry has since become another cluster's.
+void remove_contexts(const Cluster& cluster);
+
+// The cluster's own kubectl with an administrator's credentials, which never touch the disk.
+class Kubectl {
+ public:
+  explicit Kubectl(Workspace& workspace);
+  os::Output run(const Strings& arguments, const Deadline& deadline) const;
+  // In place of this process.
+  [[noreturn]] void become(const Strings& arguments) const;
+
+ private:
+  os::Path program_;
+  os::Fd kubeconfig_;
+};
+
+}  // namespace slipway::app

@@ -1,0 +1,51 @@
+#include "app/spec_files.h"
+
+#include <unistd.h>
+
+#include <array>
+
+#include "base/error.h"
+#include "os/files.h"
+#include "spec/load.h"
+
+namespace slipway::app {
+namespace {
+
+// One byte more than the limit is enough for the parser to refuse it.
+constexpr size_t kEnough = spec::kMaxFileSize + 1;
+
+std::string read_bounded(const std::string& path) {
+  try {
+    return os::read_file(path, kEnough);
+  } catch (const Error& error) {
+    throw Error(ErrorKind::invalid, "{}", error.what());
+  }
+}
+
+std::string read_stdin() {
+  std::string text;
+  std::array<char, 65536> buffer;
+  while (text.size() < kEnough) {
+    const ssize_t count = checked(::read(STDIN_FILENO, buffer.data(), buffer.size()), "read stdin");
+    if (count == 0) break;
+    text.append(buffer.data(), count);
+  }
+  return text;
+}
+
+}  // namespace
+
+Spec load_spec(const Strings& files) {
+  std::vector<spec::Source> sources;
+  for (const std::string& file : files) {
+    if (file.empty()) throw Error(ErrorKind::invalid, "-f was given an empty name");
+    if (file == "-") {
+      sources.push_back({"stdin", std::filesystem::current_path(), read_stdin()});
+    } else {
+      sources.push_back({file, std::filesystem::absolute(file).parent_path(), read_bounded(file)});
+    }
+  }
+  return spec::load(sources, read_bounded);
+}
+
+}  // namespace slipway::app

@@ -1,0 +1,54 @@
+// One cluster with everything real that acts on it: its part of the store, its provider and its credentials.
+#pragma once
+
+#include "app/adapters.h"
+#include "kube/api.h"
+#include "providers/local/provider.h"
+#include "store/folder_store.h"
+
+namespace slipway::app {
+
+// The name that was typed, in canonical form; or, if none was, that of the store's only cluster.
+std::string choose_cluster(const os::Path& store_root, const std::string& typed);
+
+class Workspace : private ports::Connector {
+ public:
+  // The cluster need not exist.
+  Workspace(const os::Path& store_root, std::string cluster_name, ports::Progress& progress);
+
+  // Takes the lock, and with it the use of the cluster's keys. Without it, clients get the observer's access.
+  void lock(std::string_view purpose);
+  void use_keys() { privileged_ = true; }
+
+  ports::World world();
+  // Each throws if the store has no such cluster.
+  Cluster cluster();
+  Spec spec() { return store.spec(cluster().revision); }
+  RosterEntry node(const std::string& typed);
+  ClusterKeys keys();
+
+  std::unique_ptr<ports::Agents> agents(const Cluster& cluster) override;
+  std::unique_ptr<kube::Api> api(const Cluster& cluster);
+
+  const std::string name;
+  ports::Progress& progress;
+  store::FolderStore store;
+  local::Provider machines;
+  CachedAssets assets;
+
+ private:
+  std::unique_ptr<ports::Kubernetes> kubernetes(const Cluster& cluster) override { return api(cluster); }
+  Access access();
+
+  os::Path root_;
+  bool privileged_ = false;
+  RealClock clock_;
+  RealPki pki_;
+  std::once_flag id_known_;
+  std::string id_;
+};
+
+// Throws unless the cluster has got as far as having an API address.
+const Site& site_of(const Cluster& cluster);
+
+}  // namespace slipway::app

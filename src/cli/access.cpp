@@ -1,0 +1,44 @@
+// kubeconfig and kubectl.
+#include "app/kubeconfig.h"
+#include "base/error.h"
+#include "base/json.h"
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "cli/target.h"
+
+namespace slipway::cli {
+namespace {
+
+int kubeconfig(const Arguments& arguments) {
+  app::Grant grant;
+  // Naming a user must not make that user an administrator by the way.
+  if (arguments.has("user") || arguments.has("group")) grant.groups = arguments.all("group");
+  grant.user = arguments.text("user", grant.user);
+  grant.lifetime = arguments.duration("ttl", grant.lifetime);
+  if (trim(grant.user).empty() || is_one_of("", grant.groups))
+    throw Error(ErrorKind::invalid, "--user and --group cannot be empty");
+  Target target(arguments);
+  print_document(arguments, app::issue_kubeconfig(target.workspace, grant));
+  return 0;
+}
+
+int kubectl(const Arguments& arguments) {
+  Target target(arguments);
+  const app::Kubectl program(target.workspace);
+  target.progress.finish();
+  program.become(arguments.rest);
+}
+
+}  // namespace
+
+std::vector<Command> access_commands() {
+  return {{"kubeconfig",
+           "Print a kubeconfig with new credentials",
+           {{"--user", "Whose it is (default: admin, in the group slipway:admins)"},
+            {.names = "--group", .help = "A group to be in; may be repeated", .repeats = true},
+            {"--ttl", "How long it is valid (default: 365d)"}},
+           kubeconfig},
+          {"kubectl", "Run the cluster's own kubectl as an administrator", {}, kubectl, "kubectl's arguments"}};
+}
+
+}  // namespace slipway::cli

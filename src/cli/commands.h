@@ -1,0 +1,24 @@
+// The commands, by the file that holds them, and what they share.
+#pragma once
+
+#include "cli/command.h"
+
+namespace slipway::cli {
+
+std::vector<Command> apply_commands();
+std::vector<Command> spec_commands();
+std::vector<Command> status_commands();
+std::vector<Command> access_commands();
+std::vector<Command> lifecycle_commands();
+std::vector<Command> node_commands();
+std::vector<Command> image_commands();
+std::vector<Command> program_commands();
+std::vector<Command> machine_commands();
+
+inline Option file_option() {
+  return {"-f,--file", "The spec; repeat it to overlay later files on earlier ones", Takes::file, true, true};
+}
+inline Option timeout_option() { return {"--timeout", "How long any one wait may last (default: 5m)"}; }
+inline Duration patience(const Arguments& arguments) { return arguments.duration("timeout", 5min); }
+
+}  // namespace slipway::cli

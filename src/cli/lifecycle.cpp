@@ -1,0 +1,63 @@
+// stop, start and destroy.
+#include "app/lifecycle.h"
+
+#include "base/error.h"
+#include "base/json.h"
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "cli/target.h"
+
+namespace slipway::cli {
+namespace {
+
+// These take the name as `destroy` does, as well as by -c.
+Arguments with_cluster(Arguments arguments) {
+  if (!arguments.has("NAME")) return arguments;
+  const Target agreed(arguments, arguments.text("NAME"));
+  arguments.values["cluster"] = {agreed.workspace.name};
+  return arguments;
+}
+
+int done(const Arguments& arguments, Target& target, const std::string& state) {
+  target.progress.finish();
+  const std::string& name = target.workspace.name;
+  print_result(arguments, {{"name", name}, {"state", state}}, fmt::format("Cluster {} is {}.\n", name, state));
+  return 0;
+}
+
+int stop(const Arguments& arguments) {
+  Target target(with_cluster(arguments));
+  target.workspace.lock("stop");
+  target.workspace.machines.stop_all();
+  return done(arguments, target, "stopped");
+}
+
+int start(const Arguments& arguments) {
+  Target target(with_cluster(arguments));
+  target.workspace.lock("start");
+  app::start_cluster(target.workspace, patience(arguments));
+  return done(arguments, target, "running");
+}
+
+int destroy(const Arguments& arguments) {
+  if (arguments.text("NAME", arguments.text("cluster")).empty()) {
+    throw Error(ErrorKind::invalid, "destroy needs the cluster's name").next("`slipway list` shows them");
+  }
+  Target target(with_cluster(arguments));
+  target.workspace.lock("destroy");
+  confirm(arguments,
+          fmt::format("Destroy cluster {}, with its machines and all the data on them?", target.workspace.name));
+  app::destroy_cluster(target.workspace);
+  return done(arguments, target, "destroyed");
+}
+
+}  // namespace
+
+std::vector<Command> lifecycle_commands() {
+  const Option name = {"NAME", "The cluster", Takes::cluster};
+  return {{"stop", "Cut the power of every machine; their data stays", {name}, stop},
+          {"start", "Start a stopped cluster, also after the host has rebooted", {name, timeout_option()}, start},
+          {"destroy", "Remove a cluster and all its data", {name}, destroy}};
+}
+
+}  // namespace slipway::cli

@@ -1,0 +1,44 @@
+// agent, and the hidden commands that Slipway runs for itself. Those are no part of its interface.
+#include "app/lifecycle.h"
+#include "app/on_machine.h"
+#include "app/spec_files.h"
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "cli/target.h"
+
+namespace slipway::cli {
+namespace {
+
+template <void (*Work)(const Arguments&)>
+int succeeding(const Arguments& arguments) {
+  Work(arguments);
+  return 0;
+}
+
+void agent(const Arguments&) { app::run_agent(); }
+void key(const Arguments&) { print(app::node_public_key()); }
+void enrol(const Arguments&) { app::enrol_node(os::read_file("/dev/stdin")); }
+void launch_switch(const Arguments& arguments) { app::launch_switch(arguments.text("FOLDER")); }
+void boot(const Arguments& arguments) { app::launch_machine(arguments.text("FOLDER"), arguments.text("NAME")); }
+
+void bare(const Arguments& arguments) {
+  const Spec spec = app::load_spec(arguments.all("file"));
+  Target target(arguments, spec.name);
+  target.workspace.lock("machine bare");
+  app::make_bare_machines(target.workspace, spec);
+}
+
+}  // namespace
+
+std::vector<Command> machine_commands() {
+  const Option folder = {"FOLDER", "The cluster's folder", Takes::file, true};
+  return {{"agent", "Run the node agent; machines start it themselves", {}, succeeding<agent>},
+          {"machine"},
+          {"machine key", "", {}, succeeding<key>},
+          {"machine enrol", "", {}, succeeding<enrol>},
+          {"machine switch", "", {folder}, succeeding<launch_switch>},
+          {"machine boot", "", {folder, {"NAME", "The machine", Takes::text, true}}, succeeding<boot>},
+          {"machine bare", "", {file_option()}, succeeding<bare>}};
+}
+
+}  // namespace slipway::cli

@@ -1,0 +1,85 @@
+// node exec, logs, stop, start and reboot.
+#include "app/lifecycle.h"
+#include "base/error.h"
+#include "base/json.h"
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "cli/target.h"
+#include "model/layout.h"
+
+namespace slipway::cli {
+namespace {
+
+const Strings kEverywhere = {"agent", "haproxy", "containerd", "kubelet", "kube-proxy"};
+const Strings kOnControllers = {"etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "audit"};
+
+// A machine that is not enrolled yet is not in the roster, and is just when someone wants to look inside.
+std::string machine_name(Target& target, const Arguments& arguments) {
+  const std::string typed = lower(trim(arguments.text("NODE")));
+  return target.workspace.machines.observe().nodes.contains(typed) ? typed : target.workspace.node(typed).name;
+}
+
+int exec(const Arguments& arguments) {
+  if (arguments.rest.empty())
+    throw Error(ErrorKind::invalid, "there is no command to run").next("slipway node exec NODE -- COMMAND");
+  Target target(arguments);
+  return target.workspace.machines.exec(machine_name(target, arguments), arguments.rest);
+}
+
+int logs(const Arguments& arguments) {
+  Target target(arguments);
+  local::Provider& machines = target.workspace.machines;
+  const std::string node = machine_name(target, arguments);
+  const std::string component = arguments.text("COMPONENT");
+  const std::string file = layout::log_file(component);
+  if (!os::exists(machines.on_disk(node, file))) {
+    const bool misplaced = is_one_of(component, kOnControllers) && target.workspace.node(node).role == Role::worker;
+    if (misplaced) throw Error(ErrorKind::invalid, "{} is a worker, and has no {} log", node, component);
+    throw Error(ErrorKind::failed, "{} has not started on {}, so it has no log", component, node)
+        .next("`slipway status` says what it waits for");
+  }
+  if (arguments.has("follow")) return machines.exec(node, {"tail", "--lines=+1", "--follow=name", "--retry", file});
+  // From the disk, so that a stopped machine's logs can be read too.
+  os::read_chunks(machines.on_disk(node, file), print);
+  return 0;
+}
+
+int power(const Arguments& arguments, const char* command, bool off, bool on) {
+  Target target(arguments);
+  const RosterEntry node = target.workspace.node(arguments.text("NODE"));
+  const Duration limit = patience(arguments);
+  target.workspace.lock(command);
+  if (off) target.workspace.machines.stop(node.name);
+  if (on) app::start_node(target.workspace, node, limit);
+  target.progress.finish();
+  const char* state = on ? "running" : "stopped";
+  print_result(arguments, {{"name", node.name}, {"state", state}}, fmt::format("Node {} is {}.\n", node.name, state));
+  return 0;
+}
+
+}  // namespace
+
+std::vector<Command> node_commands() {
+  const Option node = {"NODE", "The node", Takes::node, true};
+  Option component = {"COMPONENT", "Whose log", Takes::text, true, false, kEverywhere};
+  component.choices.insert(component.choices.end(), kOnControllers.begin(), kOnControllers.end());
+  return {{"node", "Act on one node"},
+          {"node exec", "Run a command on a node, and exit with its status", {node}, exec, "the command"},
+          {"node logs",
+           "Print a component's log",
+           {node, component, {"-f,--follow", "Keep printing", Takes::nothing}},
+           logs},
+          {"node stop",
+           "Cut a node's power",
+           {node},
+           [](const Arguments& given) { return power(given, "node stop", true, false); }},
+          {"node start",
+           "Start a node, and wait until it is Ready",
+           {node, timeout_option()},
+           [](const Arguments& given) { return power(given, "node start", false, true); }},
+          {"node reboot", "Stop a node and start it again", {node, timeout_option()}, [](const Arguments& given) {
+             return power(given, "node reboot", true, true);
+           }}};
+}
+
+}  // namespace slipway::cli

@@ -1,0 +1,137 @@
+// list, status and check.
+#include "app/status.h"
+
+#include <fmt/core.h>
+
+#include "app/check.h"
+#include "base/json.h"
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "cli/target.h"
+
+namespace slipway::cli {
+namespace {
+
+int list(const Arguments& arguments) {
+  Json clusters = Json::array();
+  std::vector<Strings> rows = {{"NAME", "KUBERNETES", "NODES", "STATE", "API"}};
+  const os::Path root = store_root(arguments);
+  for (const std::string& name : store::cluster_names(root)) {
+    ProgressView progress;
+    app::Workspace workspace(root, name, progress);
+    const app::Summary row = app::cluster_summary(workspace);
+    rows.push_back({row.name, row.kubernetes, std::to_string(row.nodes), row.state, row.api});
+    clusters.push_back({{"name", row.name},
+                        {"kubernetes", row.kubernetes},
+                        {"nodes", row.nodes},
+                        {"state", row.state},
+                        {"api", row.api}});
+  }
+  print_result(arguments, clusters, clusters.empty() ? "" : table(rows));
+  if (clusters.empty() && !arguments.has("output"))
+    print_note(fmt::format("No clusters in {}. `slipway up` makes one.\n", root.native()));
+  return 0;
+}
+
+Json status_json(const app::StatusReport& report) {
+  Json nodes = Json::array();
+  for (const app::NodeReport& node : report.nodes) {
+    Json components = Json::array();
+    for (const ComponentStatus& part : node.components) {
+      components.push_back({{"name", part.name},
+                            {"version", part.version},
+                            {"state", state_name(part.state)},
+                            {"restarts", part.restarts},
+                            {"pid", part.pid},
+                            {"detail", part.detail}});
+    }
+    nodes.push_back({{"name", node.name},
+                     {"group", node.group},
+                     {"role", role_name(node.role)},
+                     {"address", node.address},
+                     {"running", node.running},
+                     {"ready", node.ready},
+                     {"components", components}});
+  }
+  Json members = Json::array();
+  for (const EtcdMember& member : report.etcd) {
+    members.push_back({{"name", member.name},
+                       {"id", member.id},
+                       {"learner", member.learner},
+                       {"leader", member.leader},
+                       {"healthy", member.healthy}});
+  }
+  return {{"name", report.name},           {"revision", report.revision}, {"api", report.api},
+          {"healthy", report.healthy},     {"warnings", report.warnings}, {"nodes", nodes},
+          {"etcd", {{"members", members}}}};
+}
+
+Strings status_row(const app::StatusReport& report, const app::NodeReport& node) {
+  std::string version = "-";
+  int running = 0;
+  int restarts = 0;
+  for (const ComponentStatus& part : node.components) {
+    if (part.name == "kubelet") version = part.version;
+    running += part.state == ComponentState::running ? 1 : 0;
+    restarts += part.restarts;
+  }
+  const auto member = std::ranges::find(report.etcd, node.name, &EtcdMember::name);
+  const char* etcd = member == report.etcd.end() ? "-"
+                     : !member->healthy          ? "unhealthy"
+                     : member->leader            ? "leader"
+                     : member->learner           ? "learner"
+                                                 : "follower";
+  return {node.name,
+          std::string(role_name(node.role)),
+          node.address,
+          !node.running ? "stopped"
+          : node.ready  ? "Ready"
+                        : "NotReady",
+          version,
+          node.components.empty() ? "-" : fmt::format("{}/{}", running, node.components.size()),
+          std::to_string(restarts),
+          etcd};
+}
+
+int status(const Arguments& arguments) {
+  Target target(arguments);
+  const app::StatusReport report = app::cluster_status(target.workspace);
+  std::vector<Strings> rows = {{"NODE", "ROLE", "ADDRESS", "STATUS", "VERSION", "COMPONENTS", "RESTARTS", "ETCD"}};
+  for (const app::NodeReport& node : report.nodes) rows.push_back(status_row(report, node));
+  std::string text =
+      fmt::format("Cluster {} is {}. Revision {}{}\n\n{}", report.name, report.healthy ? "healthy" : "not healthy",
+                  report.revision, report.api.empty() ? "" : ", API at " + report.api, table(rows));
+  if (!report.warnings.empty()) text += "\n";
+  for (const std::string& warning : report.warnings) text += "warning: " + printable(warning) + "\n";
+  print_result(arguments, status_json(report), text);
+  return report.healthy ? 0 : 1;
+}
+
+int check(const Arguments& arguments) {
+  Target target(arguments);
+  const auto results = app::check_cluster(target.workspace, arguments.duration("timeout", 2min));
+  target.progress.update(target.workspace.name, "checked");
+  target.progress.finish();
+  const bool ok = std::ranges::all_of(results, &app::CheckResult::ok);
+  Json checks = Json::array();
+  std::vector<Strings> rows;
+  for (const app::CheckResult& result : results) {
+    checks.push_back({{"name", result.name}, {"ok", result.ok}, {"detail", result.detail}});
+    rows.push_back({result.ok ? "ok" : "FAILED", result.name, result.detail});
+  }
+  print_result(arguments, {{"name", target.workspace.name}, {"ok", ok}, {"checks", checks}}, table(rows));
+  return ok ? 0 : 1;
+}
+
+}  // namespace
+
+std::vector<Command> status_commands() {
+  return {{"list", "List the store's clusters", {}, list},
+          {"status", "Show nodes, components and etcd; exit 1 unless healthy", {}, status},
+          {"check",
+           "Prove the cluster with real traffic",
+           {{"--timeout", "How long its pods may take to start (default: 2m)"}},
+           check}};
+}
+
+}  // namespace slipway::cli

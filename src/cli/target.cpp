@@ -1,0 +1,23 @@
+#include "cli/target.h"
+
+#include "base/error.h"
+#include "spec/names.h"
+
+namespace slipway::cli {
+
+os::Path store_root(const Arguments& arguments) { return store::locate(arguments.text("state")); }
+
+Target::Target(const Arguments& arguments)
+    : Target(arguments, app::choose_cluster(store_root(arguments), arguments.text("cluster"))) {
+  workspace.cluster();
+}
+
+Target::Target(const Arguments& arguments, const std::string& name)
+    : workspace(store_root(arguments), spec::canonical_name("cluster name", name), progress) {
+  if (arguments.has("cluster") && spec::canonical_name("cluster name", arguments.text("cluster")) != workspace.name) {
+    throw Error(ErrorKind::invalid, "-c names cluster {}, but the command is for {}", arguments.text("cluster"),
+                workspace.name);
+  }
+}
+
+}  // namespace slipway::cli

@@ -1,0 +1,1 @@
+slipway_layer(codec USES base model)

@@ -1,0 +1,69 @@
+#include "codec/fields.h"
+#include "model/observed.h"
+
+namespace slipway {
+
+NLOHMANN_JSON_SERIALIZE_ENUM(Role, {{Role::worker, "worker"}, {Role::controller, "controller"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(Gate, {{Gate::api, "api"},
+
+                                    {Gate::images, "images"},
+                                    {Gate::etcd, "etcd"},
+                                    {Gate::local_apiserver, "local-apiserver"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(ComponentState, {{ComponentState::waiting, "waiting"},
+                                              {ComponentState::running, "running"},
+                                              {ComponentState::crashing, "crashing"},
+                                              {ComponentState::stopping, "stopping"}})
+
+SLIPWAY_FIELDS(Program, name, version, sha256)
+SLIPWAY_FIELDS(Image, name, reference, sha256)
+SLIPWAY_FIELDS(AssetSet, source, programs, images)
+SLIPWAY_FIELDS(KeyPair, certificate, key)
+SLIPWAY_FIELDS(ClusterKeys, authorities, service_account_key, encryption_key)
+SLIPWAY_FIELDS(Access, agents, kubernetes)
+SLIPWAY_FIELDS(RosterEntry, name, id, group, role, addresses, public_key)
+SLIPWAY_FIELDS(Site, api, resolvers, shared_host, confined)
+SLIPWAY_FIELDS(Cluster, id, name, revision, written_by, authorities, assets, site, roster, etcd_members, manifests,
+               created, kubeconfigs)
+
+SLIPWAY_FIELDS(HaproxySpec, bind_address, max_connections, connect_timeout, idle_timeout)
+SLIPWAY_FIELDS(DiscoveredService, namespace_name, name, port, local_port)
+SLIPWAY_FIELDS(HealthCheck, path, ca_file, certificate_file, interval)
+SLIPWAY_FIELDS(Frontend, name, binds, check, backends, preferred, service)
+SLIPWAY_FIELDS(ProxyConfig, limits, frontends)
+SLIPWAY_FIELDS(NodeFile, path, content)
+SLIPWAY_FIELDS(SecretFile, path, content)
+SLIPWAY_FIELDS(CertificateProfile, name, authority, common_name, groups, client, server, names, lifetime)
+SLIPWAY_FIELDS(Component, name, version, argv, certificates, restart_on, gates)
+SLIPWAY_FIELDS(PodNetwork, cidrs, vxlan_port)
+SLIPWAY_FIELDS(IssuingPolicy, api_names, lifetime)
+SLIPWAY_FIELDS(ControllerConfig, roster, issuing, group_labels, etcd_client_port)
+SLIPWAY_FIELDS(NodeConfig, cluster_id, node, controllers, apiserver_port, api_proxy_port, dns_address, dns_domain,
+               links, images, sysctls, files, certificates, components, proxy, network, controller)
+SLIPWAY_FIELDS(Enrolment, cluster_id, node, operators_authority, certificate)
+SLIPWAY_FIELDS(EtcdBootstrap, token, peer_urls)
+
+SLIPWAY_FIELDS(ComponentStatus, name, version, state, pid, restarts, failures, detail)
+SLIPWAY_FIELDS(NodeStatus, components, problems, boot_id)
+SLIPWAY_FIELDS(EtcdMember, id, name, learner, leader, healthy)
+SLIPWAY_FIELDS(EtcdView, members)
+
+SLIPWAY_STORED(Cluster)
+SLIPWAY_STORED(ClusterKeys)
+SLIPWAY_STORED(Access)
+SLIPWAY_STORED(NodeConfig)
+SLIPWAY_STORED(Enrolment)
+SLIPWAY_STORED(EtcdBootstrap)
+SLIPWAY_STORED(ProxyConfig)
+SLIPWAY_STORED(StringMap)
+SLIPWAY_CODEC(NodeConfig)
+SLIPWAY_CODEC(std::optional<NodeConfig>)
+SLIPWAY_CODEC(std::vector<SecretFile>)
+SLIPWAY_CODEC(CertificateProfile)
+SLIPWAY_CODEC(Enrolment)
+SLIPWAY_CODEC(EtcdBootstrap)
+SLIPWAY_CODEC(NodeStatus)
+SLIPWAY_CODEC(EtcdView)
+SLIPWAY_CODEC(Strings)
+SLIPWAY_CODEC(StringMap)
+
+}  // namespace slipway

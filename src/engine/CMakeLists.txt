@@ -1,0 +1,1 @@
+slipway_layer(engine USES base model render plan ports)

@@ -1,0 +1,1 @@
+slipway_layer(etcd USES base model http)

@@ -1,0 +1,1 @@
+slipway_layer(haproxy USES base model data codec os)

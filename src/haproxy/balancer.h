@@ -1,0 +1,41 @@
+// Keeps a running HAProxy's servers current over its socket, and moves clients off one that has failed.
+#pragma once
+
+#include <mutex>
+
+#include "base/chores.h"
+#include "haproxy/config.h"
+#include "haproxy/servers.h"
+
+namespace slipway::haproxy {
+
+class Balancer {
+ public:
+  // Takes up the saved backends, and writes the configuration file.
+  Balancer(ProxyConfig config, Paths paths);
+
+  Strings argv() const;
+  // Changes only when HAProxy has to be restarted, which a change of backends never needs.
+  std::string restart_inputs() const;
+
+  // From any thread. An empty list is ignored: servers that may be stale are better than none.
+  void set_backends(const std::string& frontend, std::vector<Endpoint> backends);
+
+  void run(Chore& chore);
+
+ private:
+  std::string command(const std::string& line) const;
+  void reload_certificate(const std::string& path);
+  // Each returns whether something is left to come back to soon.
+  bool match_servers(const Frontend& frontend, Pool pool, Servers running) const;
+  bool close_failed(const Frontend& frontend, const Servers& checked, const Servers& any) const;
+
+  const Paths paths_;
+  const ProxyConfig initial_;
+  os::Event changed_;
+  StringMap loaded_certificates_;
+  std::mutex mutex_;
+  ProxyConfig current_;
+};
+
+}  // namespace slipway::haproxy

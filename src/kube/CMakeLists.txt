@@ -1,0 +1,1 @@
+slipway_layer(kube USES base model ports os http)

@@ -1,0 +1,117 @@
+#include "kube/client.h"
+
+#include "base/encoding.h"
+#include "base/error.h"
+#include "base/json.h"
+#include "model/cluster.h"
+#include "model/layout.h"
+#include "os/files.h"
+
+namespace slipway::kube {
+namespace {
+
+ErrorKind kind_of(int status) {
+  if (status == 401 || status == 403) return ErrorKind::denied;
+  if (status == 409 || status == 410) return ErrorKind::conflict;
+  return status == 429 || status >= 500 ? ErrorKind::unavailable : ErrorKind::failed;
+}
+
+const std::string& body_of(const http::Response& response) {
+  if (response.ok()) return response.body;
+  const std::string message =
+      response.body.starts_with('{') ? dig_text(parse_json(response.body), "/message") : last_line(response.body);
+  throw Error(kind_of(response.status), "the Kubernetes API answered {}: {}", response.status, message);
+}
+
+// Right for the kinds that Slipway itself applies, whose plurals are all regular.
+std::string path_of(const Json& object) {
+  const std::string version = dig_text(object, "/apiVersion");
+  const std::string space = dig_text(object, "/metadata/namespace");
+  return fmt::format("/{}/{}{}/{}s/{}", contains(version, "/") ? "apis" : "api", version,
+                     space.empty() ? "" : "/namespaces/" + space, lower(dig_text(object, "/kind")),
+                     url_escape(dig_text(object, "/metadata/name")));
+}
+
+}  // namespace
+
+Client::Client(const Endpoint& server, std::function<http::Credentials()> credentials, std::stop_token stop)
+    : server_(server), credentials_(std::move(credentials)), stop_(std::move(stop)) {}
+
+http::Response Client::send(const http::Request& request, Duration limit, const http::BodySink& sink) {
+  std::shared_ptr<http::Client> client;
+  {
+    const std::scoped_lock lock(mutex_);
+    if (http::Credentials fresh = credentials_(); !http_ || fresh != current_) {
+      http_ = std::make_shared<http::Client>(http::server_at(server_, fresh));
+      current_ = std::move(fresh);
+    }
+    client = http_;
+  }
+  return with_context("the Kubernetes API", [&] { return client->send(request, {limit, stop_}, sink); });
+}
+
+std::string Client::get_text(const std::string& path) { return body_of(send({"GET", path})); }
+
+Json Client::get(const std::string& path) { return parse_json(get_text(path)); }
+
+Json Client::find(const std::string& path) {
+  const http::Response response = send({"GET", path});
+  return response.status == 404 ? Json() : parse_json(body_of(response));
+}
+
+Json Client::create(const std::string& collection, const Json& object) {
+  return parse_json(body_of(send({"POST", collection, compact(object)})));
+}
+
+Json Client::replace(const std::string& path, const Json& object) {
+  return parse_json(body_of(send({"PUT", path, compact(object)})));
+}
+
+void Client::merge(const std::string& path, const Json& patch) {
+  body_of(send({"PATCH", path, compact(patch), "application/merge-patch+json"}));
+}
+
+void Client::apply(const Json& object, const std::string& manager) {
+  body_of(send({"PATCH", with_query(path_of(object) + "?force=true", "fieldManager", manager), compact(object),
+                "application/apply-patch+yaml"}));
+}
+
+void Client::remove(const std::string& path) {
+  const http::Response response = send({"DELETE", path});
+  if (response.status != 404) body_of(response);
+}
+
+std::string Client::list(const std::string& collection, const std::function<void(const Json&)>& take) {
+  for (std::string rest;;) {
+    const Json page = get(with_query(with_query(collection, "limit", "100"), "continue", rest));
+    for (const Json& item : dig(page, "/items")) take(item);
+    rest = dig_text(page, "/metadata/continue");
+    if (rest.empty()) return dig_text(page, "/metadata/resourceVersion");
+  }
+}
+
+void Client::stream(const std::string& path, Duration limit, const std::function<void(std::string_view)>& take) {
+  std::string pending;
+  body_of(send({"GET", path}, limit, [&](std::string_view piece) {
+    pending += piece;
+    for (size_t end = pending.find('\n'); end != std::string::npos; end = pending.find('\n')) {
+      take(std::string_view(pending).substr(0, end));
+      pending.erase(0, end + 1);
+    }
+  }));
+}
+
+Client node_client(int proxy_port, const std::string& certificate, std::stop_token stop) {
+  const auto read = [certificate] {
+    const auto pem = os::read_file_if_present(layout::certificate(certificate));
+    if (!pem) throw Error(ErrorKind::unavailable, "waiting for the {} certificate", certificate);
+    return http::Credentials{os::read_file(layout::authority(authority::kKubernetes)), *pem, Secret(*pem)};
+  };
+  return {{IpAddress::loopback(), proxy_port}, read, std::move(stop)};
+}
+
+std::string with_query(const std::string& path, const std::string& name, const std::string& value) {
+  return fmt::format("{}{}{}={}", path, contains(path, "?") ? '&' : '?', name, url_escape(value));
+}
+
+}  // namespace slipway::kube

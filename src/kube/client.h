@@ -1,0 +1,53 @@
+// Requests to the Kubernetes API.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <mutex>
+
+#include "base/json_fwd.h"
+#include "http/client.h"
+
+namespace slipway::kube {
+
+// May be used from several threads.
+class Client {
+ public:
+  // `credentials` is asked before each request, so that a renewed certificate is used at once.
+  Client(const Endpoint& server, std::function<http::Credentials()> credentials, std::stop_token stop = {});
+
+  // A refusal throws, with the server's own message. HTTP 409 and 410 are of kind `conflict`.
+  Json get(const std::string& path);
+  // Null when there is no such object.
+  Json find(const std::string& path);
+  std::string get_text(const std::string& path);
+  Json create(const std::string& collection, const Json& object);
+  Json replace(const std::string& path, const Json& object);
+  void merge(const std::string& path, const Json& patch);
+  // Server-side apply, taking over fields that others hold.
+  void apply(const Json& object, const std::string& manager);
+  // It is no error if it is already gone.
+  void remove(const std::string& path);
+
+  // Gives each item of a collection to `take`, a page at a time. Returns the list's resource version.
+  std::string list(const std::string& collection, const std::function<void(const Json&)>& take);
+  // Gives each line of a long response to `take`.
+  void stream(const std::string& path, Duration limit, const std::function<void(std::string_view)>& take);
+
+ private:
+  http::Response send(const http::Request& request, Duration limit = 10s, const http::BodySink& sink = {});
+
+  Endpoint server_;
+  std::function<http::Credentials()> credentials_;
+  std::stop_token stop_;
+  std::mutex mutex_;
+  http::Credentials current_;
+  std::shared_ptr<http::Client> http_;
+};
+
+// A node's own access: through its HAProxy, with one of the certificates on its disk.
+Client node_client(int proxy_port, const std::string& certificate, std::stop_token stop);
+
+std::string with_query(const std::string& path, const std::string& name, const std::string& value);
+
+}  // namespace slipway::kube

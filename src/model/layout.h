@@ -1,0 +1,37 @@
+// Where things are on a node, and the names that Slipway's parts share inside Kubernetes.
+#pragma once
+
+#include <string>
+
+namespace slipway::layout {
+
+inline const std::string kData = "/var/lib/slipway";
+inline const std::string kAssets = kData + "/assets";
+inline const std::string kBin = kData + "/bin";
+inline const std::string kEtcdData = kData + "/etcd";
+inline const std::string kConfig = "/etc/slipway";
+inline const std::string kLogs = "/var/log/slipway";
+inline const std::string kRun = "/run/slipway";
+inline const std::string kCniBin = "/opt/cni/bin";
+inline const std::string kCniConfig = "/etc/cni/net.d";
+inline const std::string kContainerdRoot = "/var/lib/containerd";
+inline const std::string kContainerdSocket = "/run/containerd/containerd.sock";
+inline const std::string kPath = kBin + ":/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
+
+// A staged file keeps its own name, so that its processes do.
+inline std::string asset(const std::string& sha256, const std::string& name) {
+  return kAssets + "/" + sha256 + "/" + name;
+}
+inline std::string config_file(const std::string& name) { return kConfig + "/" + name; }
+// A certificate and its key share one file, so that they are replaced in one step.
+inline std::string certificate(const std::string& name) { return kConfig + "/pki/" + name + ".pem"; }
+inline std::string authority(const std::string& name) { return kConfig + "/pki/" + name + "-ca.crt"; }
+inline std::string authority_key(const std::string& name) { return kConfig + "/pki/" + name + "-ca.key"; }
+inline std::string log_file(const std::string& component) { return kLogs + "/" + component + ".log"; }
+
+inline const std::string kNamespace = "slipway-system";
+// On the ConfigMaps that agents watch: the list of controllers, and the shards of the route table.
+inline const std::string kTableLabel = "slipway/table";
+inline const std::string kControlPlaneRole = "node-role.kubernetes.io/control-plane";
+
+}  // namespace slipway::layout

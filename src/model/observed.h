@@ -1,0 +1,72 @@
+// What machines, agents and the cluster say of themselves.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/node_config.h"
+
+namespace slipway {
+
+struct Machine {
+  std::string name;
+  std::vector<IpAddress> addresses;
+  bool running = false;
+};
+
+enum class ComponentState { running, waiting, crashing, stopping };
+
+struct ComponentStatus {
+  std::string name;
+  std::string version;
+  ComponentState state = ComponentState::waiting;
+  int pid = 0;
+  int restarts = 0;
+  int failures = 0;    // early exits in a row
+  std::string detail;  // what it waits for, or its own last error line
+};
+
+struct NodeStatus {
+  std::vector<ComponentStatus> components;
+  Strings problems;  // of the agent's own loops
+  std::string boot_id;
+};
+
+struct EtcdMember {
+  std::string id;
+  std::string name;
+  bool learner = false;
+  bool leader = false;
+  bool healthy = false;
+};
+
+// etcd as one member sees it. Only that member's own `healthy` is set.
+struct EtcdView {
+  std::vector<EtcdMember> members;
+};
+
+// A Node object.
+struct KubeNode {
+  bool ready = false;
+  std::string reason;  // why it is not
+  StringMap labels;
+  std::string boot_id;
+};
+
+struct ObservedNode {
+  std::optional<Machine> machine;
+  std::string unreachable;  // why its agent did not answer
+  std::optional<NodeConfig> config;
+};
+
+struct Observed {
+  bool network_running = false;
+  std::vector<Endpoint> api_backends;  // of the provider's load balancer
+  std::map<std::string, ObservedNode> nodes;
+};
+
+std::string_view state_name(ComponentState state);
+
+}  // namespace slipway

@@ -1,0 +1,15 @@
+#include "model/plan.h"
+
+#include <array>
+
+namespace slipway {
+
+std::string_view action_name(Action action) {
+  constexpr std::array kNames{"fetch-assets",   "create-keys",    "create-network", "start-network",
+                              "create-machine", "start-machine",  "enroll-node",    "expose-api",
+                              "configure-node", "bootstrap-etcd", "apply-manifests"};
+  static_assert(kNames.size() == static_cast<size_t>(Action::apply_manifests) + 1);
+  return kNames.at(static_cast<size_t>(action));
+}
+
+}  // namespace slipway

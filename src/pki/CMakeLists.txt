@@ -1,0 +1,1 @@
+slipway_layer(pki USES base model LIBS dep::crypto)

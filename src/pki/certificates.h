@@ -1,0 +1,24 @@
+// X.509: authorities, and the certificates that they issue.
+#pragma once
+
+#include "model/node_config.h"
+
+namespace slipway::pki {
+
+// Every certificate is valid from this long ago, for the sake of hosts whose clocks are behind.
+constexpr Duration kBackdating = 10min;
+constexpr Duration kAuthorityLifetime = 24h * 3650;
+
+KeyPair new_authority(const std::string& name);
+
+std::string issue(const KeyPair& authority, const CertificateProfile& profile, const std::string& public_key);
+
+// A new key with a client certificate.
+KeyPair new_client(const KeyPair& authority, const std::string& user, const Strings& groups, Duration lifetime);
+
+// By this host's clock; negative once it has expired.
+Duration time_left(const std::string& certificate);
+
+ClusterKeys new_cluster_keys(const std::string& cluster_name);
+
+}  // namespace slipway::pki

@@ -1,0 +1,1 @@
+slipway_layer(plan USES base model spec render)

@@ -1,0 +1,1 @@
+slipway_layer(ports USES base model)

@@ -1,0 +1,42 @@
+// A provider: it makes machines and reaches them, and knows nothing of what runs on them.
+#pragma once
+
+#include <filesystem>
+
+#include "model/observed.h"
+
+namespace slipway::ports {
+
+struct StagedFile {
+  std::string name;
+  std::string sha256;
+  std::filesystem::path source;
+};
+
+// Every method may be called again after it failed or was interrupted.
+class Machines {
+ public:
+  virtual ~Machines() = default;
+
+  // Throws, with everything that is wrong, if a cluster cannot be made here.
+  virtual void preflight(const Spec& spec) = 0;
+  // The network and the machines. Agents are not asked.
+  virtual Observed observe() = 0;
+
+  virtual Site create_network(const Spec& spec) = 0;
+  virtual void start_network() = 0;
+  virtual void expose_api(const std::vector<Endpoint>& backends) = 0;
+
+  // Made and started, with an agent that waits to be enrolled.
+  virtual void create(const Spec& spec, const std::string& name) = 0;
+  virtual void start(const std::string& name) = 0;
+  virtual Machine describe(const std::string& name) = 0;
+  // Makes files appear at layout::asset() on the machine.
+  virtual void stage(const std::string& name, const std::vector<StagedFile>& files) = 0;
+
+  // Over the provider's own channel, since the agent trusts nobody yet.
+  virtual std::string public_key(const std::string& name) = 0;
+  virtual void enrol(const Enrolment& enrolment) = 0;
+};
+
+}  // namespace slipway::ports

@@ -1,0 +1,29 @@
+// One cluster's part of the store.
+#pragma once
+
+#include <optional>
+
+#include "model/cluster.h"
+
+namespace slipway::ports {
+
+class Store {
+ public:
+  virtual ~Store() = default;
+
+  virtual std::optional<Cluster> cluster() = 0;
+  virtual void save(const Cluster& cluster) = 0;
+  virtual Spec spec(int revision) = 0;
+  virtual void save(int revision, const Spec& spec) = 0;
+
+  // Kept apart from the rest, so that `plan` and `status` work for someone who has only the observer's access.
+  virtual std::optional<ClusterKeys> keys() = 0;
+  virtual void save(const ClusterKeys& keys) = 0;
+  virtual std::optional<Access> observer() = 0;
+  virtual void save(const Access& observer) = 0;
+
+  // Durable before it returns.
+  virtual void journal(std::string_view event, std::string_view action, std::string_view target) = 0;
+};
+
+}  // namespace slipway::ports

@@ -1,0 +1,1 @@
+slipway_layer(protocol USES base model codec ports os http)

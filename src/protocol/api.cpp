@@ -1,0 +1,69 @@
+#include "protocol/api.h"
+
+#include <algorithm>
+#include <array>
+
+#include "codec/fields.h"
+
+namespace slipway {
+
+// Their fields are listed in codec/, so that is where these are compiled.
+extern template std::string encode(const NodeConfig&);
+extern template std::string encode(const std::vector<SecretFile>&);
+extern template NodeConfig decode<NodeConfig>(std::string_view);
+extern template std::vector<SecretFile> decode<std::vector<SecretFile>>(std::string_view);
+
+namespace protocol {
+namespace {
+
+constexpr std::array<std::pair<ErrorKind, int>, 5> kStatuses{{{ErrorKind::invalid, 400},
+                                                              {ErrorKind::denied, 403},
+                                                              {ErrorKind::conflict, 409},
+                                                              {ErrorKind::unavailable, 503},
+                                                              {ErrorKind::outcome_unknown, 504}}};
+
+}  // namespace
+
+SLIPWAY_FIELDS(CertificateRequest, node, challenge, public_keys, signature)
+
+std::string encode_delivery(const Delivery& delivery) {
+  return fmt::format(R"({{"config":{},"secrets":{}}})", encode(delivery.config), encode(delivery.secrets));
+}
+
+Delivery decode_delivery(std::string_view body) {
+  const Json json = parse_json(body);
+  return {decode<NodeConfig>(compact(dig(json, "/config"))),
+          decode<std::vector<SecretFile>>(compact(dig(json, "/secrets")))};
+}
+
+std::string CertificateRequest::signed_text(const std::string& cluster_id) const {
+  return compact(Json::array({"slipway certificate request", cluster_id, node, challenge, public_keys}));
+}
+
+bool may_call(const Route& route, const Strings& groups) {
+  return route.caller == Caller::anyone || is_one_of(group::kOperators, groups) ||
+         (route.caller == Caller::observer && is_one_of(group::kObservers, groups));
+}
+
+http::Response error_response(const std::exception& error) {
+  http::Response response{500, compact({{"error", error.what()}})};
+  const auto* ours = dynamic_cast<const Error*>(&error);
+  for (const auto& [kind, status] : kStatuses) {
+    if (ours != nullptr && ours->kind() == kind) response.status = status;
+  }
+  return response;
+}
+
+std::string call(http::Client& client, const Route& route, const Deadline& deadline, std::string body) {
+  http::Response response = client.send({route.method, route.path, std::move(body)}, deadline);
+  if (response.ok()) return std::move(response.body);
+  const auto* known = std::ranges::find(kStatuses, response.status, &std::pair<ErrorKind, int>::second);
+  throw Error(known == kStatuses.end() ? ErrorKind::failed : known->first, "{}",
+              dig_text(parse_json(response.body), "/error"));
+}
+
+}  // namespace protocol
+
+SLIPWAY_CODEC(protocol::CertificateRequest)
+
+}  // namespace slipway

@@ -1,0 +1,1 @@
+slipway_layer(providers USES base model data codec ports os haproxy supervisor)

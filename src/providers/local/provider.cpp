@@ -1,0 +1,175 @@
+#include "providers/local/provider.h"
+
+#include <algorithm>
+#include <csignal>
+
+#include "base/encoding.h"
+#include "base/error.h"
+#include "base/parallel.h"
+#include "codec/codec.h"
+#include "model/layout.h"
+#include "os/socket.h"
+#include "os/user.h"
+#include "providers/local/host.h"
+#include "providers/local/machine.h"
+#include "providers/local/switch.h"
+
+namespace slipway::local {
+namespace {
+
+Machine describe_machine(const ClusterFolder& cluster, const Network& network, const MachineSettings& settings) {
+  Machine machine{settings.name, {}, machine_box(cluster, settings.name).process().has_value()};
+  for (const Cidr& range : network.node_cidrs) machine.addresses.push_back(settings.address_in(range));
+  return machine;
+}
+
+}  // namespace
+
+ClusterFolder Provider::folder() {
+  os::require_root("reaching a local cluster's machines");
+  return ClusterFolder(machines_root() / cluster_id_());
+}
+
+Network Provider::network() {
+  auto found = folder().network();
+  if (!found) throw Error(ErrorKind::failed, "the cluster's machines are not in {}", folder().path().native());
+  return std::move(*found);
+}
+
+void Provider::preflight(const Spec& spec) { check_host(spec); }
+
+Observed Provider::observe() {
+  const ClusterFolder cluster = folder();
+  const auto settings = cluster.network();
+  if (!settings) return {};
+  Observed observed{switch_box(cluster).process().has_value(), settings->api_backends};
+  for (const MachineSettings& machine : cluster.machines()) {
+    observed.nodes[machine.name].machine = describe_machine(cluster, *settings, machine);
+  }
+  return observed;
+}
+
+Site Provider::create_network(const Spec& spec) {
+  const ClusterFolder cluster = folder();
+  if (!cluster.network()) {
+    os::make_directories(cluster.assets());
+    os::write_file(cluster.program(), os::read_file("/proc/self/exe"), 0755);
+    Network settings{usable_node_cidrs(spec), spec.network.pod_cidrs, spec.provider.local.egress};
+    for (const Cidr& range : spec.network.service_cidrs) settings.cluster_cidrs.push_back(range);
+    if (settings.egress) settings.resolvers = gateway_resolvers(settings.node_cidrs);
+    settings.hidden = hidden_;
+    settings.hidden.push_back(machines_root());
+    const os::Fd choosing = os::lock_file(machines_root() / "ports.lock", 1min);
+    if (!choosing) throw Error(ErrorKind::locked, "another command is still choosing a port");
+    settings.api_port = choose_api_port(spec.provider.local.api_port);
+    cluster.save(settings);
+  }
+  start_network();
+  const Network settings = network();
+  return {{IpAddress::loopback(), settings.api_port}, settings.resolvers, true, !may_override_limits()};
+}
+
+void Provider::start_network() {
+  const ClusterFolder cluster = folder();
+  const Box box = switch_box(cluster);
+  if (box.process()) return;
+  // Machines that outlived their switch lost their links with it.
+  stop_all();
+  os::make_directories(box.folder());
+  with_context("the cluster's network", [&] { box.start({cluster.program(), "machine", "switch", cluster.path()}); });
+}
+
+void Provider::expose_api(const std::vector<Endpoint>& backends) {
+  Network settings = network();
+  settings.api_backends = backends;
+  folder().save(settings);
+  if (const auto running = switch_box(folder()).process()) running->signal(SIGHUP);
+}
+
+void Provider::create(const Spec& spec, const std::string& name) {
+  const ClusterFolder cluster = folder();
+  {
+    const std::scoped_lock lock(mutex_);
+    if (!cluster.machine(name)) {
+      const std::vector<MachineSettings> others = cluster.machines();
+      // Its place in the spec, so that the same spec gives the same addresses.
+      const std::vector<WantedNode> wanted = wanted_nodes(spec);
+      auto number = static_cast<int>(std::ranges::find(wanted, name, &WantedNode::name) - wanted.begin());
+      while (std::ranges::count(others, number, &MachineSettings::number) > 0) ++number;
+      cluster.save(MachineSettings{name, number, to_hex(random_bytes(16))});
+    }
+  }
+  start(name);
+}
+
+void Provider::start(const std::string& name) {
+  const ClusterFolder cluster = folder();
+  describe(name);
+  machine_box(cluster, name).start({cluster.program(), "machine", "boot", cluster.path(), name});
+}
+
+Machine Provider::describe(const std::string& name) {
+  const auto settings = folder().machine(name);
+  if (!settings) throw Error(ErrorKind::failed, "there is no machine {} in {}", name, folder().path().native());
+  return describe_machine(folder(), network(), *settings);
+}
+
+// Every machine mounts the same folder, read-only.
+void Provider::stage(const std::string&, const std::vector<ports::StagedFile>& files) {
+  const os::Path assets = folder().assets();
+  const std::scoped_lock lock(mutex_);
+  for (const ports::StagedFile& file : files) {
+    const os::Path target = assets / file.sha256 / file.name;
+    if (!os::exists(target)) os::link_or_copy(file.source, target);
+  }
+}
+
+void Provider::unstage(const std::string& sha256) { os::remove_tree(folder().assets() / sha256); }
+
+os::TempDir Provider::scratch() { return os::TempDir(folder().path()); }
+
+std::string Provider::ask(const std::string& name, const Strings& argv, std::string_view input) {
+  const os::Fd in = os::memory_file(input);
+  const os::Fd out = os::memory_file("");
+  const int status = run_on_machine(machine_box(folder(), name), argv, {in.get(), out.get(), out.get()}, 1min);
+  std::string text = os::read_file(fmt::format("/proc/self/fd/{}", out.get()));
+  if (status != 0) throw Error(ErrorKind::failed, "`{}` failed: {}", join(argv, " "), last_line(text));
+  return text;
+}
+
+std::string Provider::public_key(const std::string& name) { return ask(name, {"slipway", "machine", "key"}, ""); }
+
+void Provider::enrol(const Enrolment& enrolment) {
+  ask(enrolment.node, {"slipway", "machine", "enrol"}, encode(enrolment));
+}
+
+os::Fd Provider::connect(const Endpoint& machine, const Deadline& deadline) {
+  os::Fd socket;
+  os::in_network_namespace(switch_box(folder()).network_namespace(),
+                           [&] { socket = os::connect_tcp(machine, deadline); });
+  return socket;
+}
+
+int Provider::exec(const std::string& name, const Strings& argv) {
+  return run_on_machine(machine_box(folder(), name), argv, {0, 1, 2}, 24h * 365);
+}
+
+os::Path Provider::on_disk(const std::string& name, const os::Path& path) {
+  return folder().machine_folder(name) / "root" / path.relative_path();
+}
+
+void Provider::stop(const std::string& name) { machine_box(folder(), name).stop(); }
+
+void Provider::stop_all() {
+  // By folder and not by settings, so that a machine whose settings are damaged is stopped too.
+  const Strings names = os::list_directory(folder().path() / "machines");
+  parallel_for(names.size(), [&](size_t i) { stop(names[i]); });
+  switch_box(folder()).stop();
+}
+
+void Provider::destroy() {
+  stop_all();
+  os::remove_tree(folder().path());
+}
+
+}  // namespace slipway::local

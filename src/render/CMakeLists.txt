@@ -1,0 +1,1 @@
+slipway_layer(render USES base model data)

@@ -1,0 +1,13 @@
+// Which certificates a node holds. Controllers issue from this, so a node can ask for nothing else.
+#pragma once
+
+#include "model/node_config.h"
+
+namespace slipway::render {
+
+IssuingPolicy issuing_policy(const Spec& spec);
+
+// The first is the agent's own, which is made for the node's key.
+std::vector<CertificateProfile> certificates(const IssuingPolicy& policy, const RosterEntry& node);
+
+}  // namespace slipway::render

@@ -1,0 +1,167 @@
+// The components that only controllers run.
+#include <array>
+
+#include "base/json.h"
+#include "data/embedded.h"
+#include "model/layout.h"
+#include "render/draft.h"
+#include "render/template.h"
+
+namespace slipway::render {
+namespace {
+
+using namespace authority;
+
+std::string url(const IpAddress& address, int port) { return "https://" + Endpoint{address, port}.str(); }
+
+void serve_with(ComponentDraft& component, const std::string& certificate) {
+  component.flag("tls-cert-file", component.certificate(certificate));
+  component.flag("tls-private-key-file", component.certificate(certificate));
+}
+
+void set_feature_gates(ComponentDraft& component, const Spec& spec) {
+  Strings gates;
+  for (const auto& [name, on] : spec.kubernetes.feature_gates) gates.push_back(name + (on ? "=true" : "=false"));
+  if (!gates.empty()) component.flag("feature-gates", join(gates, ","));
+}
+
+// The flags that found a cluster are not here: the agent adds them once, when it is told to.
+void add_etcd(Draft& draft) {
+  const EtcdSpec& spec = draft.spec.etcd;
+  ComponentDraft etcd = draft.component("etcd");
+  const std::string client_url = url(draft.address(), spec.client_port);
+  const std::string peer_url = url(draft.address(), spec.peer_port);
+  etcd.flag("name", draft.config.node.name)
+      .flag("data-dir", layout::kEtcdData)
+      .flag("listen-client-urls", url(IpAddress::loopback(), spec.client_port) + "," + client_url)
+      .flag("advertise-client-urls", client_url)
+      .flag("listen-peer-urls", peer_url)
+      .flag("initial-advertise-peer-urls", peer_url)
+      .flag("logger", "zap")
+      .flag("pre-vote", "true")
+      .flag("snapshot-count", 10000);
+  for (const std::string prefix : {"", "peer-"}) {
+    const std::string certificate = etcd.certificate(prefix.empty() ? "etcd-server" : "etcd-peer");
+    etcd.flag(prefix + "cert-file", certificate)
+        .flag(prefix + "key-file", certificate)
+        .flag(prefix + "trusted-ca-file", etcd.authority(kEtcd))
+        .flag(prefix + "client-cert-auth", "true");
+  }
+  const bool renamed = draft.cluster.assets->program("etcd").version >= Version{3, 6, 0};
+  etcd.flag(renamed ? "watch-progress-notify-interval" : "experimental-watch-progress-notify-interval", "5s");
+  etcd.finish(spec.extra_args, {});
+}
+
+void secure_apiserver(ComponentDraft& api, const Spec& spec) {
+  const SecuritySpec& security = spec.security;
+  const char* level = std::array{"baseline", "restricted", "privileged"}.at(static_cast<size_t>(security.pod_security));
+  const std::string policy = security.audit.policy_file ? security.audit.policy_file->content
+                                                        : std::string(embedded("manifests/node/audit-policy.yaml"));
+  api.flag("client-ca-file", api.authority(kKubernetes))
+      .flag("authentication-config", api.file("authentication.yaml", config_text("authentication.yaml", {})))
+      .flag("authorization-mode", "Node,RBAC")
+      .flag("enable-admission-plugins", "NodeRestriction")
+      .flag("admission-control-config-file",
+            api.file("admission.yaml", config_text("admission.yaml", {{"level", level}})))
+      .flag("audit-policy-file", api.file("audit-policy.yaml", policy))
+      .flag("audit-log-path", layout::log_file("audit"))
+      .flag("audit-log-maxsize", 100)
+      .flag("audit-log-maxbackup", 10)
+      .flag("audit-log-maxage", 30)
+      .flag("service-account-issuer", "https://kubernetes.default.svc." + spec.dns.domain)
+      .flag("service-account-key-file", api.reads(service_account_key_path()))
+      .flag("service-account-signing-key-file", service_account_key_path())
+      .flag("profiling", "false");
+  if (security.encryption != Encryption::none) {
+    api.flag("encryption-provider-config", api.reads(encryption_config_path()));
+  }
+}
+
+void add_apiserver(Draft& draft) {
+  const Spec& spec = draft.spec;
+  ComponentDraft api = draft.component("kube-apiserver");
+  serve_with(api, "kube-apiserver");
+  secure_apiserver(api, spec);
+  set_feature_gates(api, spec);
+  api.flag("advertise-address", draft.address().str())
+      .flag("bind-address", draft.any_address().str())
+      .flag("secure-port", spec.api.port)
+      .flag("service-cluster-ip-range", join(as_strings(spec.network.service_cidrs), ","))
+      .flag("allow-privileged", "true")
+      .flag("etcd-servers", url(IpAddress::loopback(), spec.discovery.etcd_port))
+      .flag("etcd-cafile", api.authority(kEtcd))
+      .flag("etcd-certfile", api.certificate("kube-apiserver-etcd-client"))
+      .flag("etcd-keyfile", api.certificate("kube-apiserver-etcd-client"))
+      .flag("kubelet-preferred-address-types", "InternalIP")
+      .flag("kubelet-certificate-authority", api.authority(kKubernetes))
+      .flag("kubelet-client-certificate", api.certificate("kube-apiserver-kubelet-client"))
+      .flag("kubelet-client-key", api.certificate("kube-apiserver-kubelet-client"))
+      .flag("requestheader-client-ca-file", api.authority(kFrontProxy))
+      .flag("requestheader-allowed-names", "front-proxy-client")
+      .flag("requestheader-username-headers", "X-Remote-User")
+      .flag("requestheader-group-headers", "X-Remote-Group")
+      .flag("requestheader-extra-headers-prefix", "X-Remote-Extra-")
+      .flag("proxy-client-cert-file", api.certificate("front-proxy-client"))
+      .flag("proxy-client-key-file", api.certificate("front-proxy-client"));
+  api.finish(spec.api_server.extra_args, {Gate::etcd});
+}
+
+// What the controller-manager and the scheduler share. Both use their own node's apiserver, so they never meet an
+// older one. Returns the kubeconfig's path.
+std::string join_local_apiserver(ComponentDraft& component, const Spec& spec, const ComponentSpec& own) {
+  std::string kubeconfig = component.kubeconfig(spec.api.port);
+  set_feature_gates(component, spec);
+  component.flag("authentication-kubeconfig", kubeconfig)
+      .flag("authorization-kubeconfig", kubeconfig)
+      .flag("bind-address", "127.0.0.1")
+      .flag("secure-port", own.port);
+  return kubeconfig;
+}
+
+void add_controller_manager(Draft& draft) {
+  const NetworkSpec& network = draft.spec.network;
+  ComponentDraft manager = draft.component("kube-controller-manager");
+  serve_with(manager, "kube-controller-manager-server");
+  manager.flag("kubeconfig", join_local_apiserver(manager, draft.spec, draft.spec.controller_manager))
+      .flag("cluster-name", draft.spec.name)
+      .flag("allocate-node-cidrs", "true")
+      .flag("cluster-cidr", join(as_strings(network.pod_cidrs), ","))
+      .flag("service-cluster-ip-range", join(as_strings(network.service_cidrs), ","))
+      .flag("root-ca-file", manager.authority(kKubernetes))
+      .flag("cluster-signing-cert-file", manager.authority(kKubernetes))
+      .flag("cluster-signing-key-file", manager.reads(layout::authority_key(kKubernetes)))
+      .flag("service-account-private-key-file", manager.reads(service_account_key_path()))
+      .flag("use-service-account-credentials", "true")
+      .flag("flex-volume-plugin-dir", "/var/lib/kubelet/volume-plugins")
+      // At the default of 20 a second, making each controller's service account holds up the start for seconds.
+      .flag("kube-api-qps", 100)
+      .flag("kube-api-burst", 200)
+      .flag("profiling", "false");
+  if (of_family(network.pod_cidrs, Family::ipv4)) manager.flag("node-cidr-mask-size-ipv4", network.node_prefix_ipv4);
+  if (of_family(network.pod_cidrs, Family::ipv6)) manager.flag("node-cidr-mask-size-ipv6", network.node_prefix_ipv6);
+  manager.finish(draft.spec.controller_manager.extra_args, {Gate::local_apiserver});
+}
+
+void add_scheduler(Draft& draft) {
+  const ComponentSpec& own = draft.spec.scheduler;
+  ComponentDraft scheduler = draft.component("kube-scheduler");
+  serve_with(scheduler, "kube-scheduler-server");
+  const Json values = {{"kubeconfig", join_local_apiserver(scheduler, draft.spec, own)}};
+  scheduler.flag("config", scheduler.file("kube-scheduler.yaml", config_text("scheduler.yaml", values, {own.config})));
+  scheduler.finish(own.extra_args, {Gate::local_apiserver});
+}
+
+}  // namespace
+
+std::string service_account_key_path() { return layout::config_file("pki/service-account.key"); }
+
+std::string encryption_config_path() { return layout::config_file("encryption.yaml"); }
+
+void add_control_plane(Draft& draft) {
+  add_etcd(draft);
+  add_apiserver(draft);
+  add_controller_manager(draft);
+  add_scheduler(draft);
+}
+
+}  // namespace slipway::render

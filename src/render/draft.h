@@ -1,0 +1,51 @@
+// A NodeConfig as it is being put together, and the parts that add to it. For this folder only.
+#pragma once
+
+#include "model/node_config.h"
+
+namespace slipway::render {
+
+// A component whose flags and files are being set. Each file that a flag names is tracked as one of its inputs.
+class ComponentDraft {
+ public:
+  ComponentDraft(NodeConfig& config, const Program& program);
+
+  ComponentDraft& flag(const std::string& name, const std::string& value);
+  ComponentDraft& flag(const std::string& name, int value) { return flag(name, std::to_string(value)); }
+  // Each of these returns a path to give to a flag or to a config file.
+  std::string certificate(const std::string& name);
+  std::string authority(const std::string& name);
+  std::string reads(const std::string& path);
+  std::string file(const std::string& name, const std::string& content);
+  // For the component's own identity, with the API at a loopback port.
+  std::string kubeconfig(int port);
+
+  // Adds it to the node. `extra` replaces our flags of the same name.
+  void finish(const ExtraArgs& extra, std::vector<Gate> gates);
+
+ private:
+  NodeConfig& config_;
+  Component component_;
+  ExtraArgs flags_;
+};
+
+struct Draft {
+  const Spec& spec;
+  const Cluster& cluster;
+  const NodeGroup& group;
+  NodeConfig config;
+
+  ComponentDraft component(std::string_view name) { return {config, cluster.assets->program(name)}; }
+  const IpAddress& address() const { return config.node.addresses.front(); }
+  // Go listens on both families for either, so this only has to be one that the node has.
+  IpAddress any_address() const { return IpAddress::any(address().family()); }
+};
+
+void add_control_plane(Draft& draft);
+void add_node_components(Draft& draft);
+void add_proxy(Draft& draft);
+
+std::string service_account_key_path();
+std::string encryption_config_path();
+
+}  // namespace slipway::render

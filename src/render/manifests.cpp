@@ -1,0 +1,75 @@
+#include "render/manifests.h"
+
+#include <algorithm>
+
+#include "base/encoding.h"
+#include "base/json.h"
+#include "model/layout.h"
+#include "render/corefile.h"
+#include "render/template.h"
+
+namespace slipway::render {
+namespace {
+
+// CoreDNS may run on controllers. It keeps off nodes that the operator has tainted, unless that leaves it nowhere.
+Json dns_tolerations(const Spec& spec) {
+  Strings keys = {layout::kControlPlaneRole, "CriticalAddonsOnly"};
+  const auto takes_dns = [&](const NodeGroup& group) {
+    return group.count > 0 && std::ranges::all_of(group.taints, [&](const Taint& taint) {
+             return taint.effect == "PreferNoSchedule" || is_one_of(taint.key, keys);
+           });
+  };
+  if (std::ranges::none_of(spec.node_groups, takes_dns)) {
+    for (const NodeGroup& group : spec.node_groups) {
+      if (group.role != Role::controller) continue;
+      for (const Taint& taint : group.taints) keys.push_back(taint.key);
+    }
+  }
+  Json tolerations = Json::array();
+  for (const std::string& key : keys) tolerations.push_back({{"key", key}, {"operator", "Exists"}});
+  return tolerations;
+}
+
+// A Corefile of the operator's own may leave out the plugin that answers a probe.
+Json dns_probe(const std::string& corefile, const std::string& plugin, int port, int period, int failures) {
+  Json probe = {{"periodSeconds", period}, {"timeoutSeconds", 5}, {"failureThreshold", failures}};
+  if (uses_plugin(corefile, plugin)) {
+    probe["httpGet"] = {{"path", "/" + plugin}, {"port", port}};
+  } else {
+    probe["tcpSocket"] = {{"port", 53}};
+  }
+  return probe;
+}
+
+Json dns_values(const Spec& spec, const Cluster& cluster) {
+  const std::string text = corefile(spec, *cluster.site);
+  return {{"corefile", text},
+          {"corefileDigest", sha256_hex(text).substr(0, 16)},
+          {"address", spec.network.dns_service_address().str()},
+          {"image", cluster.assets->image("coredns").reference},
+          {"tolerations", dns_tolerations(spec)},
+          {"readinessProbe", dns_probe(text, "ready", 8181, 1, 5)},
+          {"livenessProbe", dns_probe(text, "health", 8080, 10, 6)}};
+}
+
+}  // namespace
+
+Strings core_manifests(const Spec& spec, const Cluster& cluster) {
+  Strings manifests;
+  const auto add = [&](const std::string& name, const Json& values) {
+    for (const Json& object : fill("core/" + name, values)) manifests.push_back(compact(object));
+  };
+  add("access.yaml", {});
+  StringMap addresses;
+  for (const RosterEntry& node : cluster.controllers()) addresses[node.name] = node.addresses.front().str();
+  add("controllers.yaml", {{"addresses", addresses}});
+  Strings services;
+  for (const DiscoveredService& service : spec.discovery.services) services.push_back(service.name);
+  if (!services.empty()) add("discovery.yaml", {{"services", services}});
+  add("coredns.yaml", dns_values(spec, cluster));
+  return manifests;
+}
+
+std::string manifests_digest(const Strings& manifests) { return sha256_hex(join(manifests, "\n")); }
+
+}  // namespace slipway::render

@@ -1,0 +1,27 @@
+// From a spec to what each node should be.
+#pragma once
+
+#include "model/node_config.h"
+
+namespace slipway::render {
+
+// The cluster must have its authorities, assets and site, and every node in its roster.
+NodeConfig node_config(const Spec& spec, const Cluster& cluster, const RosterEntry& node);
+
+// The keys that controllers hold. They travel beside a NodeConfig, never in it.
+std::vector<SecretFile> controller_secrets(const Spec& spec, const ClusterKeys& keys);
+
+EtcdBootstrap etcd_bootstrap(const Spec& spec, const Cluster& cluster);
+
+// Where the apiservers listen.
+std::vector<Endpoint> api_backends(const Spec& spec, const Cluster& cluster);
+
+// What a group's nodes carry: the spec's, and those that follow from their role.
+StringMap labels(const NodeGroup& group);
+std::vector<Taint> taints(const Spec& spec, const NodeGroup& group);
+
+// How often each node checks each apiserver. It doubles with the cluster, so that an apiserver gets at most 64 checks
+// a second however many nodes there are.
+Duration check_interval(size_t nodes);
+
+}  // namespace slipway::render

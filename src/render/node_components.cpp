@@ -1,0 +1,82 @@
+// The components that every node runs: containerd, the kubelet and kube-proxy.
+#include "base/json.h"
+#include "base/toml.h"
+#include "data/embedded.h"
+#include "model/layout.h"
+#include "render/draft.h"
+#include "render/node.h"
+#include "render/template.h"
+
+namespace slipway::render {
+namespace {
+
+void add_containerd(Draft& draft) {
+  const Site& site = *draft.cluster.site;
+  const std::string ours =
+      expand(embedded("manifests/node/containerd.toml"), {{"root", layout::kContainerdRoot},
+                                                          {"socket", layout::kContainerdSocket},
+                                                          {"pause", draft.cluster.assets->image("pause").reference},
+                                                          {"confined", site.confined ? "true" : "false"},
+                                                          {"sharedHost", site.shared_host ? "true" : "false"},
+                                                          {"cniBin", layout::kCniBin},
+                                                          {"cniConfig", layout::kCniConfig}});
+  ComponentDraft containerd = draft.component("containerd");
+  containerd.flag("config", containerd.file("containerd.toml", merge_toml(ours, draft.spec.containerd.config)));
+  containerd.finish({}, {});
+}
+
+std::vector<FreeForm> overlays(const Draft& draft, const std::string& component, std::vector<FreeForm> from_spec) {
+  if (draft.cluster.site->shared_host) from_spec.insert(from_spec.begin(), overlay(component + "-shared-host.yaml"));
+  return from_spec;
+}
+
+void add_kubelet(Draft& draft) {
+  const Spec& spec = draft.spec;
+  ComponentDraft kubelet = draft.component("kubelet");
+  Json taint_list = Json::array();
+  for (const Taint& taint : taints(spec, draft.group)) {
+    taint_list.push_back({{"key", taint.key}, {"value", taint.value}, {"effect", taint.effect}});
+  }
+  const Json values = {{"address", draft.any_address().str()},
+                       {"port", spec.kubelet.port},
+                       {"authority", kubelet.authority(authority::kKubernetes)},
+                       {"certificate", kubelet.certificate("kubelet-server")},
+                       {"containerd", layout::kContainerdSocket},
+                       {"domain", spec.dns.domain},
+                       {"dns", spec.network.dns_service_address().str()},
+                       {"featureGates", spec.kubernetes.feature_gates},
+                       {"taints", taint_list}};
+  const auto patches = overlays(draft, "kubelet", {spec.kubelet.config, draft.group.kubelet.config});
+  kubelet.flag("config", kubelet.file("kubelet.yaml", config_text("kubelet.yaml", values, patches)))
+      .flag("kubeconfig", kubelet.kubeconfig(spec.discovery.api_port))
+      .flag("hostname-override", draft.config.node.name)
+      .flag("node-ip", join(as_strings(draft.config.node.addresses), ","));
+  ExtraArgs extra = draft.group.kubelet.extra_args;
+  extra.insert(spec.kubelet.extra_args.begin(), spec.kubelet.extra_args.end());
+  kubelet.finish(extra, {Gate::images, Gate::api});
+}
+
+void add_kube_proxy(Draft& draft) {
+  const Spec& spec = draft.spec;
+  ComponentDraft proxy = draft.component("kube-proxy");
+  const Json values = {{"kubeconfig", proxy.kubeconfig(spec.discovery.api_port)},
+                       {"mode", spec.network.service_proxy == ServiceProxy::nftables ? "nftables" : "iptables"},
+                       {"node", draft.config.node.name},
+                       {"address", draft.address().str()},
+                       {"health", Endpoint{draft.any_address(), spec.kube_proxy.port}.str()},
+                       {"podCIDRs", join(as_strings(spec.network.pod_cidrs), ",")},
+                       {"featureGates", spec.kubernetes.feature_gates}};
+  const auto patches = overlays(draft, "kube-proxy", {spec.kube_proxy.config});
+  proxy.flag("config", proxy.file("kube-proxy.yaml", config_text("kube-proxy.yaml", values, patches)));
+  proxy.finish(spec.kube_proxy.extra_args, {Gate::api});
+}
+
+}  // namespace
+
+void add_node_components(Draft& draft) {
+  add_containerd(draft);
+  add_kubelet(draft);
+  add_kube_proxy(draft);
+}
+
+}  // namespace slipway::render

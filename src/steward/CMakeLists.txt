@@ -1,0 +1,1 @@
+slipway_layer(steward USES base model os kube)

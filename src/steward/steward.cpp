@@ -1,0 +1,142 @@
+#include "steward/steward.h"
+
+#include "base/error.h"
+#include "base/guarded.h"
+#include "base/json.h"
+#include "base/log.h"
+#include "kube/follow.h"
+#include "model/layout.h"
+#include "steward/duties.h"
+#include "steward/lease.h"
+
+namespace slipway::steward {
+namespace {
+
+constexpr const char* kManager = "slipway-steward";
+
+NodeSummary summarize(const Json& node) {
+  NodeSummary summary{.labels = kube::string_map(dig(node, "/metadata/labels")), .available = true};
+  for (const Json& entry : dig(node, "/status/addresses")) {
+    const auto address = IpAddress::parse(dig_text(entry, "/address"));
+    if (address && dig_text(entry, "/type") == "InternalIP") summary.route.addresses.push_back(*address);
+  }
+  for (const Json& text : dig(node, "/spec/podCIDRs")) {
+    if (const auto cidr = Cidr::parse(text.get<std::string>())) summary.route.pod_cidrs.push_back(*cidr);
+  }
+  for (const Json& taint : dig(node, "/spec/taints")) {
+    if (is_one_of(dig_text(taint, "/key"), {"node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable"})) {
+      summary.available = false;
+    }
+  }
+  return summary;
+}
+
+// One spell in office. It ends when this is destroyed.
+class Term {
+ public:
+  explicit Term(const NodeConfig& config) : config_(config) {
+    follow<NodeSummary>("nodes", "/api/v1/nodes", summarize, nodes_);
+    follow<StringMap>(
+        "route table", kube::with_query(tables_, "labelSelector", layout::kTableLabel + "=routes"),
+        [](const Json& object) { return kube::string_map(dig(object, "/data")); }, published_);
+    chores_.start("duties", [this](Chore& chore) { serve(chore); });
+  }
+  Strings problems() const { return chores_.problems(); }
+
+ private:
+  template <typename Summary>
+  using Latest = Guarded<std::optional<std::map<std::string, Summary>>>;
+
+  kube::Client client_for(const Chore& chore) const {
+    return kube::node_client(config_.api_proxy_port, "steward", chore.stop());
+  }
+
+  template <typename Summary>
+  void follow(const char* name, const std::string& path, Summary (*summary)(const Json&), Latest<Summary>& latest) {
+    chores_.start(name, [this, path, summary, &latest](Chore& chore) {
+      kube::Client client = client_for(chore);
+      kube::follow<Summary>(client, path, summary, [&](const auto& all) {
+        latest.set(all);
+        changed_.raise();
+        chore.succeeded();
+      });
+    });
+  }
+
+  void serve(Chore& chore) {
+    kube::Client client = client_for(chore);
+    while (!chore.stop().stop_requested()) {
+      changed_.clear();
+      const auto nodes = nodes_.get();
+      const auto published = published_.get();
+      if (nodes && published) {
+        publish_routes(client, route_shards(*nodes), *published);
+        label_nodes(client, *nodes);
+        scale_dns(client, *nodes);
+        chore.succeeded();
+      }
+      os::wait_readable({changed_.fd()}, {1min, chore.stop()});
+    }
+  }
+
+  void publish_routes(kube::Client& client, const Shards& wanted, const Shards& published) const {
+    for (const auto& [name, rows] : wanted) {
+      const auto old = published.find(name);
+      if (old != published.end() && old->second == rows) continue;
+      const Json metadata = {
+          {"name", name}, {"namespace", layout::kNamespace}, {"labels", {{layout::kTableLabel, "routes"}}}};
+      client.apply({{"apiVersion", "v1"}, {"kind", "ConfigMap"}, {"metadata", metadata}, {"data", rows}}, kManager);
+    }
+    for (const auto& [name, rows] : published) {
+      if (!wanted.contains(name)) client.remove(tables_ + "/" + name);
+    }
+  }
+
+  // A kubelet may not give itself a role, and what it does set it sets only once.
+  void label_nodes(kube::Client& client, const Nodes& nodes) const {
+    for (const RosterEntry& entry : config_.controller->roster) {
+      const StringMap& labels = config_.controller->group_labels.at(entry.group);
+      const auto node = nodes.find(entry.name);
+      if (node == nodes.end() || std::ranges::includes(node->second.labels, labels)) continue;
+      client.apply({{"apiVersion", "v1"}, {"kind", "Node"}, {"metadata", {{"name", entry.name}, {"labels", labels}}}},
+                   kManager);
+    }
+  }
+
+  static void scale_dns(kube::Client& client, const Nodes& nodes) {
+    const std::string path = "/apis/apps/v1/namespaces/kube-system/deployments/coredns/scale";
+    const Json scale = client.find(path);
+    if (scale.is_null()) return;
+    const auto current = static_cast<int>(dig_number(scale, "/spec/replicas"));
+    if (const int wanted = dns_replicas(nodes, current); wanted != current) {
+      client.merge(path, {{"spec", {{"replicas", wanted}}}});
+    }
+  }
+
+  const NodeConfig& config_;
+  const std::string tables_ = "/api/v1/namespaces/" + layout::kNamespace + "/configmaps";
+  os::Event changed_;
+  Latest<NodeSummary> nodes_;
+  Latest<StringMap> published_;
+  Chores chores_;
+};
+
+}  // namespace
+
+void stand(Chore& chore, const NodeConfig& config) {
+  kube::Client client = kube::node_client(config.api_proxy_port, "steward", chore.stop());
+  Lease lease(client, config.node.name);
+  // A failure to renew throws, and that ends the term.
+  std::optional<Term> term;
+  do {
+    if (!lease.hold()) {
+      term.reset();
+    } else if (!term) {
+      log("this controller is the steward");
+      term.emplace(config);
+    }
+    chore.report(term ? join(term->problems(), "; ") : "");
+  } while (sleep_for(kLeaseDuration / 3, chore.stop()));
+}
+
+}  // namespace slipway::steward

@@ -1,0 +1,1 @@
+slipway_layer(store USES base model spec codec ports os)

@@ -1,0 +1,1 @@
+slipway_layer(supervisor USES base model codec os)
