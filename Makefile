@@ -1,0 +1,53 @@
+# Each target installs what it lacks, and uses sudo where it needs root.
+
+SUDO := $(if $(filter 0,$(shell id -u)),,sudo --preserve-env=KUBECONFIG,SLIPWAY_STATE,XDG_STATE_HOME env "PATH=$(PATH)")
+# Debian's own Python, which is the one that sees Debian's packages.
+PYTHON := /usr/bin/python3 -B
+PYTEST := $(SUDO) $(PYTHON) -m pytest -p no:cacheprovider
+
+.PHONY: build up test test-unit test-e2e test-slow test-vm bench lint format clean
+
+build:
+	@scripts/install-deps.sh build
+	@test -f build/build.ninja || cmake --preset release
+	cmake --build build --parallel $(shell nproc)
+
+# ARGS go to `slipway up`: make up ARGS="--controllers 3 --workers 2"
+up: build
+	@scripts/install-deps.sh run
+	$(SUDO) build/slipway up $(ARGS)
+
+test: test-unit test-e2e
+
+test-unit: build
+	@scripts/install-deps.sh test
+	cmake --build build --parallel $(shell nproc) --target unit
+	ctest --preset release
+
+# ARGS go to pytest: make test-e2e ARGS="-k discovery"
+test-e2e: build
+	@scripts/install-deps.sh run test
+	$(PYTEST) tests/e2e -m "not slow" $(ARGS)
+
+test-slow: build
+	@scripts/install-deps.sh run test
+	$(PYTEST) tests/e2e -m slow $(ARGS)
+
+test-vm: build
+	@scripts/install-deps.sh run test vm
+	$(PYTEST) tests/vm $(ARGS)
+
+bench: build
+	@scripts/install-deps.sh run test
+	$(SUDO) $(PYTHON) -m bench $(ARGS)
+
+lint: build
+	@scripts/install-deps.sh lint
+	scripts/lint.sh
+
+format:
+	@scripts/install-deps.sh lint
+	scripts/lint.sh --fix
+
+clean:
+	rm -rf build
