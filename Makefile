@@ -5,7 +5,7 @@ SUDO := $(if $(filter 0,$(shell id -u)),,sudo --preserve-env=KUBECONFIG,SLIPWAY_
 PYTHON := /usr/bin/python3 -B
 PYTEST := $(SUDO) $(PYTHON) -m pytest -p no:cacheprovider
 
-.PHONY: build up test test-unit test-e2e test-slow test-vm bench lint format clean
+.PHONY: build up test test-unit test-e2e test-vm bench lint format clean
 
 build:
 	@scripts/install-deps.sh build
@@ -27,11 +27,7 @@ test-unit: build
 # ARGS go to pytest: make test-e2e ARGS="-k discovery"
 test-e2e: build
 	@scripts/install-deps.sh run test
-	$(PYTEST) tests/e2e -m "not slow" $(ARGS)
-
-test-slow: build
-	@scripts/install-deps.sh run test
-	$(PYTEST) tests/e2e -m slow $(ARGS)
+	$(PYTEST) tests/e2e $(ARGS)
 
 test-vm: build
 	@scripts/install-deps.sh run test vm

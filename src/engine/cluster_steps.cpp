@@ -42,14 +42,20 @@ void apply_manifests(Operation& operation, const std::string& name) {
     return "";
   });
   operation.world.progress.update(name, "applying access rules and CoreDNS");
-  const Strings manifests = render::core_manifests(operation.spec, operation.cluster());
-  for (const std::string& manifest : manifests) {
-    operation.wait_for("the API", [&] {
-      operation.kubernetes().apply(manifest);
-      return "";
-    });
+  const std::vector<Strings> waves = render::core_manifests(operation.spec, operation.cluster());
+  // The API is at its busiest now, and one at a time these would take seconds.
+  for (const Strings& wave : waves) {
+    parallel_for(
+        wave.size(),
+        [&](size_t i) {
+          operation.wait_for("the API", [&] {
+            operation.kubernetes().apply(wave[i]);
+            return "";
+          });
+        },
+        8);
   }
-  operation.record([&](Cluster& record) { record.manifests = render::manifests_digest(manifests); });
+  operation.record([&](Cluster& record) { record.manifests = render::manifests_digest(waves); });
 }
 
 }  // namespace slipway::engine

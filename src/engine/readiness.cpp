@@ -50,7 +50,6 @@ Verdict judge(Operation& operation, const RosterEntry& node, Dns dns, const std:
     if (verdict.detail.empty() && objects.contains(node.name)) verdict.detail = objects.at(node.name).reason;
     if (!verdict.activity.empty() || dns == Dns::not_needed) return verdict;
     verdict.activity = "waiting for DNS";
-    operation.world.progress.update(node.name, verdict.activity);
     operation.agents().check_dns(node);
     return {};
   } catch (const Error& error) {

@@ -28,7 +28,7 @@ class Client {
   // Any status is a result. It throws `unavailable` if the request had no effect, and `outcome_unknown` if one that is
   // not a GET was sent and got no answer. What a sink throws passes through.
   Response send(const Request& request, const Deadline& deadline, const BodySink& sink = {},
-                Duration patience = Duration::max());
+                Duration patience = kEndless);
 
  private:
   Stream take_connection(const Deadline& deadline);

@@ -100,7 +100,7 @@ void write_response(Stream& stream, const Response& response, const Deadline& de
 
 std::optional<Request> read_request(Stream& stream, size_t limit, const Deadline& deadline) {
   Parser<true> parser(limit, {});
-  if (!parser.read(stream, deadline, Duration::max())) return std::nullopt;
+  if (!parser.read(stream, deadline, kEndless)) return std::nullopt;
   return std::move(parser.request);
 }
 

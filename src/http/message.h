@@ -25,6 +25,9 @@ struct Response {
   bool ok() const { return status >= 200 && status < 300; }
 };
 
+// A patience that never runs out before a deadline does.
+constexpr Duration kEndless = 24h * 3650;
+
 // Takes a successful response's body piece by piece, in place of Response::body.
 using BodySink = std::function<void(std::string_view)>;
 

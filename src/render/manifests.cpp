@@ -54,10 +54,14 @@ Json dns_values(const Spec& spec, const Cluster& cluster) {
 
 }  // namespace
 
-Strings core_manifests(const Spec& spec, const Cluster& cluster) {
-  Strings manifests;
+std::vector<Strings> core_manifests(const Spec& spec, const Cluster& cluster) {
+  std::vector<Strings> waves(2);
   const auto add = [&](const std::string& name, const Json& values) {
-    for (const Json& object : fill("core/" + name, values)) manifests.push_back(compact(object));
+    for (const Json& object : fill("core/" + name, values)) {
+      const bool later =
+          dig_text(object, "/metadata/namespace") == layout::kNamespace || dig_text(object, "/kind") == "Deployment";
+      waves[later ? 1 : 0].push_back(compact(object));
+    }
   };
   add("access.yaml", {});
   StringMap addresses;
@@ -67,9 +71,13 @@ Strings core_manifests(const Spec& spec, const Cluster& cluster) {
   for (const DiscoveredService& service : spec.discovery.services) services.push_back(service.name);
   if (!services.empty()) add("discovery.yaml", {{"services", services}});
   add("coredns.yaml", dns_values(spec, cluster));
-  return manifests;
+  return waves;
 }
 
-std::string manifests_digest(const Strings& manifests) { return sha256_hex(join(manifests, "\n")); }
+std::string manifests_digest(const std::vector<Strings>& waves) {
+  Sha256 hash;
+  for (const Strings& wave : waves) hash.add(join(wave, "\n"));
+  return hash.hex();
+}
 
 }  // namespace slipway::render

@@ -5,9 +5,9 @@
 
 namespace slipway::render {
 
-// One JSON object each, in the order to apply them.
-Strings core_manifests(const Spec& spec, const Cluster& cluster);
+// One JSON object each, in waves: those of one wave need only those of earlier ones.
+std::vector<Strings> core_manifests(const Spec& spec, const Cluster& cluster);
 
-std::string manifests_digest(const Strings& manifests);
+std::string manifests_digest(const std::vector<Strings>& waves);
 
 }  // namespace slipway::render

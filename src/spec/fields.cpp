@@ -132,8 +132,8 @@ Binding security(SecuritySpec& spec) {
            Section().add("policyFile", yaml_file(spec.audit.policy_file, "Policy"),
                          "A YAML file of kind Policy, in place of Slipway's policy."),
            "The apiservers' audit log.")
-      .add("certificateLifetime", duration(spec.certificate_lifetime, 1min, 3653 * 24h),
-           "How long the certificates of nodes and components last: a minute to ten years.")
+      .add("certificateLifetime", duration(spec.certificate_lifetime, 1h, 3653 * 24h),
+           "How long the certificates of nodes and components last: an hour to ten years.")
       .planned({"oidc"});
 }
 

@@ -82,7 +82,7 @@ TEST(Fields, a_bad_value_is_refused_with_its_fix) {
   expect_finding(with("api: {extraSANs: [10.0.0.256]}"), {"not an IP address"});
   expect_finding(with("network: {encapsulation: VXLAN}"), {"did you mean \"vxlan\"?"});
   expect_finding(with("security: {certificateLifetime: 30}"), {"units"});
-  expect_finding(with("security: {certificateLifetime: 59s}"), {"out of range"});
+  expect_finding(with("security: {certificateLifetime: 59m}"), {"out of range"});
   expect_finding(with("containerd: {config: '[a'}"), {"not TOML", "line 1"});
   expect_finding(with("etcd: {extraArgs: {--debug: 1}}"), {"drop the leading dashes"});
   expect_finding(with("etcd: {extraArgs: {a=b: 1}}"), {"no \"=\""});

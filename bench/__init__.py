@@ -1,0 +1,1 @@
+"""Slipway's benchmarks. docs/benchmarks.md says how each figure is measured."""

@@ -1,0 +1,57 @@
+"""Figures, their targets, and the two forms of the report."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from statistics import median
+
+
+@dataclass(frozen=True)
+class Figure:
+    """With kubeadm's samples, `target` is the least ratio of the medians. Without, it bounds the worst sample."""
+
+    name: str
+    unit: str
+    target: float
+    slipway: list[float]
+    kubeadm: list[float] = field(default_factory=list)
+
+    @property
+    def ratio(self) -> float | None:
+        return median(self.kubeadm) / median(self.slipway) if self.kubeadm else None
+
+    @property
+    def met(self) -> bool:
+        return max(self.slipway) <= self.target if self.ratio is None else self.ratio >= self.target
+
+
+def _spread(samples: list[float], unit: str) -> str:
+    if not samples:
+        return ""
+    digits = 2 if median(samples) < 5 else 1
+    middle = f"{median(samples):.{digits}f} {unit}"
+    return middle if len(samples) == 1 else f"{middle} ({min(samples):.{digits}f}-{max(samples):.{digits}f})"
+
+
+def _row(figure: Figure) -> list[str]:
+    return [
+        figure.name,
+        _spread(figure.slipway, figure.unit),
+        _spread(figure.kubeadm, figure.unit),
+        "" if figure.ratio is None else f"{figure.ratio:.2f}x",
+        f"at most {figure.target:g} {figure.unit}" if figure.ratio is None else f"at least {figure.target:g}x",
+        "met" if figure.met else "missed",
+    ]
+
+
+def as_table(setting: dict[str, str], figures: list[Figure]) -> str:
+    """Markdown, aligned so that it also reads well in a terminal."""
+    rows = [["Median (min-max)", "Slipway", "kubeadm", "Ratio", "Target", "Result"], *map(_row, figures)]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    rows.insert(1, ["-" * width for width in widths])
+    table = ["| " + " | ".join(map(str.ljust, row, widths)) + " |" for row in rows]
+    return "\n".join([*(f"- {name}: {value}" for name, value in setting.items()), "", *table])
+
+
+def as_json(setting: dict[str, str], figures: list[Figure]) -> str:
+    entries = [{**asdict(figure), "ratio": figure.ratio, "met": figure.met} for figure in figures]
+    return json.dumps({"setting": setting, "figures": entries}, indent=2) + "\n"

@@ -1,0 +1,66 @@
+"""Runs clang-tidy on every C++ file whose inputs have changed since it last passed.
+
+A file's inputs are its compile command, the content of everything that it includes (from Ninja's log), .clang-tidy and
+clang-tidy's version. Passes are remembered in the user's cache folder, so that checkouts share them.
+"""
+
+import functools
+import hashlib
+import json
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+BUILD = ROOT / "build"
+TIDY = "clang-tidy-16"
+PASSED = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "slipway-tools/tidy"
+
+
+@functools.cache
+def digest(path: str) -> str:
+    return hashlib.sha256((BUILD / path).read_bytes()).hexdigest()
+
+
+def includes_by_object() -> dict[str, list[str]]:
+    """Only for objects that are up to date."""
+    found = {}
+    for block in subprocess.check_output(["ninja", "-C", BUILD, "-t", "deps"], text=True).strip().split("\n\n"):
+        heading, *paths = block.splitlines()
+        if heading.endswith("(VALID)"):
+            found[heading.partition(": #deps")[0]] = [path.strip() for path in paths]
+    return found
+
+
+def check(source: str, stamp: Path) -> bool:
+    result = subprocess.run([TIDY, "--quiet", "-p", BUILD, source], capture_output=True, text=True, timeout=1200)
+    if result.returncode == 0:
+        stamp.touch()
+    else:
+        print(result.stdout or result.stderr, flush=True)
+    return result.returncode == 0
+
+
+def main() -> int:
+    subprocess.run(["ninja", "-C", BUILD, "all", "unit"], check=True, stdout=subprocess.DEVNULL)
+    PASSED.mkdir(parents=True, exist_ok=True)
+    includes = includes_by_object()
+    settings = subprocess.check_output([TIDY, "--version"], text=True).splitlines()[0] + digest("../.clang-tidy")
+    entries = [entry for entry in json.loads((BUILD / "compile_commands.json").read_text()) if entry["file"].endswith(".cpp")]
+    due = {}
+    for entry in entries:
+        words = entry["command"].split()
+        contents = sorted(digest(path) for path in includes[words[words.index("-o") + 1]])
+        inputs = "\n".join([settings, entry["command"].replace(str(ROOT), ""), *contents])
+        stamp = PASSED / hashlib.sha256(inputs.encode()).hexdigest()
+        if not stamp.exists():
+            due[entry["file"]] = stamp
+    print(f"clang-tidy: {len(due)} of {len(entries)} files to check", flush=True)
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        return 0 if all(list(pool.map(check, due, due.values()))) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,17 @@
+import os
+
+import pytest
+
+from .support.cli import BINARY, Slipway
+
+
+def pytest_configure():
+    if os.geteuid() != 0 or not BINARY.exists():
+        raise pytest.UsageError(f"the end-to-end tests need root and {BINARY}: run `make test`")
+
+
+@pytest.fixture
+def slipway(tmp_path):
+    cli = Slipway(tmp_path)
+    yield cli
+    cli.destroy_all()

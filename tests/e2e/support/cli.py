@@ -1,0 +1,62 @@
+"""Runs the slipway binary as a user would, with a store and a kubeconfig of its own."""
+
+import json
+import os
+import subprocess
+import time
+from pathlib import Path
+
+import yaml
+
+REPOSITORY = Path(__file__).resolve().parents[3]
+BINARY = Path(os.environ.get("SLIPWAY", REPOSITORY / "build/slipway"))
+
+
+def until(condition, what, seconds=60):
+    """Returns the first true result. The deadline is generous: it ends a hang and measures nothing."""
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting until {what}"
+        time.sleep(0.2)
+    return result
+
+
+class Slipway:
+    def __init__(self, folder, prefix=()):
+        self.folder = folder
+        self.state = folder / "state"
+        self.kubeconfig = folder / "kubeconfig"
+        self.prefix = list(prefix)
+        self.env = {name: value for name, value in os.environ.items() if not name.startswith("SUDO_")}
+        self.env |= {"SLIPWAY_STATE": str(self.state), "KUBECONFIG": str(self.kubeconfig)}
+        self.env["KUBECACHEDIR"] = str(folder / "kubectl-cache")
+
+    def argv(self, args):
+        return [*self.prefix, str(BINARY), *map(str, args)]
+
+    def run(self, *args, code=0, stdin=""):
+        """`code` is the exit status to insist on, or None for any."""
+        result = subprocess.run(self.argv(args), env=self.env, input=stdin, capture_output=True, text=True, timeout=900)
+        assert code in (None, result.returncode), f"{args} exited {result.returncode}\n{result.stdout}{result.stderr}"
+        return result
+
+    def spawn(self, *args, **options):
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+        return subprocess.Popen(self.argv(args), env=self.env, text=True, **(pipes | options))
+
+    def json(self, *args, code=0):
+        return json.loads(self.run(*args, "-o", "json", code=code).stdout)
+
+    def write_spec(self, name, controllers=1, workers=0, **fields):
+        """A sealed cluster, unless `fields` say otherwise."""
+        groups = [{"name": "control", "role": "controller", "count": controllers}]
+        groups += [{"name": "workers", "role": "worker", "count": workers}] if workers else []
+        spec = {"kubernetes": {"version": "1.34.3"}, "provider": {"local": {"egress": False}}, "nodeGroups": groups}
+        path = self.folder / f"{name}.yaml"
+        document = {"apiVersion": "slipway/v1", "kind": "Cluster", "metadata": {"name": name}, "spec": spec | fields}
+        path.write_text(yaml.safe_dump(document))
+        return path
+
+    def destroy_all(self):
+        for record in self.state.glob("clusters/*/cluster.json"):
+            self.run("destroy", record.parent.name, "--yes")

@@ -1,0 +1,55 @@
+"""Image archives around the host's static busybox, since a sealed cluster can pull nothing."""
+
+import hashlib
+import io
+import json
+import platform
+import tarfile
+from pathlib import Path
+
+OCI = "application/vnd.oci.image"
+
+
+def tar(files):
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode="w") as archive:
+        for name, content in files.items():
+            entry = tarfile.TarInfo(name)
+            entry.mode = 0o755
+            entry.size = len(content)
+            archive.addfile(entry, io.BytesIO(content))
+    return buffer.getvalue()
+
+
+def digest(content):
+    return "sha256:" + hashlib.sha256(content).hexdigest()
+
+
+def layer_and_config():
+    layer = tar({"bin/busybox": Path("/bin/busybox").read_bytes(), "tmp/.keep": b""})
+    architecture = {"x86_64": "amd64", "aarch64": "arm64"}[platform.machine()]
+    rootfs = {"type": "layers", "diff_ids": [digest(layer)]}
+    return layer, json.dumps({"architecture": architecture, "os": "linux", "config": {}, "rootfs": rootfs}).encode()
+
+
+def docker_archive(path, name):
+    layer, config = layer_and_config()
+    manifest = json.dumps([{"Config": "config.json", "RepoTags": [name], "Layers": ["layer.tar"]}]).encode()
+    path.write_bytes(tar({"layer.tar": layer, "config.json": config, "manifest.json": manifest}))
+    return path
+
+
+def oci_archive(path, reference):
+    files = {"oci-layout": b'{"imageLayoutVersion":"1.0.0"}'}
+
+    def blob(kind, content):
+        files["blobs/" + digest(content).replace(":", "/")] = content
+        return {"mediaType": f"{OCI}.{kind}", "digest": digest(content), "size": len(content)}
+
+    layer, config = layer_and_config()
+    manifest = {"schemaVersion": 2, "config": blob("config.v1+json", config), "layers": [blob("layer.v1.tar", layer)]}
+    entry = blob("manifest.v1+json", json.dumps(manifest).encode())
+    entry["annotations"] = {"org.opencontainers.image.ref.name": reference}
+    files["index.json"] = json.dumps({"schemaVersion": 2, "manifests": [entry]}).encode()
+    path.write_bytes(tar(files))
+    return path

@@ -1,0 +1,65 @@
+#include <csignal>
+
+#include "os/dns.h"
+#include "os/process.h"
+#include "support/errors.h"
+
+namespace slipway::os {
+namespace {
+
+TEST(Files, deleting_a_tree_follows_no_link) {
+  const TempDir folder;
+  write_file(folder.path() / "precious/data", "kept");
+  update_link(folder.path() / "doomed/deep/link", folder.path() / "precious");
+  remove_tree(folder.path() / "doomed");
+  EXPECT_EQ(list_directory(folder.path()), Strings{"precious"});
+  EXPECT_EQ(read_file(folder.path() / "precious/data"), "kept");
+}
+
+TEST(Files, an_update_writes_only_when_content_or_mode_differs) {
+  const TempDir folder;
+  const Path file = folder.path() / "file";
+  EXPECT_TRUE(update_file(file, "a", 0600));
+  EXPECT_FALSE(update_file(file, "a", 0600));
+  EXPECT_TRUE(update_file(file, "a", 0644));
+  EXPECT_TRUE(update_file(file, "b", 0644));
+}
+
+TEST(Process, arguments_reach_the_program_as_text) {
+  EXPECT_EQ(run_checked({{"printf", "%s|", "a b", "$(x)", ""}}, 1min), "a b|$(x)||");
+}
+
+TEST(Process, a_failure_carries_the_programs_last_words) {
+  EXPECT_THAT(
+      [] {
+        run_checked({{"sh", "-c", "echo a >&2; echo why >&2; exit 3"}}, 1min);
+      },
+      Fails(ErrorKind::failed, "status 3: why"));
+  EXPECT_THAT([] { run({{"sleep", "600"}}, 10ms); }, Fails(ErrorKind::outcome_unknown, "in time"));
+}
+
+TEST(Process, a_program_never_runs_if_it_could_not_be_recorded) {
+  const TempDir folder;
+  const auto refuse = [](pid_t) { throw Error(ErrorKind::failed, "disk full"); };
+  EXPECT_THAT([&] { spawn({{"touch", folder.path() / "ran"}}, refuse); }, Fails(ErrorKind::failed, "disk full"));
+  EXPECT_FALSE(os::exists(folder.path() / "ran"));
+}
+
+TEST(Process, is_found_again_only_with_the_same_boot_and_start_time) {
+  const pid_t pid = spawn({{"sleep", "600"}});
+  const Strings identity = words(Process::identity(pid));
+  EXPECT_FALSE(Process::find(join({"another-boot", identity[1], identity[2]}, " ")));
+  EXPECT_FALSE(Process::find(join({identity[0], identity[1], "1"}, " ")));
+  Process::find(join(identity, " ")).value().signal(SIGKILL);
+  EXPECT_EQ(wait_for_exit(pid), 128 + SIGKILL);
+  EXPECT_FALSE(Process::find(join(identity, " ")));
+}
+
+TEST(Dns, reads_a_resolv_conf_with_comments_and_scopes) {
+  const auto servers =
+      name_servers("# nameserver 192.0.2.1\r\nnameserver\t192.0.2.2\r\nnameserver fe80::1%eth0\nnameserver\n");
+  EXPECT_EQ(as_strings(servers), (Strings{"192.0.2.2", "fe80::1"}));
+}
+
+}  // namespace
+}  // namespace slipway::os

@@ -1,0 +1,52 @@
+#include "store/folder_store.h"
+
+#include "support/clusters.h"
+#include "support/errors.h"
+
+namespace slipway::store {
+namespace {
+
+class Storing : public testing::Test {
+ protected:
+  os::TempDir root;
+  FolderStore store{root.path(), "demo"};
+  const os::Path record = root.path() / "clusters/demo/cluster.json";
+  const Spec spec = spec_with();
+};
+
+TEST_F(Storing, what_was_saved_is_read_back) {
+  const Cluster cluster = cluster_from(spec);
+  store.save(cluster);
+  store.save(1, spec);
+  EXPECT_TRUE(store.cluster()->roster == cluster.roster && store.cluster()->assets == cluster.assets);
+  EXPECT_TRUE(store.spec(1) == spec);
+  EXPECT_EQ(cluster_names(root.path()), Strings{"demo"});
+}
+
+TEST_F(Storing, a_second_writer_is_told_who_holds_the_lock_until_it_ends) {
+  std::optional<FolderStore> first(std::in_place, root.path(), "demo");
+  first->lock("apply");
+  EXPECT_THAT([&] { store.lock("destroy"); }, Fails(ErrorKind::locked, "`slipway apply`"));
+  first.reset();
+  EXPECT_NO_THROW(store.lock("destroy"));
+}
+
+TEST_F(Storing, a_damaged_record_is_an_error_and_never_an_absent_cluster) {
+  for (const char* text :
+       {"", "{\"format\": 1, \"content\": {\"ros", "{}", R"({"format": 1, "content": {"roster": 7}})",
+        R"({"format": 1, "content": {"name": "demo", "id": "../.."}})"}) {
+    os::write_file(record, text);
+    EXPECT_THAT([&] { store.cluster(); }, Fails(ErrorKind::failed, "cluster.json is damaged")) << text;
+  }
+}
+
+TEST_F(Storing, keys_are_never_overwritten_without_a_copy) {
+  store.save(ClusterKeys{.encryption_key = Secret("first")});
+  store.save(ClusterKeys{.encryption_key = Secret("second")});
+  const os::Path secrets = record.parent_path() / "secrets";
+  EXPECT_THAT(os::read_file(secrets / os::list_directory(secrets).front()), testing::HasSubstr("first"));
+  EXPECT_EQ(store.keys()->encryption_key.reveal(), "second");
+}
+
+}  // namespace
+}  // namespace slipway::store

@@ -1,0 +1,37 @@
+// Specs, and the records of clusters that were made from them.
+#pragma once
+
+#include "model/cluster.h"
+#include "spec/load.h"
+
+namespace slipway {
+
+// Three controllers and two workers, with `overlay` laid over the `spec:` field.
+inline Spec spec_with(const std::string& overlay = "{}") {
+  const std::string base =
+      "{apiVersion: slipway/v1, kind: Cluster, metadata: {name: demo}, spec: {kubernetes: {version: 1.34.3}, "
+      "nodeGroups: [{name: control, role: controller, count: 3}, {name: workers, role: worker, count: 2}]}}";
+  return spec::load({{"base", "/", base}, {"overlay", "/", "spec: " + overlay}}, {});
+}
+
+inline Cluster cluster_from(const Spec& spec) {
+  Cluster cluster{.id = "0123456789ab", .name = spec.name, .revision = 1, .assets = AssetSet{"packages"}};
+  for (const char* name : {"kubernetes", "front-proxy", "etcd", "agents", "operators"}) {
+    cluster.authorities[name] = std::string("the certificate of ") + name + "\n";
+  }
+  for (const std::string& name : words("kube-apiserver kube-controller-manager kube-scheduler kubelet kube-proxy")) {
+    cluster.assets->programs.push_back({name, spec.kubernetes.version, "digest"});
+  }
+  cluster.assets->programs.push_back({"etcd", spec.etcd.version.value_or(Version{3, 5, 16}), "digest"});
+  cluster.assets->programs.push_back({"containerd", {1, 6, 20}, "digest"});
+  for (const std::string& name : words("pause coredns probe"))
+    cluster.assets->images.push_back({name, name + ":1", "digest"});
+  cluster.site = Site{{IpAddress::loopback(), 16443}, {}, true};
+  for (const auto& [name, group] : wanted_nodes(spec)) {
+    const IpAddress address = IpAddress::parse("172.29.0.2")->plus(cluster.roster.size());
+    cluster.roster.push_back({name, "id", group->name, group->role, {address}, "key"});
+  }
+  return cluster;
+}
+
+}  // namespace slipway
