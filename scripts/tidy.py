@@ -48,7 +48,9 @@ def main() -> int:
     PASSED.mkdir(parents=True, exist_ok=True)
     includes = includes_by_object()
     settings = subprocess.check_output([TIDY, "--version"], text=True).splitlines()[0] + digest("../.clang-tidy")
-    entries = [entry for entry in json.loads((BUILD / "compile_commands.json").read_text()) if entry["file"].endswith(".cpp")]
+    entries = [
+        entry for entry in json.loads((BUILD / "compile_commands.json").read_text()) if entry["file"].endswith(".cpp")
+    ]
     due = {}
     for entry in entries:
         words = entry["command"].split()

@@ -115,12 +115,21 @@ def test_bad_input_exits_2_and_names_the_cause(slipway, args, message):
 @pytest.mark.parametrize(
     ("shell", "script"),
     [
-        ("bash", 'source <(slipway completion bash); COMP_WORDS=(slipway node st); COMP_CWORD=2; _slipway; echo "${COMPREPLY[@]}"'),
-        ("zsh", "compdef() { :; }; compadd() { print ${(P)2}; }; source <(slipway completion zsh); words=(slipway node st); CURRENT=3; _slipway"),
+        (
+            "bash",
+            'source <(slipway completion bash); COMP_WORDS=(slipway node st); COMP_CWORD=2; _slipway; echo "${COMPREPLY[@]}"',
+        ),
+        (
+            "zsh",
+            "compdef() { :; }; compadd() { print ${(P)2}; }; source <(slipway completion zsh); words=(slipway node st); CURRENT=3; _slipway",
+        ),
         ("fish", "slipway completion fish | source; complete -C 'slipway node st'"),
     ],
 )
 def test_completion_works_in_each_shell(slipway, tmp_path, shell, script):
     (tmp_path / "slipway").symlink_to(BINARY)
     env = slipway.env | {"PATH": f"{tmp_path}:/usr/bin:/bin", "HOME": str(tmp_path)}
-    assert sorted(subprocess.check_output([shell, "-c", script], env=env, text=True, timeout=60).split()) == ["start", "stop"]
+    assert sorted(subprocess.check_output([shell, "-c", script], env=env, text=True, timeout=60).split()) == [
+        "start",
+        "stop",
+    ]

@@ -82,14 +82,23 @@ def test_dual_stack_ipv4_first_with_every_component_tuned(slipway):
     assert {"7443", "7553", "3378", "3379", "3380", "11257", "11259", "11250", "11256"} <= listening
     assert not {"6443", "6553", "2378", "2379", "2380", "10257", "10259", "10250", "10256"} & listening
     nodes = cluster.get("nodes")["items"]
-    assert [(node["status"]["capacity"]["pods"], node["spec"]["podCIDR"][-3:]) for node in nodes] == [("40", "/26"), ("30", "/26")]
-    argv = cluster.shell("control-1", f"cat /proc/{cluster.components('control-1')['kube-apiserver']['pid']}/cmdline").split("\0")
+    assert [(node["status"]["capacity"]["pods"], node["spec"]["podCIDR"][-3:]) for node in nodes] == [
+        ("40", "/26"),
+        ("30", "/26"),
+    ]
+    argv = cluster.shell(
+        "control-1", f"cat /proc/{cluster.components('control-1')['kube-apiserver']['pid']}/cmdline"
+    ).split("\0")
     assert {"--api-audiences=one", "--api-audiences=two; $(x)", "--feature-gates=ImageVolume=true"} <= set(argv)
     assert [flag for flag in argv if "audit-log-maxage" in flag] == ["--audit-log-maxage=7"]
     kubelet = json.loads(cluster.kubectl("get", "--raw=/api/v1/nodes/workers-1/proxy/configz").stdout)["kubeletconfig"]
     assert kubelet["featureGates"] == {"ImageVolume": True}
-    assert "MaxConcurrentDownloads:7" in cluster.log("workers-1", "containerd").replace('":', ":").replace("\\", "").replace("maxC", "MaxC")
-    assert {json.loads(line)["objectRef"]["resource"] for line in cluster.log("control-1", "audit").splitlines()} == {"services"}
+    assert "MaxConcurrentDownloads:7" in cluster.log("workers-1", "containerd").replace('":', ":").replace(
+        "\\", ""
+    ).replace("maxC", "MaxC")
+    assert {json.loads(line)["objectRef"]["resource"] for line in cluster.log("control-1", "audit").splitlines()} == {
+        "services"
+    }
     # Through another node's HAProxy, under the extra name.
     curl = f"curl -sS --cacert /etc/slipway/pki/kubernetes-ca.crt --resolve api.example.com:7553:{cluster.address('workers-1')}"
     assert cluster.shell("control-1", f"{curl} https://api.example.com:7553/livez") == "ok"
@@ -103,7 +112,9 @@ def test_dual_stack_ipv4_first_with_every_component_tuned(slipway):
         assert address in cluster.in_pod("root", "nslookup", "-type=a", name).stdout
 
     with cluster.dropping("workers-1", "udp dport 4789"):
-        failed = {check["name"]: check["detail"] for check in slipway.json("check", code=1)["checks"] if not check["ok"]}
+        failed = {
+            check["name"]: check["detail"] for check in slipway.json("check", code=1)["checks"] if not check["ok"]
+        }
     assert "control-1: cannot reach the pod on workers-1 over UDP port 4789" in failed["pod-to-pod"]
 
 

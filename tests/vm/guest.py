@@ -40,7 +40,9 @@ class Guest:
             if not received:
                 break
             self.unread += received
-        raise AssertionError(f"the guest did not answer; its console:\n{self.console.read_text(errors='replace')[-3000:]}")
+        raise AssertionError(
+            f"the guest did not answer; its console:\n{self.console.read_text(errors='replace')[-3000:]}"
+        )
 
     def run(self, script: str, seconds: int = 300, status: int = 0) -> str:
         """Runs a bash script as root, outside any session. Returns its output, or its errors if it was to fail."""

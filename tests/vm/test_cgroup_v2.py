@@ -21,7 +21,7 @@ KUBELET_SYSCTLS = (
 def traces(guest: Guest) -> dict[str, str]:
     """What the guest has of any cluster, by kind."""
     probes = {
-        "processes": "ps -e -o pidns=,args= | grep -v \"^ *$(stat -L -c %i /proc/1/ns/pid) \"; pgrep -a slipway",
+        "processes": 'ps -e -o pidns=,args= | grep -v "^ *$(stat -L -c %i /proc/1/ns/pid) "; pgrep -a slipway',
         "cgroups": "find /sys/fs/cgroup -name '*slipway*' -o -name 'kubepods*'",
         "scopes": "systemctl list-units --all --plain --no-legend 'slipway*'",
         "mounts": "grep -hE 'slipway|kubelet|containerd' /proc/[0-9]*/mountinfo",
@@ -113,7 +113,7 @@ class TestCluster:
         assert guest.run(f"systemctl show --value --property=Delegate {scope}") == "yes"
 
     def test_a_memory_limit_reaches_memory_max_and_survives_a_systemd_reload(self, guest: Guest) -> None:
-        images = guest.slipway("kubectl get nodes -o 'jsonpath={..images[*].names[*]}'").split()
+        images = guest.slipway("kubectl -- get nodes -o 'jsonpath={..images[*].names[*]}'").split()
         container = {
             "name": "limited",
             "image": next(image for image in images if image.startswith("slipway.local/probe:")),
@@ -121,9 +121,9 @@ class TestCluster:
             "resources": {"limits": {"memory": "48Mi"}},
         }
         pod = {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "limited"}, "spec": {"containers": [container]}}
-        guest.slipway(f"kubectl create -f - <<<{shlex.quote(json.dumps(pod))}")
-        guest.slipway("kubectl wait --for=condition=Ready pod/limited --timeout=30m", SLOW)
-        uid = guest.slipway("kubectl get pod limited -o 'jsonpath={.metadata.uid}'")
+        guest.slipway(f"kubectl -- create -f - <<<{shlex.quote(json.dumps(pod))}")
+        guest.slipway("kubectl -- wait --for=condition=Ready pod/limited --timeout=30m", SLOW)
+        uid = guest.slipway("kubectl -- get pod limited -o 'jsonpath={.metadata.uid}'")
         cgroup = guest.run(f"for pid in $(pgrep -x probe); do grep {uid} /proc/$pid/cgroup || true; done")
         assert cgroup.startswith(f"0::{machine_cgroup(guest)}/kubepods/")
         read_limit = f"cat /sys/fs/cgroup{cgroup.removeprefix('0::')}/memory.max"
@@ -136,11 +136,11 @@ class TestCluster:
         assert guest.slipway(f"node exec {NODE} -- sysctl {KUBELET_SYSCTLS}") != first_sysctls
 
     def test_start_brings_it_back_after_the_host_reboots(self, guest: Guest) -> None:
-        guest.slipway("kubectl create configmap kept --from-literal=word=before")
+        guest.slipway("kubectl -- create configmap kept --from-literal=word=before")
         guest.reboot()
         assert set(traces(guest)) == {"folders"}
         guest.slipway("start vm --timeout 30m", SLOW)
-        assert guest.slipway("kubectl get configmap kept -o 'jsonpath={.data.word}'") == "before"
+        assert guest.slipway("kubectl -- get configmap kept -o 'jsonpath={.data.word}'") == "before"
         assert passed_checks(guest) >= {"pods", "exec", "service", "dns"}
 
     def test_destroy_leaves_no_process_cgroup_scope_or_mount(self, guest: Guest) -> None:

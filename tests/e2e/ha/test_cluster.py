@@ -22,7 +22,14 @@ def test_the_second_plan_is_empty_and_applying_it_restarts_nothing(cluster):
 
 def test_check_passes_and_removes_its_pods(cluster):
     checks = cluster.slipway.json("check")["checks"]
-    assert {check["name"] for check in checks if check["ok"]} == {"pods", "logs", "exec", "pod-to-pod", "service", "dns"}
+    assert {check["name"] for check in checks if check["ok"]} == {
+        "pods",
+        "logs",
+        "exec",
+        "pod-to-pod",
+        "service",
+        "dns",
+    }
     until(lambda: not cluster.get("pods,services", "-n", "slipway-system")["items"], "the probes are gone")
 
 

@@ -21,7 +21,9 @@ def test_a_services_backends_follow_its_pods_with_no_reload(cluster):
     for name in ("one", "two"):
         cluster.create(service("web", {"app": name}))
         address = cluster.get("pod", name)["status"]["podIP"]
-        until(lambda a=address: list(proxy.servers(cluster, "control-2", "default.web.5000")) == [a], "it is the backend")
+        until(
+            lambda a=address: list(proxy.servers(cluster, "control-2", "default.web.5000")) == [a], "it is the backend"
+        )
         until(lambda n=name: fetch(cluster, "control-2", 5000) == fetch(cluster, "workers-1", 5001) == n, "it answers")
     assert cluster.components("control-2")["haproxy"] == haproxy
 
@@ -61,7 +63,9 @@ def test_api_backends_follow_the_list_of_controllers_and_are_never_emptied(clust
 def test_a_controller_prefers_its_own_etcd_member(cluster):
     lines = cluster.shell("control-2", "grep -h '_2379 .* check ' /etc/slipway/haproxy.cfg").splitlines()
     assert len(lines) == 3
-    assert [line.split()[2] for line in lines if not line.endswith(" backup")] == [f"{cluster.address('control-2')}:2379"]
+    assert [line.split()[2] for line in lines if not line.endswith(" backup")] == [
+        f"{cluster.address('control-2')}:2379"
+    ]
 
 
 FAULTS = {
@@ -83,7 +87,9 @@ def test_clients_leave_an_apiserver_that_fails_and_an_idle_stream_elsewhere_surv
     all_up(cluster, "workers-1")
     with contextlib.ExitStack() as stack:
         with proxy.steered(cluster, "workers-1", "control-1"):
-            stream = proxy.Conversation(cluster, "workers-1", *kubectl, "exec", "-i", "two", "--", "/bin/busybox", "cat")
+            stream = proxy.Conversation(
+                cluster, "workers-1", *kubectl, "exec", "-i", "two", "--", "/bin/busybox", "cat"
+            )
             stack.enter_context(stream).say("before")
             assert stream.hear() == "before"
         all_up(cluster, "workers-1")
@@ -92,7 +98,10 @@ def test_clients_leave_an_apiserver_that_fails_and_an_idle_stream_elsewhere_surv
         all_up(cluster, "workers-1")
         with FAULTS[fault](cluster):
             assert held.hear() == "closed"
-            until(lambda: cluster.kubectl("get", "--raw=/readyz", "--request-timeout=3s", code=None).returncode == 0, "the API answers")
+            until(
+                lambda: cluster.kubectl("get", "--raw=/readyz", "--request-timeout=3s", code=None).returncode == 0,
+                "the API answers",
+            )
             old = heartbeats(cluster)
             until(lambda: not old & heartbeats(cluster), "every kubelet has reported through another apiserver")
             assert all(is_ready(node) for node in cluster.get("nodes")["items"])

@@ -9,7 +9,9 @@ AGENT = "pgrep -fx '.*/slipway agent'"
 
 def processes(cluster, node):
     """All that runs for long on a node, but for the agent."""
-    names = "etcd,kube-apiserver,kube-controller-manager,kube-scheduler,kubelet,kube-proxy,containerd,haproxy,pause,busybox"
+    names = (
+        "etcd,kube-apiserver,kube-controller-manager,kube-scheduler,kubelet,kube-proxy,containerd,haproxy,pause,busybox"
+    )
     return sorted(cluster.on(node, "ps", "-C", names, "-o", "pid=,comm=").stdout.splitlines())
 
 
@@ -35,7 +37,11 @@ def test_a_new_agent_adopts_what_runs_even_with_the_api_down(cluster):
         assert_unchanged()
     # Only the way in from outside is cut, so the controller's own components keep their leases.
     block = 'iifname "eth0" tcp dport 6443'
-    with cluster.dropping("control-1", block), cluster.dropping("control-2", block), cluster.dropping("control-3", block):
+    with (
+        cluster.dropping("control-1", block),
+        cluster.dropping("control-2", block),
+        cluster.dropping("control-3", block),
+    ):
         end_agent(cluster, "workers-1", "KILL")
         until(lambda: cluster.log("workers-1", "agent").count("adopted kubelet") == 3, "it has adopted the kubelet")
         assert processes(cluster, "workers-1") == before["workers-1"][0]
@@ -68,7 +74,9 @@ def test_a_core_image_a_route_and_an_overgrown_log_are_all_put_right(cluster):
 def test_a_worker_with_no_valid_certificate_gets_new_ones_by_its_key(cluster):
     cluster.shell("workers-2", "cd /etc/slipway/pki; for file in *.pem; do echo spoiled > $file; done")
     end_agent(cluster, "workers-2", "TERM")
-    verify = "cd /etc/slipway/pki; openssl verify -CAfile kubernetes-ca.crt kubelet.pem kubelet-server.pem kube-proxy.pem"
+    verify = (
+        "cd /etc/slipway/pki; openssl verify -CAfile kubernetes-ca.crt kubelet.pem kubelet-server.pem kube-proxy.pem"
+    )
     until(lambda: cluster.on("workers-2", "sh", "-c", verify, code=None).returncode == 0, "they are issued")
     cluster.await_health()
 
@@ -80,8 +88,13 @@ def test_the_cluster_serves_with_the_stewards_controller_off_and_another_takes_o
     old = steward()
     cluster.run("node", "stop", old)
     try:
-        until(lambda: cluster.kubectl("create", "configmap", "written", "--request-timeout=5s", code=None).returncode == 0
-              or cluster.kubectl("get", "configmap", "written", "--request-timeout=5s", code=None).returncode == 0, "a write succeeds")
+        until(
+            lambda: (
+                cluster.kubectl("create", "configmap", "written", "--request-timeout=5s", code=None).returncode == 0
+                or cluster.kubectl("get", "configmap", "written", "--request-timeout=5s", code=None).returncode == 0
+            ),
+            "a write succeeds",
+        )
         status = cluster.slipway.json("status", code=1)
         assert [node["name"] for node in status["nodes"] if not node["ready"]] == [old]
         assert [member["name"] for member in status["etcd"]["members"] if not member["healthy"]] == [old]

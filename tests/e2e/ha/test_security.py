@@ -32,7 +32,9 @@ def test_a_kubelet_serves_with_a_ca_signed_certificate_and_refuses_anonymous_cal
 
 def test_etcd_takes_only_certificates_of_its_own_authority(cluster):
     def attempt(port, *options):
-        return http_status(cluster, "control-1", f"https://{cluster.address('control-2')}:{port}/version", "etcd", *options)
+        return http_status(
+            cluster, "control-1", f"https://{cluster.address('control-2')}:{port}/version", "etcd", *options
+        )
 
     assert attempt(2379, "--cert", f"{PKI}/agent-etcd-client.pem") == 200
     for port in (2379, 2380):
@@ -54,7 +56,9 @@ def test_a_secret_is_encrypted_in_etcd_and_its_body_is_not_audited(cluster):
     text = audit()
     assert "aHVudGVyMmh1bnRlcjI" not in text
     events = [json.loads(line) for line in text.splitlines()]
-    assert {event["level"] for event in events if event.get("objectRef", {}).get("resource") == "secrets"} == {"Metadata"}
+    assert {event["level"] for event in events if event.get("objectRef", {}).get("resource") == "secrets"} == {
+        "Metadata"
+    }
     assert not [event for event in events if "/leases" in event["requestURI"] or "/readyz" in event["requestURI"]]
 
 
@@ -67,8 +71,13 @@ def test_privileged_pods_are_refused_outside_kube_system(cluster):
 
 def test_only_groups_are_bound_to_cluster_admin(cluster):
     bindings = cluster.get("clusterrolebindings,rolebindings", "-A")["items"]
-    subjects = [who for binding in bindings if binding["roleRef"]["name"] == "cluster-admin" for who in binding["subjects"]]
-    assert sorted((who["kind"], who["name"]) for who in subjects) == [("Group", "slipway:admins"), ("Group", "system:masters")]
+    subjects = [
+        who for binding in bindings if binding["roleRef"]["name"] == "cluster-admin" for who in binding["subjects"]
+    ]
+    assert sorted((who["kind"], who["name"]) for who in subjects) == [
+        ("Group", "slipway:admins"),
+        ("Group", "system:masters"),
+    ]
 
 
 @pytest.mark.parametrize(

@@ -62,7 +62,9 @@ def test_under_sudo_the_store_is_the_users_and_they_can_use_it_without_root(clus
     env = {"SLIPWAY_STATE": str(cluster.slipway.state), "HOME": str(cluster.slipway.folder)}
 
     def as_user(*args):
-        return subprocess.run([program, *args], env=env, user=USER, group=USER, capture_output=True, text=True, timeout=60)
+        return subprocess.run(
+            [program, *args], env=env, user=USER, group=USER, capture_output=True, text=True, timeout=60
+        )
 
     assert as_user("kubectl", "--", "get", "nodes", "-o", "name").stdout == "node/control-1\n"
     refused = as_user("stop")
@@ -150,7 +152,9 @@ def test_the_only_apiserver_keeps_its_connections_while_it_is_slow(cluster):
             held.say("asked while it is stuck")
             until(lambda: set(proxy.servers(cluster, "control-1", "api").values()) == {"DOWN"}, "its checks fail")
             newcomer = proxy.Conversation(cluster, "control-1", "python3", "-c", proxy.HOLD)
-            until(lambda: ",0,0,1," in proxy.ask(cluster, "control-1", "show stat api.any 4 -1"), "a new client is let in")
+            until(
+                lambda: ",0,0,1," in proxy.ask(cluster, "control-1", "show stat api.any 4 -1"), "a new client is let in"
+            )
         with newcomer:
             assert (held.hear(), newcomer.hear()) == ("ok", "ok")
     cluster.await_health()
