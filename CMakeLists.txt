@@ -18,6 +18,8 @@ endforeach()
 
 option(BUILD_TESTING "Build the unit tests" ON)
 if(BUILD_TESTING)
+  static_dependency(gtest gtest_main gmock gtest)
   enable_testing()
   add_subdirectory(tests/unit)
+  add_subdirectory(tests/sim)
 endif()

@@ -5,7 +5,7 @@ SUDO := $(if $(filter 0,$(shell id -u)),,sudo --preserve-env=KUBECONFIG,SLIPWAY_
 PYTHON := /usr/bin/python3 -B
 PYTEST := $(SUDO) $(PYTHON) -m pytest -p no:cacheprovider
 
-.PHONY: build up test test-unit test-e2e test-vm bench lint format clean
+.PHONY: build up test test-unit test-e2e test-slow test-mutants test-vm bench lint format clean
 
 build:
 	@scripts/install-deps.sh build
@@ -27,7 +27,14 @@ test-unit: build
 # ARGS go to pytest: make test-e2e ARGS="-k discovery"
 test-e2e: build
 	@scripts/install-deps.sh run test
-	$(PYTEST) tests/e2e $(ARGS)
+	$(PYTEST) tests/e2e --ignore=tests/e2e/slow $(ARGS)
+
+test-slow: build
+	@scripts/install-deps.sh run test
+	$(PYTEST) tests/e2e/slow $(ARGS)
+
+test-mutants: test-unit
+	$(PYTHON) tests/sim/mutants.py
 
 test-vm: build
 	@scripts/install-deps.sh run test vm
@@ -35,6 +42,7 @@ test-vm: build
 
 bench: build
 	@scripts/install-deps.sh run test
+	cmake --build build --target plan_timing
 	$(SUDO) $(PYTHON) -m bench $(ARGS)
 
 lint: build

@@ -1,4 +1,4 @@
-"""The command line: python -m bench [create] [failover] [agent]."""
+"""The command line: python -m bench [create] [failover] [agent] [upgrade] [plan]."""
 
 import argparse
 import os
@@ -7,12 +7,12 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from . import agent, create, failover, host
+from . import agent, create, failover, host, plan, upgrade
 from .cluster import HIGHLY_AVAILABLE, SINGLE, temporary_cluster
 from .commands import BenchError, say
 from .report import Figure, as_json, as_table
 
-BENCHMARKS = ("create", "failover", "agent")
+BENCHMARKS = ("create", "failover", "agent", "upgrade", "plan")
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -50,6 +50,10 @@ def measure(slipway: Path, chosen: list[str], runs: int) -> Iterator[Figure]:
                 yield from agent.measure(cluster)
             if "failover" in chosen:
                 yield from failover.measure(cluster, runs)
+    if "upgrade" in chosen:
+        yield from upgrade.measure(slipway, runs)
+    if "plan" in chosen:
+        yield from plan.measure(runs)
 
 
 def main() -> int:

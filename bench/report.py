@@ -11,7 +11,7 @@ class Figure:
 
     name: str
     unit: str
-    target: float
+    target: float | None
     slipway: list[float]
     kubeadm: list[float] = field(default_factory=list)
 
@@ -20,16 +20,24 @@ class Figure:
         return median(self.kubeadm) / median(self.slipway) if self.kubeadm else None
 
     @property
-    def met(self) -> bool:
+    def met(self) -> bool | None:
+        if self.target is None:
+            return None
         return max(self.slipway) <= self.target if self.ratio is None else self.ratio >= self.target
 
 
 def _spread(samples: list[float], unit: str) -> str:
     if not samples:
         return ""
-    digits = 2 if median(samples) < 5 else 1
-    middle = f"{median(samples):.{digits}f} {unit}"
+    digits = 0 if unit in ("", "ms") else 2 if median(samples) < 5 else 1
+    middle = f"{median(samples):.{digits}f} {unit}".strip()
     return middle if len(samples) == 1 else f"{middle} ({min(samples):.{digits}f}-{max(samples):.{digits}f})"
+
+
+def _target(figure: Figure) -> str:
+    if figure.target is None:
+        return ""
+    return f"at least {figure.target:g}x" if figure.kubeadm else f"at most {figure.target:g} {figure.unit}".strip()
 
 
 def _row(figure: Figure) -> list[str]:
@@ -38,8 +46,8 @@ def _row(figure: Figure) -> list[str]:
         _spread(figure.slipway, figure.unit),
         _spread(figure.kubeadm, figure.unit),
         "" if figure.ratio is None else f"{figure.ratio:.2f}x",
-        f"at most {figure.target:g} {figure.unit}" if figure.ratio is None else f"at least {figure.target:g}x",
-        "met" if figure.met else "missed",
+        _target(figure),
+        {None: "", True: "met", False: "missed"}[figure.met],
     ]
 
 

@@ -58,7 +58,13 @@ assets:
       url: https://github.com/containerd/containerd/releases/download/v${version}/containerd-static-${version}-linux-${arch}.tar.gz
       checksums: https://github.com/containerd/containerd/releases/download/v${version}/containerd-static-${version}-linux-${arch}.tar.gz.sha256sum
       archive: true
-    debian: {packages: [containerd], folders: [usr/bin]}
+    debian:
+      packages: [containerd]
+      folders: [usr/bin]
+      prefer:
+        atLeast: 1.6.0
+        suite: trixie
+        otherwise: it lacks the runtime interface that kubelets use
 
   - name: runc
     upstream:

@@ -16,7 +16,6 @@ cgroupDriver: cgroupfs
 clusterDomain: ${domain}
 clusterDNS: ["${dns}"]
 featureGates: ${featureGates}
-registerWithTaints: ${taints}
 serializeImagePulls: false
 # The default lies under /usr, which may be read-only.
 volumePluginDir: /var/lib/kubelet/volume-plugins

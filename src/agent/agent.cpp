@@ -5,8 +5,9 @@
 
 #include <csignal>
 
-#include "agent/etcd_founding.h"
+#include "agent/config_files.h"
 #include "agent/identity.h"
+#include "agent/programs.h"
 #include "agent/service.h"
 #include "base/error.h"
 #include "base/log.h"
@@ -17,8 +18,6 @@
 
 namespace slipway::agent {
 namespace {
-
-os::Path config_file() { return layout::kData + "/config.json"; }
 
 // Components live beside the agent's cgroup and not in it, so that whatever ends the agent's group spares them.
 std::vector<os::Path> component_cgroups() {
@@ -50,10 +49,11 @@ std::optional<Enrolment> await_enrolment(const std::stop_token& stop) {
 Agent::Agent(Enrolment enrolment, ControllerWork controller_work)
     : enrolment_(std::move(enrolment)), controller_work_(std::move(controller_work)) {}
 
-std::optional<NodeConfig> Agent::saved_config() const {
-  const auto text = os::read_file_if_present(config_file());
-  if (!text) return std::nullopt;
-  return decode_stored<NodeConfig>(*text, config_file());
+NodeState Agent::state() {
+  const std::scoped_lock lock(configuring_);
+  NodeState state{saved_config(), previous_config(), {}, status(), std::string(slipway_version()), own_build()};
+  if (const auto current = runtime()) state.drift = current->drift();
+  return state;
 }
 
 void Agent::configure(const protocol::Delivery& delivery) {
@@ -63,17 +63,24 @@ void Agent::configure(const protocol::Delivery& delivery) {
                 enrolment_.node, enrolment_.cluster_id, config.node.name, config.cluster_id);
   }
   const std::scoped_lock lock(configuring_);
-  if (const auto old = saved_config(); old && old->proxy != config.proxy) os::remove_tree(saved_backends());
-  for (const SecretFile& file : delivery.secrets)
-    os::update_file(file.path, file.content.reveal(), 0600, os::Durable::yes);
-  os::write_file(config_file(), encode_stored(config), 0600);
-  const int number = ++delivered_;
-  wake_.raise();
-  poll_until(30s, [&] { return reported_ >= number; });
+  save_config(delivery);
+  reload();
 }
 
-void Agent::bootstrap_etcd(const EtcdBootstrap& bootstrap) {
-  accept_bootstrap(bootstrap);
+void Agent::revert() {
+  const std::scoped_lock lock(configuring_);
+  if (revert_config()) reload();
+}
+
+void Agent::reload() {
+  const int number = ++delivered_;
+  wake_.raise();
+  if (!poll_until(30s, [&] { return reported_ >= number; }))
+    throw Error(ErrorKind::outcome_unknown, "the agent has not taken up its config");
+}
+
+void Agent::retire_for(const os::Path& successor) {
+  successor_.set(successor);
   wake_.raise();
 }
 
@@ -104,14 +111,15 @@ void Agent::reconcile(supervisor::Supervisor& supervisor) {
   status_.set({supervisor.status(jobs)});
 }
 
-void Agent::run(const std::stop_token& stop) {
+os::Path Agent::run(const std::stop_token& stop) {
   supervisor::Supervisor supervisor({layout::kRun + "/processes", layout::kLogs, component_cgroups()});
   while (!stop.stop_requested()) {
     wake_.clear();
+    if (!successor_.get().empty()) break;
     const int number = delivered_;
     try {
       reconcile(supervisor);
-      reported_ = number;
+      if (reported_.exchange(number) == 0) confirm_upgrade();
       supervisor.wait({wake_.fd()}, stop);
     } catch (const std::exception& error) {
       // Nothing is stopped for a config that cannot be acted on: what runs keeps running.
@@ -121,9 +129,11 @@ void Agent::run(const std::stop_token& stop) {
       os::wait_readable({wake_.fd()}, {2s, stop});
     }
   }
+  return successor_.get();
 }
 
 void run_agent(const ControllerWork& controller_work) {
+  hand_over_to_upgrade();
   const os::Fd only_one = os::lock_file(layout::kRun + "/agent.lock", 5s);
   if (!only_one) throw Error(ErrorKind::locked, "an agent is already running on this machine");
   const os::Fd signals = os::take_signals({SIGTERM, SIGINT});
@@ -138,10 +148,14 @@ void run_agent(const ControllerWork& controller_work) {
       os::listen_tcp({IpAddress::any(os::exists("/proc/net/if_inet6") ? Family::ipv6 : Family::ipv4), kAgentPort});
   auto enrolled = await_enrolment(stop.get_token());
   if (!enrolled) return;
-  Agent agent(std::move(*enrolled), controller_work);
-  Chores server;
-  server.start("api", [&](Chore& chore) { http::serve(socket, service_of(agent), chore.stop()); });
-  agent.run(stop.get_token());
+  os::Path successor;
+  {
+    Agent agent(std::move(*enrolled), controller_work);
+    Chores server;
+    server.start("api", [&](Chore& chore) { http::serve(socket, service_of(agent), chore.stop()); });
+    successor = agent.run(stop.get_token());
+  }
+  if (!successor.empty()) become_agent(successor);
 }
 
 }  // namespace slipway::agent

@@ -12,20 +12,24 @@ class Agent {
  public:
   Agent(Enrolment enrolment, ControllerWork controller_work);
 
-  // Supervises until a stop is requested. The components are left running.
-  void run(const std::stop_token& stop);
+  // Supervises until a stop is requested, or until it retires. The components are left running.
+  os::Path run(const std::stop_token& stop);
 
   // These are for the API's threads.
   const Enrolment& enrolment() const { return enrolment_; }
   NodeStatus status() const;
   // Null until the node has a config that it could act on.
   std::shared_ptr<const Runtime> runtime() const { return runtime_.get(); }
-  std::optional<NodeConfig> saved_config() const;
-  // Returns once the status reflects the new config.
+  NodeState state();
+  // Each returns once the status reflects the new config.
   void configure(const protocol::Delivery& delivery);
-  void bootstrap_etcd(const EtcdBootstrap& bootstrap);
+  void revert();
+  void wake() { wake_.raise(); }
+  // Ends run(), which then returns that program.
+  void retire_for(const os::Path& successor);
 
  private:
+  void reload();
   void reconcile(supervisor::Supervisor& supervisor);
 
   const Enrolment enrolment_;
@@ -36,6 +40,7 @@ class Agent {
   int loaded_ = 0;
   std::atomic<int> reported_ = 0;
   Guarded<NodeStatus> status_;
+  Guarded<os::Path> successor_;
   Guarded<std::shared_ptr<const Runtime>> runtime_;
 };
 

@@ -34,12 +34,13 @@ protocol::CertificateRequest signed_request(const NodeConfig& config, std::strin
   return request;
 }
 
-StringMap ask_controllers(const NodeConfig& config, const StringMap& keys, const std::stop_token& stop) {
+StringMap ask_controllers(const NodeConfig& config, const std::vector<Endpoint>& controllers, const StringMap& keys,
+                          const std::stop_token& stop) {
   std::string problem;
-  for (const IpAddress& controller : config.controllers) {
+  for (const Endpoint& controller : controllers) {
     try {
       http::Client client(
-          http::server_at({controller, kAgentPort}, {os::read_file(layout::authority(authority::kAgents))}));
+          http::server_at({controller.address, kAgentPort}, {os::read_file(layout::authority(authority::kAgents))}));
       auto reply = decode<StringMap>(protocol::call(client, protocol::kChallenge, {3s, stop}));
       const std::string request = encode(signed_request(config, reply["challenge"], keys));
       return decode<StringMap>(protocol::call(client, protocol::kCertificates, {20s, stop}, request));
@@ -50,7 +51,8 @@ StringMap ask_controllers(const NodeConfig& config, const StringMap& keys, const
   throw Error(ErrorKind::unavailable, "no controller issued them: {}", problem);
 }
 
-bool renew(const NodeConfig& config, const Issuer* own, const std::stop_token& stop) {
+bool renew(const NodeConfig& config, const Issuers& issuers, const std::stop_token& stop) {
+  const Issuer* own = issuers.own;
   std::map<std::string, Secret> keys;
   StringMap public_keys;
   for (const CertificateProfile& profile : config.certificates) {
@@ -59,8 +61,9 @@ bool renew(const NodeConfig& config, const Issuer* own, const std::stop_token& s
     public_keys[profile.name] = pki::public_key(keys[profile.name]);
   }
   if (keys.empty()) return false;
-  const StringMap issued = own != nullptr ? own->issue(signed_request(config, own->challenge(), public_keys))
-                                          : ask_controllers(config, public_keys, stop);
+  const StringMap issued = own != nullptr
+                               ? own->issue(signed_request(config, own->challenge(), public_keys))
+                               : ask_controllers(config, issuers.balancer.backends("api"), public_keys, stop);
   for (const CertificateProfile& profile : config.certificates) {
     if (!keys.contains(profile.name)) continue;
     os::write_file(layout::certificate(profile.name),
@@ -72,10 +75,11 @@ bool renew(const NodeConfig& config, const Issuer* own, const std::stop_token& s
 
 }  // namespace
 
-void keep_certificates(Chore& chore, const NodeConfig& config, const Issuer* own, const std::function<void()>& issued) {
+void keep_certificates(Chore& chore, const NodeConfig& config, const Issuers& issuers,
+                       const std::function<void()>& issued) {
   // The wall clock is read again each time, because a laptop's jumps when it wakes.
   do {
-    if (renew(config, own, chore.stop())) issued();
+    if (renew(config, issuers, chore.stop())) issued();
     chore.succeeded();
   } while (sleep_for(1min, chore.stop()));
 }

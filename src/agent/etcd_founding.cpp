@@ -35,6 +35,19 @@ void accept_bootstrap(const EtcdBootstrap& bootstrap) {
   os::write_file(pending_file(), encode_stored(bootstrap));
 }
 
+void accept_joining(const EtcdBootstrap& joining, bool etcd_is_configured) {
+  const std::scoped_lock lock(mutex);
+  if (read(obeyed_file()) == joining || read(pending_file()) == joining) return;
+  if (etcd_is_configured) throw Error(ErrorKind::conflict, "this node's etcd has not been stopped");
+  os::remove_tree(pending_file());
+  if (os::exists(layout::kEtcdData)) {
+    const std::string aside = layout::kEtcdData + ".before-" + joining.member;
+    checked(::rename(layout::kEtcdData.c_str(), aside.c_str()), "move etcd's old data to", aside);
+  }
+  os::remove_tree(obeyed_file());
+  os::write_file(pending_file(), encode_stored(joining));
+}
+
 std::optional<Strings> etcd_start_flags() {
   const std::scoped_lock lock(mutex);
   const auto pending = read(pending_file());
@@ -48,6 +61,8 @@ std::optional<Strings> etcd_start_flags() {
   if (!pending || os::exists(obeyed_file())) return std::nullopt;
   Strings members;
   for (const auto& [name, url] : pending->peer_urls) members.push_back(name + "=" + url);
+  if (!pending->member.empty())
+    return Strings{"--initial-cluster=" + join(members, ","), "--initial-cluster-state=existing"};
   return Strings{"--initial-cluster=" + join(members, ","), "--initial-cluster-state=new",
                  "--initial-cluster-token=" + pending->token};
 }

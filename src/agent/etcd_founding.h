@@ -1,4 +1,4 @@
-// The one-time command that founds an etcd cluster, and the guard that stops it from ever happening twice.
+// The one-time commands that found or join an etcd cluster, and the guard that stops a second one from being founded.
 #pragma once
 
 #include <optional>
@@ -9,6 +9,9 @@ namespace slipway::agent {
 
 // Repeating the command is harmless. Once the member has had data, it changes nothing.
 void accept_bootstrap(const EtcdBootstrap& bootstrap);
+
+// The same for a member that the cluster has just added. Data from an earlier life is moved aside, never deleted.
+void accept_joining(const EtcdBootstrap& joining, bool etcd_is_configured);
 
 // The flags to start etcd with: the founding ones while the command is pending, and none once there is data. Nothing
 // at all if it must not start, because with neither it would found an empty cluster by itself.

@@ -13,9 +13,8 @@ constexpr Duration kLongestHold = 30s;
 std::function<void(const std::stop_token&)> readyz_at(int port) {
   const http::Server server =
       http::server_at({IpAddress::loopback(), port}, {os::read_file(layout::authority(authority::kKubernetes))});
-  return [server](const std::stop_token& stop) {
-    if (!http::Client(server).send({"GET", "/readyz"}, {2s, stop}).ok())
-      throw Error(ErrorKind::unavailable, "not ready");
+  return [client = std::make_shared<http::Client>(server)](const std::stop_token& stop) {
+    if (!client->send({"GET", "/readyz"}, {2s, stop}).ok()) throw Error(ErrorKind::unavailable, "not ready");
   };
 }
 
@@ -30,8 +29,10 @@ Gates::Gates(const NodeConfig& config, os::Event& wake) : wake_(wake) {
   });
 }
 
-void Gates::open_when(Gate gate, std::function<void(const std::stop_token&)> probe) {
-  probes_.start("gate", [this, gate, probe = std::move(probe)](Chore& chore) {
+void Gates::open_when(Gate gate, std::function<void(const std::stop_token&)> ask) {
+  probes_.start("gate", [this, gate, held = std::move(ask)](Chore& chore) mutable {
+    // So that its connection ends with it.
+    const auto probe = std::move(held);
     // Those who wait for the local apiserver can do nothing at all without it.
     poll_until({gate == Gate::local_apiserver ? 24h : kLongestHold, chore.stop()}, [&] {
       try {
@@ -47,6 +48,10 @@ void Gates::open_when(Gate gate, std::function<void(const std::stop_token&)> pro
 
 void Gates::open(Gate gate) {
   if (!open_.at(static_cast<size_t>(gate)).exchange(true)) wake_.raise();
+}
+
+void Gates::await(Gate gate, const std::stop_token& stop) const {
+  poll_until({kLongestHold, stop}, [&] { return obstacle(gate).empty(); });
 }
 
 std::string Gates::obstacle(Gate gate) const {

@@ -18,11 +18,13 @@ class Gates {
   // What is awaited, or "" if the gate is open. A gate that has opened stays open.
   std::string obstacle(Gate gate) const;
   void open(Gate gate);
+  // For a loop that would only add to the load of an apiserver that is starting.
+  void await(Gate gate, const std::stop_token& stop) const;
 
  private:
-  // Opens the gate when `probe` stops throwing, and after a while regardless: a kubelet must run its pods with the API
+  // Opens the gate when `ask` stops throwing, and after a while regardless: a kubelet must run its pods with the API
   // down, and a component that is left to try says best what is wrong.
-  void open_when(Gate gate, std::function<void(const std::stop_token&)> probe);
+  void open_when(Gate gate, std::function<void(const std::stop_token&)> ask);
 
   os::Event& wake_;
   std::array<std::atomic<bool>, static_cast<size_t>(Gate::api) + 1> open_{};

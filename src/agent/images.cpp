@@ -28,6 +28,7 @@ std::filesystem::file_time_type last_change() {
 
 void import_image(const std::string& sha256, const Deadline& deadline) {
   if (!is_sha256_hex(sha256)) throw Error(ErrorKind::invalid, "an image archive is named by its SHA-256");
+  os::connect_unix(layout::kContainerdSocket, SOCK_STREAM);
   ctr_images({"import", layout::asset(sha256, "image.tar")}, deadline);
 }
 

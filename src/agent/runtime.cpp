@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "agent/certificates.h"
+#include "agent/config_files.h"
 #include "agent/discovery.h"
 #include "agent/etcd_founding.h"
 #include "agent/images.h"
@@ -15,11 +16,7 @@ namespace slipway::agent {
 namespace {
 
 NodeConfig installed(NodeConfig config) {
-  for (const NodeFile& file : config.files) os::update_file(file.path, file.content, 0600);
-  for (const auto& [link, target] : config.links) os::update_link(link, target);
-  for (const auto& [name, value] : config.sysctls) os::write_setting("/proc/sys/" + name, value);
-  // containerd watches this folder only if it is there when it starts.
-  os::make_directories(layout::kCniConfig);
+  install(config);
   return config;
 }
 
@@ -46,7 +43,17 @@ Component haproxy_component(const NodeConfig& config, const haproxy::Balancer& b
 
 }  // namespace
 
-os::Path saved_backends() { return layout::kData + "/backends.json"; }
+Strings Runtime::drift() const {
+  Strings drift = drift_from(config_);
+  if (!balancer_.file_is_intact()) drift.push_back(haproxy_paths().config.native() + " was changed");
+  return drift;
+}
+
+void Runtime::add_controller(const IpAddress& address) const {
+  std::vector<Endpoint> backends = balancer_.backends("api");
+  backends.push_back({address, config_.apiserver_port});
+  balancer_.set_backends("api", backends);
+}
 
 Runtime::Runtime(NodeConfig config, os::Event& wake, const ControllerWork& controller_work)
     : config_(installed(std::move(config))),
@@ -54,24 +61,33 @@ Runtime::Runtime(NodeConfig config, os::Event& wake, const ControllerWork& contr
       balancer_(config_.proxy, haproxy_paths()),
       routes_(config_) {
   if (config_.controller) issuer_.emplace(config_.cluster_id, *config_.controller, stored_authority);
-  chores_.start("certificates",
-                [&](Chore& chore) { keep_certificates(chore, config_, issuer(), [&] { wake.raise(); }); });
+  chores_.start("certificates", [&](Chore& chore) {
+    keep_certificates(chore, config_, {issuer(), balancer_}, [&] { wake.raise(); });
+  });
 
   jobs_.push_back(job_for(haproxy_component(config_, balancer_)));
   jobs_.back().inputs = sha256_hex(jobs_.back().inputs + balancer_.restart_inputs());
   for (const Component& component : config_.components) jobs_.push_back(job_for(component));
 
-  chores_.start("images",
-                [&](Chore& chore) { keep_images(chore, config_.images, [&] { gates_.open(Gate::images); }); });
+  if (config_.find(component::kContainerd) != nullptr)
+    chores_.start("images",
+                  [&](Chore& chore) { keep_images(chore, config_.images, [&] { gates_.open(Gate::images); }); });
   chores_.start("balancer", [&](Chore& chore) { balancer_.run(chore); });
   chores_.start("pod network", [&](Chore& chore) { routes_.run(chore); });
-  chores_.start("discovery", [&](Chore& chore) { follow_tables(chore, config_, balancer_, routes_); });
+  chores_.start("discovery", [&](Chore& chore) {
+    gates_.await(Gate::api, chore.stop());
+    follow_tables(chore, config_, balancer_, routes_);
+  });
   for (const Frontend& frontend : config_.proxy.frontends) {
     if (!frontend.service) continue;
     chores_.start(fmt::format("service {}/{}", frontend.service->namespace_name, frontend.service->name),
                   [&](Chore& chore) { follow_service(chore, config_, frontend, balancer_); });
   }
-  if (config_.controller) chores_.start("steward", [&](Chore& chore) { controller_work(chore, config_); });
+  if (config_.controller)
+    chores_.start("steward", [&](Chore& chore) {
+      gates_.await(Gate::api, chore.stop());
+      controller_work(chore, config_);
+    });
 }
 
 supervisor::Job Runtime::job_for(const Component& component) const {
@@ -90,7 +106,11 @@ std::string Runtime::obstacle(const Component& component) const {
   }
   // One that is only due for renewal will do, since the controllers may be away.
   const auto present = [](const std::string& name) { return os::exists(layout::certificate(name)); };
-  return std::ranges::all_of(component.certificates, present) ? "" : "its certificates";
+  if (!std::ranges::all_of(component.certificates, present)) return "its certificates";
+  // It is about to start, and must not take up an edit that was made behind the agent's back.
+  install(config_);
+  balancer_.write_file();
+  return "";
 }
 
 std::vector<supervisor::Job> Runtime::jobs() const {
@@ -102,7 +122,7 @@ std::vector<supervisor::Job> Runtime::jobs() const {
   if (const auto flags = etcd_start_flags()) {
     etcd->command.argv.insert(etcd->command.argv.end(), flags->begin(), flags->end());
   } else {
-    etcd->obstacle = [] { return "its data, or the command to found a cluster"; };
+    etcd->obstacle = [] { return "its data, or the command to found or join a cluster"; };
   }
   return jobs;
 }

@@ -12,9 +12,6 @@ namespace slipway::agent {
 // More work for a controller's agent, which lasts until it is stopped.
 using ControllerWork = std::function<void(Chore&, const NodeConfig&)>;
 
-// Where the backends are saved. They override the config's, so a config that changes those deletes this.
-os::Path saved_backends();
-
 class Runtime {
  public:
   // Writes the config's files, and starts the loops. `wake` is raised when a waiting component may be able to start.
@@ -25,6 +22,9 @@ class Runtime {
   const Issuer* issuer() const { return issuer_ ? &*issuer_ : nullptr; }
   std::vector<supervisor::Job> jobs() const;
   Strings problems() const { return chores_.problems(); }
+  Strings drift() const;
+  // Tries it beside those that are known, until the API gives the true list.
+  void add_controller(const IpAddress& address) const;
 
  private:
   supervisor::Job job_for(const Component& component) const;
@@ -33,7 +33,7 @@ class Runtime {
   const NodeConfig config_;
   std::optional<Issuer> issuer_;
   Gates gates_;
-  haproxy::Balancer balancer_;
+  mutable haproxy::Balancer balancer_;  // it has its own lock
   PodRoutes routes_;
   std::vector<supervisor::Job> jobs_;
   Chores chores_;

@@ -1,11 +1,17 @@
 #include "agent/service.h"
 
+#include "agent/config_files.h"
+#include "agent/etcd_founding.h"
+#include "agent/etcd_member.h"
+#include "agent/fence.h"
+#include "agent/health.h"
 #include "agent/images.h"
+#include "agent/programs.h"
 #include "base/error.h"
 #include "codec/codec.h"
-#include "etcd/gateway.h"
 #include "model/layout.h"
-#include "os/dns.h"
+#include "pki/certificates.h"
+#include "pki/keys.h"
 
 namespace slipway::agent {
 namespace {
@@ -24,28 +30,53 @@ std::shared_ptr<const Runtime> controller(const Agent& agent) {
   return runtime;
 }
 
-std::string etcd_view(Agent& agent, Body) {
-  const Endpoint member{IpAddress::loopback(), controller(agent)->config().controller->etcd_client_port};
-  try {
-    const std::string pem = os::read_file(layout::certificate("agent-etcd-client"));
-    return encode(etcd::view(member, {os::read_file(layout::authority(authority::kEtcd)), pem, Secret(pem)}));
-  } catch (const Error& error) {
-    throw Error(ErrorKind::unavailable, "etcd: {}", error.what());
-  }
+std::string configure(Agent& agent, Body body) {
+  agent.configure(protocol::decode_delivery(body));
+  return "{}";
 }
 
-std::string check_dns(Agent& agent, Body) {
-  const auto runtime = configured(agent);
-  const IpAddress& server = runtime->config().dns_address;
-  const std::string name = "kubernetes.default.svc." + runtime->config().dns_domain;
-  try {
-    // Short, because a question sent before kube-proxy has its rules is lost, and only a new one can be answered.
-    if (!os::query_dns({server, 53}, name, server.family(), 500ms).empty()) return "{}";
-  } catch (const Error& error) {
-    throw Error(ErrorKind::unavailable, "DNS at {}: {}", server.str(), error.what());
+std::string bootstrap_etcd(Agent& agent, Body body) {
+  controller(agent);
+  const auto bootstrap = decode<EtcdBootstrap>(body);
+  if (bootstrap.member.empty()) {
+    accept_bootstrap(bootstrap);
+  } else {
+    accept_joining(bootstrap, agent.status().find(component::kEtcd) != nullptr);
   }
-  throw Error(ErrorKind::unavailable, "DNS at {} has no address for {}", server.str(), name);
+  agent.wake();
+  return "{}";
 }
+
+std::string hear_announcement(Agent& agent, Body body) {
+  auto message = decode<StringMap>(body);
+  const auto address = IpAddress::parse(message["address"]);
+  const auto runtime = configured(agent);
+  const std::string signer = pki::public_key_in(os::read_file(layout::authority(authority::kAgents)));
+  if (!address ||
+      !pki::verify(signer, protocol::announcement_text(agent.enrolment().cluster_id, *address), message["signature"])) {
+    throw Error(ErrorKind::denied, "the announcement is not signed by a controller");
+  }
+  runtime->add_controller(*address);
+  return "{}";
+}
+
+// For a handler with nothing to say.
+template <void (*Work)(Agent&, Body)>
+std::string silently(Agent& agent, Body body) {
+  Work(agent, body);
+  return "{}";
+}
+
+void ask_dns(Agent& agent, Body) { check_dns(configured(agent)->config()); }
+void ask_health(Agent& agent, Body body) {
+  check_health(configured(agent)->config(), agent.status(), decode<Strings>(body));
+}
+void rehearse_config(Agent&, Body body) { rehearse(decode<NodeConfig>(body)); }
+void load_image(Agent&, Body body) { import_image(decode<StringMap>(body)["sha256"], 30min); }
+void keep(Agent&, Body) { keep_config(); }
+void revert(Agent& agent, Body) { agent.revert(); }
+void upgrade(Agent& agent, Body body) { agent.retire_for(verified_agent(decode<StringMap>(body)["sha256"])); }
+void change_members(Agent& agent, Body body) { change_etcd(configured(agent)->config(), decode<EtcdChange>(body)); }
 
 struct Handler {
   protocol::Route route;
@@ -54,25 +85,25 @@ struct Handler {
 
 const Handler kHandlers[] = {
     {protocol::kStatus, [](Agent& agent, Body) { return encode(agent.status()); }},
-    {protocol::kGetConfig, [](Agent& agent, Body) { return encode(agent.saved_config()); }},
-    {protocol::kEtcd, etcd_view},
-    {protocol::kDns, check_dns},
-    {protocol::kPutConfig,
-     [](Agent& agent, Body body) -> std::string {
-       agent.configure(protocol::decode_delivery(body));
-       return "{}";
+    {protocol::kState, [](Agent& agent, Body) { return encode(agent.state()); }},
+    {protocol::kEtcd, [](Agent& agent, Body) { return encode(etcd_view(configured(agent)->config())); }},
+    {protocol::kDns, silently<ask_dns>},
+    {protocol::kDoomedApis, [](Agent& agent, Body) { return encode(doomed_apis(controller(agent)->config())); }},
+    {protocol::kHealth, silently<ask_health>},
+    {protocol::kRehearse, silently<rehearse_config>},
+    {protocol::kLoadImage, silently<load_image>},
+    {protocol::kFence, [](Agent&, Body body) { return encode(raise_fence(decode<Fence>(body))); }},
+    {protocol::kPutConfig, configure},
+    {protocol::kKeepConfig, silently<keep>},
+    {protocol::kRevertConfig, silently<revert>},
+    {protocol::kUpgrade, silently<upgrade>},
+    {protocol::kBootstrap, bootstrap_etcd},
+    {protocol::kChangeEtcd, silently<change_members>},
+    {protocol::kSnapshot,
+     [](Agent& agent, Body) {
+       return encode(StringMap{{"path", snapshot_etcd(controller(agent)->config())}});
      }},
-    {protocol::kBootstrap,
-     [](Agent& agent, Body body) -> std::string {
-       controller(agent);
-       agent.bootstrap_etcd(decode<EtcdBootstrap>(body));
-       return "{}";
-     }},
-    {protocol::kLoadImage,
-     [](Agent&, Body body) -> std::string {
-       import_image(decode<StringMap>(body)["sha256"], 30min);
-       return "{}";
-     }},
+    {protocol::kAnnounce, hear_announcement},
     {protocol::kChallenge,
      [](Agent& agent, Body) {
        return encode(StringMap{{"challenge", controller(agent)->issuer()->challenge()}});
@@ -84,13 +115,16 @@ const Handler kHandlers[] = {
 };
 
 http::Response handle(Agent& agent, const http::Request& request) {
-  for (const auto& [route, run] : kHandlers) {
-    if (request.method != route.method || request.target != route.path) continue;
+  for (const Handler& handler : kHandlers) {
+    const protocol::Route& route = handler.route;
+    if (request.method != route.method || split(request.target, '?').front() != route.path) continue;
     try {
       if (!protocol::may_call(route, request.peer_groups)) {
         throw Error(ErrorKind::denied, "{} {} needs an operator's certificate", route.method, route.path);
       }
-      return {200, run(agent, request.body)};
+      const auto run = [&] { return handler.run(agent, request.body); };
+      return {200,
+              route.caller == protocol::Caller::writer ? behind_fence(protocol::fence_in(request.target), run) : run()};
     } catch (const std::exception& error) {
       return protocol::error_response(error);
     }

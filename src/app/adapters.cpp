@@ -1,6 +1,11 @@
 #include "app/adapters.h"
 
+#include <unistd.h>
+
+#include <csignal>
+
 #include "assets/resolve.h"
+#include "base/parallel.h"
 #include "pki/certificates.h"
 
 namespace slipway::app {
@@ -11,7 +16,28 @@ assets::Report report_to(ports::Progress& progress, const Spec& spec) {
           [&](std::string_view text) { progress.warn(std::string(text)); }};
 }
 
+std::atomic<bool> asked_to_stop = false;
+
+void on_signal(int) {
+  asked_to_stop = true;
+  std::signal(SIGINT, SIG_DFL);
+  std::signal(SIGTERM, SIG_DFL);
+  constexpr std::string_view kNote = "\nStopping at the next safe point. Interrupt again to stop at once.\n";
+  [[maybe_unused]] const ssize_t written = ::write(STDERR_FILENO, kNote.data(), kNote.size());
+}
+
 }  // namespace
+
+void stop_gently_on_signals() {
+  std::signal(SIGINT, on_signal);
+  std::signal(SIGTERM, on_signal);
+}
+
+bool RealClock::interrupted() { return asked_to_stop; }
+
+void RealClock::in_parallel(size_t count, size_t limit, const std::function<void(size_t)>& work) {
+  parallel_for(count, work, limit);
+}
 
 ClusterKeys RealPki::create_keys(const std::string& cluster_name) { return pki::new_cluster_keys(cluster_name); }
 
@@ -39,6 +65,17 @@ Strings CachedAssets::warnings(const Spec& spec) { return assets::warnings_about
 AssetSet CachedAssets::resolve(const Spec& spec) {
   const std::scoped_lock lock(mutex_);
   return assets::resolve(spec, source(spec), cache(), report_to(progress_, spec));
+}
+
+AssetSet CachedAssets::update(const Spec& from, const AssetSet& assets, const Spec& to) {
+  const std::scoped_lock lock(mutex_);
+  return from == to ? assets : assets::update(from, assets, to, cache(), report_to(progress_, to));
+}
+
+ports::StagedFile CachedAssets::agent() {
+  const std::scoped_lock lock(mutex_);
+  if (own_digest_.empty()) own_digest_ = cache().add_file("/proc/self/exe");
+  return {"slipway", own_digest_, cache().verified(own_digest_)};
 }
 
 std::vector<ports::StagedFile> CachedAssets::files(const Spec& spec, const AssetSet& assets) {

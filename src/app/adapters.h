@@ -10,7 +10,13 @@ class RealClock : public ports::Clock {
  public:
   Duration now() override { return since({}); }
   void sleep(Duration duration) override { sleep_for(duration); }
+  std::string timestamp() override { return format_timestamp(WallClock::now()).substr(0, 19) + "Z"; }
+  void in_parallel(size_t count, size_t limit, const std::function<void(size_t)>& work) override;
+  bool interrupted() override;
 };
+
+// From now on the first SIGINT or SIGTERM asks the engine to stop at a safe point, and only a second ends the process.
+void stop_gently_on_signals();
 
 class RealPki : public ports::Pki {
  public:
@@ -25,6 +31,8 @@ class CachedAssets : public ports::Assets {
   std::string source(const Spec& spec) override;
   Strings warnings(const Spec& spec) override;
   AssetSet resolve(const Spec& spec) override;
+  AssetSet update(const Spec& from, const AssetSet& assets, const Spec& to) override;
+  ports::StagedFile agent() override;
   std::vector<ports::StagedFile> files(const Spec& spec, const AssetSet& assets) override;
 
   // One verified program. A user may run it from root's cache.
@@ -36,6 +44,7 @@ class CachedAssets : public ports::Assets {
   ports::Progress& progress_;
   std::mutex mutex_;
   std::optional<assets::Cache> cache_;
+  std::string own_digest_;
 };
 
 }  // namespace slipway::app

@@ -7,13 +7,13 @@
 namespace slipway::app {
 
 Strings load_images(Workspace& workspace, const os::Path& archive, const std::string& name) {
-  const Cluster cluster = workspace.cluster();
+  workspace.lock("image load");
+  Cluster cluster = workspace.cluster();
   for (const RosterEntry& node : cluster.roster) {
     if (workspace.machines.describe(node.name).running) continue;
     throw Error(ErrorKind::failed, "{} is stopped, so it would be left without the image", node.name)
         .next("`slipway start` starts it");
   }
-  workspace.use_keys();
   const auto agents = workspace.agents(cluster);
   const os::TempDir scratch = workspace.machines.scratch();
   const os::Path prepared = scratch.path() / "image.tar";
@@ -31,10 +31,18 @@ Strings load_images(Workspace& workspace, const os::Path& archive, const std::st
         },
         8);
   } catch (const Error&) {
-    workspace.machines.unstage(sha256);
+    if (std::ranges::count(cluster.loaded_images, sha256, &Image::sha256) == 0) workspace.machines.unstage(sha256);
     throw;
   }
-  workspace.machines.unstage(sha256);
+
+  // It stays staged for nodes that join later, in place of an earlier archive of the same names.
+  const Image loaded{"", join(names, " "), sha256};
+  const auto earlier = std::ranges::find(cluster.loaded_images, loaded.reference, &Image::reference);
+  const std::string replaced = earlier == cluster.loaded_images.end() ? sha256 : earlier->sha256;
+  if (earlier != cluster.loaded_images.end()) cluster.loaded_images.erase(earlier);
+  cluster.loaded_images.push_back(loaded);
+  workspace.store.save(cluster);
+  if (replaced != sha256) workspace.machines.unstage(replaced);
   return names;
 }
 

@@ -7,28 +7,27 @@
 #include "engine/engine.h"
 #include "engine/execute.h"
 #include "engine/readiness.h"
-#include "engine/steps.h"
 
 namespace slipway::app {
 
 void start_cluster(Workspace& workspace, Duration patience) {
-  const auto operation = engine::begin(workspace.world(), workspace.spec(), patience);
-  Plan plan = engine::make_plan(*operation);
-  if (!operation->cluster().created) return engine::apply(*operation, plan);
-  // Only power: a newer Slipway might render other configs, and changing those is for `apply` to show and do.
-  std::erase_if(plan.steps, [](const Step& step) {
-    return step.action != Action::start_network && step.action != Action::start_machine;
-  });
+  const auto operation = engine::begin(workspace.world(), {.spec = workspace.spec(), .patience = patience});
+  const Cluster cluster = operation->cluster();
+  if (!cluster.created) return engine::apply(*operation, engine::make_plan(*operation));
+  // Only power: any other difference from the spec is for `apply` to show and mend.
   workspace.machines.preflight(operation->spec);
+  Plan plan{{{Action::start_network, cluster.name}}};
+  for (const RosterEntry& node : cluster.roster)
+    plan.steps.push_back({.action = Action::start_machine, .target = node.name, .stage = 1, .width = 32});
   engine::execute(*operation, plan);
-  engine::wait_until_ready(*operation, operation->cluster().roster);
+  engine::wait_until_ready(*operation, cluster.roster);
 }
 
 void start_node(Workspace& workspace, const RosterEntry& node, Duration patience) {
-  const auto operation = engine::begin(workspace.world(), workspace.spec(), patience);
+  const auto operation = engine::begin(workspace.world(), {.spec = workspace.spec(), .patience = patience});
   workspace.machines.preflight(operation->spec);
   workspace.machines.start_network();
-  engine::start_machine(*operation, node.name);
+  engine::execute(*operation, {{{Action::start_machine, node.name}}});
 
   const Observed observed = workspace.machines.observe();
   const auto is_running = [&](const RosterEntry& entry) {
@@ -36,7 +35,7 @@ void start_node(Workspace& workspace, const RosterEntry& node, Duration patience
     return found != observed.nodes.end() && found->second.machine->running;
   };
   const Cluster cluster = operation->cluster();
-  const std::vector<RosterEntry> controllers = cluster.controllers();
+  const std::vector<RosterEntry> controllers = cluster.serving_controllers();
   const size_t running = std::ranges::count_if(controllers, is_running);
   if (running <= controllers.size() / 2) {
     workspace.progress.update(node.name, "running");
@@ -53,7 +52,7 @@ void start_node(Workspace& workspace, const RosterEntry& node, Duration patience
 void destroy_cluster(Workspace& workspace) {
   const Cluster cluster = workspace.cluster();
   workspace.store.journal("begin", "destroy", cluster.name);
-  workspace.machines.destroy();
+  workspace.machines.destroy_all();
   try {
     remove_contexts(cluster);
   } catch (const Error& error) {
@@ -63,7 +62,7 @@ void destroy_cluster(Workspace& workspace) {
 }
 
 void make_bare_machines(Workspace& workspace, const Spec& spec) {
-  const auto operation = engine::begin(workspace.world(), spec, 1min);
+  const auto operation = engine::begin(workspace.world(), {spec});
   Plan plan = engine::make_plan(*operation);
   std::erase_if(plan.steps, [](const Step& step) { return step.action >= Action::enroll_node; });
   workspace.machines.preflight(spec);

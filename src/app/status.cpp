@@ -35,6 +35,11 @@ class Survey {
 
   StatusReport take() && {
     if (!cluster_.created) fault("the cluster has never been ready; the command that was making it resumes");
+    const Outcome outcome = cluster_.history.back().outcome;
+    if (cluster_.created && outcome != Outcome::applied) {
+      report_.warnings.push_back(fmt::format("revision {} is not applied in full ({}); see `slipway history`",
+                                             cluster_.revision, outcome_name(outcome)));
+    }
     if (cluster_.site && !observed_.network_running) fault("the cluster is stopped; `slipway start` starts it");
     parallel_for(answers_.size() + 1, [&](size_t i) { i < answers_.size() ? ask_agent(i) : ask_api(); });
     if (!api_failure_.empty()) fault(api_failure_);
@@ -158,7 +163,7 @@ Summary cluster_summary(Workspace& workspace) {
     const Cluster cluster = workspace.cluster();
     const Spec spec = workspace.spec();
     summary.kubernetes = spec.kubernetes.version.str();
-    summary.nodes = wanted_nodes(spec).size();
+    summary.nodes = cluster.created ? cluster.roster.size() : wanted_nodes(spec).size();
     if (cluster.site) summary.api = "https://" + cluster.site->api.str();
     if (!cluster.created) {
       summary.state = "incomplete";

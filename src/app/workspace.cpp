@@ -1,5 +1,6 @@
 #include "app/workspace.h"
 
+#include "app/hook.h"
 #include "base/error.h"
 #include "os/user.h"
 #include "pki/certificates.h"
@@ -41,13 +42,15 @@ Workspace::Workspace(const os::Path& store_root, std::string cluster_name, ports
       assets(reporter),
       root_(store_root) {}
 
-void Workspace::lock(std::string_view purpose) {
+void Workspace::lock(std::string_view purpose, store::Takeover takeover) {
   os::require_root(fmt::format("`slipway {}` on a local cluster", purpose));
-  store.lock(purpose);
+  store.lock(purpose, takeover);
   use_keys();
 }
 
-ports::World Workspace::world() { return {clock_, progress, store, machines, assets, pki_, *this}; }
+ports::World Workspace::world() { return {clock_, progress, store, machines, assets, pki_, *this, *this}; }
+
+void Workspace::run(const Hook& hook, const StringMap& environment) { run_hook(*this, hook, environment); }
 
 Cluster Workspace::cluster() {
   auto found = store.cluster();
@@ -87,7 +90,8 @@ std::unique_ptr<ports::Agents> Workspace::agents(const Cluster& record) {
   const KeyPair own = access().agents;
   return std::make_unique<protocol::AgentsClient>(
       http::Credentials{record.authorities.at(authority::kAgents), own.certificate, own.key},
-      [this](const Endpoint& agent, const Deadline& deadline) { return machines.connect(agent, deadline); });
+      [this](const Endpoint& agent, const Deadline& deadline) { return machines.connect(agent, deadline); },
+      [this] { return store.fence(); });
 }
 
 std::unique_ptr<kube::Api> Workspace::api(const Cluster& record) {

@@ -11,13 +11,13 @@ namespace slipway::app {
 // The name that was typed, in canonical form; or, if none was, that of the store's only cluster.
 std::string choose_cluster(const os::Path& store_root, const std::string& typed);
 
-class Workspace : private ports::Connector {
+class Workspace : private ports::Connector, private ports::Hooks {
  public:
   // The cluster need not exist.
   Workspace(const os::Path& store_root, std::string cluster_name, ports::Progress& progress);
 
   // Takes the lock, and with it the use of the cluster's keys. Without it, clients get the observer's access.
-  void lock(std::string_view purpose);
+  void lock(std::string_view purpose, store::Takeover takeover = store::Takeover::if_abandoned);
   void use_keys() { privileged_ = true; }
 
   ports::World world();
@@ -38,6 +38,7 @@ class Workspace : private ports::Connector {
 
  private:
   std::unique_ptr<ports::Kubernetes> kubernetes(const Cluster& cluster) override { return api(cluster); }
+  void run(const Hook& hook, const StringMap& environment) override;
   Access access();
 
   os::Path root_;

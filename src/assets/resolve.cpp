@@ -142,6 +142,35 @@ AssetSet resolve(const Spec& spec, const std::string& source, Cache& cache, cons
   return set;
 }
 
+AssetSet update(const Spec& from, const AssetSet& assets, const Spec& to, Cache& cache, const Report& report) {
+  const std::string source = to.assets.source.empty() && from.assets.source.empty() ? assets.source : choose_source(to);
+  const std::vector<Wanted> before = wanted_by(from);
+  const std::vector<Wanted> after = wanted_by(to);
+  const auto is_same = [&](size_t i) {
+    return source == assets.source && std::tie(before[i].version, before[i].pinned, before[i].sha256) ==
+                                          std::tie(after[i].version, after[i].pinned, after[i].sha256);
+  };
+  size_t same = 0;
+  while (same < after.size() && is_same(same)) ++same;
+  if (same == after.size()) return assets;
+
+  const AssetSet fresh = resolve(to, source, cache, report);
+  AssetSet merged{fresh.source, {}, assets.images};
+  for (size_t i = 0; i < after.size(); ++i) {
+    const Asset& asset = *after[i].asset;
+    const std::string& first = asset.programs.front();
+    const bool stays = is_same(i) || (!after[i].pinned && fresh.program(first).version < assets.program(first).version);
+    for (const Program& program : (stays ? assets : fresh).programs) {
+      if (is_one_of(program.name, asset.programs) || is_one_of(program.name, asset.optional_programs))
+        merged.programs.push_back(program);
+    }
+  }
+  // The other images are made of Slipway's own program, and running pods depend on them.
+  if (merged.program("coredns") != assets.program("coredns"))
+    *std::ranges::find(merged.images, "coredns", &Image::name) = fresh.image("coredns");
+  return merged;
+}
+
 void restore(const Spec& spec, const AssetSet& recorded, Cache& cache, const Report& report) {
   const Report tell = serialized(report);
   StringMap labels;

@@ -17,6 +17,10 @@ std::string choose_source(const Spec& spec);
 // Fetches what is missing or damaged. When nothing is, it starts no program and uses no network.
 AssetSet resolve(const Spec& spec, const std::string& source, Cache& cache, const Report& report);
 
+// The set for an edited spec. Each program whose request is the same stays as it is, and so does one that the spec does
+// not pin and that the source now gives in an older release. When nothing is asked to change, it does no work.
+AssetSet update(const Spec& from, const AssetSet& assets, const Spec& to, Cache& cache, const Report& report);
+
 // Makes sure that the cache holds every blob of a recorded set, or fails naming one that the source no longer gives.
 void restore(const Spec& spec, const AssetSet& recorded, Cache& cache, const Report& report);
 

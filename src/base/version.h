@@ -18,6 +18,8 @@ struct Version {
   // The first release number inside other text, such as "1.6.20~ds1-1" or a program's --version line.
   static std::optional<Version> find(std::string_view text);
   std::string str() const;
+  // "1.34".
+  std::string series() const { return std::to_string(major) + "." + std::to_string(minor); }
   auto operator<=>(const Version&) const = default;
 };
 

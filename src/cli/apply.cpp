@@ -1,78 +1,52 @@
 // up, plan and apply.
 #include "app/kubeconfig.h"
+#include "app/lifecycle.h"
+#include "app/saved_plan.h"
 #include "app/spec_files.h"
-#include "base/error.h"
 #include "base/json.h"
+#include "cli/approval.h"
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "cli/target.h"
 #include "engine/engine.h"
+#include "plan/changes.h"
 #include "spec/starter.h"
 
 namespace slipway::cli {
 namespace {
 
-Json plan_json(const Plan& plan) {
-  Json steps = Json::array();
-  for (const Step& step : plan.steps) {
-    steps.push_back({{"action", action_name(step.action)},
-                     {"target", step.target},
-                     {"reason", step.reason},
-                     {"disruptive", step.disruptive}});
-  }
-  return {{"steps", steps}, {"warnings", plan.warnings}};
-}
-
-std::string plan_text(const std::string& cluster, const Plan& plan) {
-  std::vector<Strings> rows;
-  for (const Step& step : plan.steps) {
-    rows.push_back({"", std::string(action_name(step.action)), step.target,
-                    step.reason + (step.disruptive ? " (disrupts pods)" : "")});
-  }
-  std::string text = rows.empty()
-                         ? fmt::format("Cluster {} matches its spec: no steps.\n", cluster)
-                         : fmt::format("{} for cluster {}:\n{}", count_of(rows.size(), "step"), cluster, table(rows));
-  for (const std::string& warning : plan.warnings) text += "warning: " + printable(warning) + "\n";
-  return text;
-}
-
-void print_ready(const Arguments& arguments, Target& target, const Json& more, const std::string& advice) {
-  const Cluster cluster = target.workspace.cluster();
-  const std::string api = "https://" + app::site_of(cluster).api.str();
-  const std::string version = cluster.assets->program("kubelet").version.str();
-  Json result = {{"name", cluster.name},
-                 {"revision", cluster.revision},
-                 {"kubernetes", version},
-                 {"nodes", cluster.roster.size()},
-                 {"api", api}};
-  result.update(more);
-  print_result(
-      arguments, result,
-      fmt::format("Cluster {} is ready after {}: Kubernetes {} on {}, at {}\n{}", cluster.name,
-                  seconds(target.progress.elapsed()), version, count_of(cluster.roster.size(), "node"), api, advice));
-}
-
-// With none of its flags, `up` takes an existing cluster as it is.
+// With none of its flags, `up` takes an existing cluster as it is. It shows no plan, so it never changes one.
 Spec spec_for_up(const Arguments& arguments, app::Workspace& workspace) {
   const bool shaped = std::ranges::any_of(Strings{"controllers", "workers", "kubernetes", "sealed"},
                                           [&](const std::string& flag) { return arguments.has(flag); });
-  if (!shaped && workspace.store.cluster()) return workspace.spec();
-  return spec::local_spec(workspace.name, arguments.number("controllers", 1), arguments.number("workers", 0),
-                          arguments.text("kubernetes", kDefaultKubernetes.str()), arguments.has("sealed"));
+  const bool exists = workspace.store.cluster().has_value();
+  if (!shaped && exists) return workspace.spec();
+  Spec spec = spec::local_spec(workspace.name, arguments.number("controllers", 1), arguments.number("workers", 0),
+                               arguments.text("kubernetes", kDefaultKubernetes.str()), arguments.has("sealed"));
+  if (!exists || spec == workspace.spec()) return spec;
+  Strings fields;
+  for (const plan::Change& change : plan::changes(workspace.spec(), spec)) fields.push_back("spec." + change.field);
+  throw Error(ErrorKind::invalid, "cluster {} exists, and these flags would change its {}", spec.name,
+              join(fields, ", "))
+      .next(fmt::format("`slipway history -c {} {} > cluster.yaml` writes its spec, for you to edit and apply",
+                        spec.name, workspace.cluster().revision));
 }
 
 int up(const Arguments& arguments) {
   Target target(arguments, arguments.text("NAME", arguments.text("cluster", "dev")));
-  const Spec spec = spec_for_up(arguments, target.workspace);
-  const Duration limit = patience(arguments);
+  const engine::Request request = request_from(arguments, spec_for_up(arguments, target.workspace));
   target.workspace.lock("up");
-  const auto operation = engine::begin(target.workspace.world(), spec, limit);
-  const Plan plan = engine::make_plan(*operation);
-  for (const std::string& warning : plan.warnings) target.progress.warn(warning);
-  engine::apply(*operation, plan);
+  app::stop_gently_on_signals();
+  if (target.workspace.store.cluster()) {
+    app::start_cluster(target.workspace, request.patience);
+  } else {
+    const auto operation = engine::begin(target.workspace.world(), request);
+    const Plan plan = engine::make_plan(*operation);
+    for (const std::string& warning : plan.warnings) target.progress.warn(warning);
+    engine::apply(*operation, plan);
+  }
   target.progress.finish();
 
-  const std::string context = app::context_name(spec.name);
+  const std::string context = app::context_name(request.spec.name);
   try {
     const os::Path file = app::add_context(target.workspace);
     print_ready(
@@ -80,43 +54,69 @@ int up(const Arguments& arguments) {
         fmt::format("Context {} is current in {}. Try `kubectl get nodes`, or `slipway kubectl -- get nodes`.\n",
                     context, file.native()));
   } catch (const Error& error) {
-    throw Error(ErrorKind::failed, "cluster {} is ready, but its context was not added: {}", spec.name, error.what())
+    throw Error(ErrorKind::failed, "cluster {} is ready, but its context was not added: {}", request.spec.name,
+                error.what())
         .next("mend that and run `slipway up` again, or use `slipway kubeconfig`");
   }
   return 0;
 }
 
 int plan(const Arguments& arguments) {
-  const Spec spec = app::load_spec(arguments.all("file"));
-  Target target(arguments, spec.name);
-  const Plan steps = engine::make_plan(*engine::begin(target.workspace.world(), spec, 1min));
-  print_result(arguments, plan_json(steps), plan_text(spec.name, steps));
-  return arguments.has("exit-code") && !steps.steps.empty() ? 4 : 0;
+  const engine::Request request = request_from(arguments, app::load_spec(arguments.all("file")));
+  Target target(arguments, request.spec.name);
+  const auto operation = engine::begin(target.workspace.world(), request);
+  const Plan steps = engine::make_plan(*operation);
+  target.progress.finish();
+  if (arguments.has("out")) {
+    engine::refuse_blockers(steps);
+    app::save_plan(arguments.text("out"), *operation, steps);
+  }
+  print_result(arguments, plan_json(steps), plan_text(request.spec.name, steps));
+  if (!arguments.has("exit-code")) return 0;
+  return !steps.steps.empty() ? 4 : steps.blockers.empty() ? 0 : 1;
+}
+
+std::optional<app::SavedPlan> saved_plan(const Arguments& arguments) {
+  if (!arguments.has("plan") && !arguments.has("file"))
+    throw Error(ErrorKind::invalid, "--file or --plan is required").next("see `slipway apply --help`");
+  if (!arguments.has("plan")) return std::nullopt;
+  for (const char* option : {"file", "only", "skip", "upgrade-agents"}) {
+    if (arguments.has(option))
+      throw Error(ErrorKind::invalid, "--{} cannot go with --plan", option)
+          .next("give it to the `slipway plan` that saves the plan");
+  }
+  return app::read_plan(arguments.text("plan"));
 }
 
 int apply(const Arguments& arguments) {
-  const Spec spec = app::load_spec(arguments.all("file"));
-  const Duration limit = patience(arguments);
-  Target target(arguments, spec.name);
+  const std::optional<app::SavedPlan> saved = saved_plan(arguments);
+  engine::Request request = request_from(arguments, saved ? saved->spec : app::load_spec(arguments.all("file")));
+  if (saved) request.options = saved->options;
+  Target target(arguments, request.spec.name);
   target.workspace.lock("apply");
-  const auto operation = engine::begin(target.workspace.world(), spec, limit);
+  const auto operation = engine::begin(target.workspace.world(), request);
+  const bool is_new = !operation->cluster().created;
   const Plan steps = engine::make_plan(*operation);
-  print_note(plan_text(spec.name, steps));
-  if (!steps.steps.empty()) confirm(arguments, "Apply these steps?");
+  if (saved) app::refuse_if_stale(*saved, *operation, steps);
+  approve(arguments, target, steps, saved ? Consent::saved_plan : Consent::ask);
   engine::apply(*operation, steps);
   target.progress.finish();
   print_ready(
       arguments, target, plan_json(steps),
-      steps.steps.empty()
-          ? ""
-          : fmt::format("Try `slipway kubectl -c {0} -- get nodes`. `slipway kubeconfig -c {0}` prints credentials.\n",
-                        spec.name));
+      is_new
+          ? fmt::format("Try `slipway kubectl -c {0} -- get nodes`. `slipway kubeconfig -c {0}` prints credentials.\n",
+                        request.spec.name)
+          : "");
   return 0;
 }
 
 }  // namespace
 
 std::vector<Command> apply_commands() {
+  const Option only = {"--only", "Change the control plane and this group, and leave other workers for later"};
+  const Option agents = {"--upgrade-agents", "Also replace the nodes' agents with this Slipway", Takes::nothing};
+  Option optional_file = file_option();
+  optional_file.required = false;
   return {{"up",
            "Make a local cluster with no file, and add its context to the kubeconfig",
            {{"NAME", "The cluster's name (default: dev)", Takes::cluster},
@@ -128,9 +128,24 @@ std::vector<Command> apply_commands() {
            up},
           {"plan",
            "Show what apply would do",
-           {file_option(), {"--exit-code", "Exit 4 when there are steps", Takes::nothing}},
+           {file_option(),
+            {"--out", "Save the plan, for `apply --plan`", Takes::file},
+            {"--exit-code", "Exit 4 when there are steps", Takes::nothing},
+            only,
+            skip_option(),
+            agents},
            plan},
-          {"apply", "Make the cluster that a spec describes", {file_option(), timeout_option()}, apply}};
+          {"apply",
+           "Make or change a cluster to match a spec",
+           {optional_file,
+            {"--plan", "A saved plan, in place of -f", Takes::file},
+            only,
+            skip_option(),
+            allow_delete_option(),
+            agents,
+            message_option(),
+            timeout_option()},
+           apply}};
 }
 
 }  // namespace slipway::cli

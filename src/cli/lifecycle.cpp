@@ -45,6 +45,10 @@ int destroy(const Arguments& arguments) {
   }
   Target target(with_cluster(arguments));
   target.workspace.lock("destroy");
+  if (target.workspace.cluster().created && target.workspace.spec().deletion_protection) {
+    throw Error(ErrorKind::invalid, "cluster {} has deletionProtection", target.workspace.name)
+        .next("set it to false in the spec, and apply that first");
+  }
   confirm(arguments,
           fmt::format("Destroy cluster {}, with its machines and all the data on them?", target.workspace.name));
   app::destroy_cluster(target.workspace);

@@ -12,7 +12,9 @@
 namespace slipway::cli {
 namespace {
 
-bool is_final(const std::string& activity) { return is_one_of(activity, {"ready", "loaded", "running", "checked"}); }
+bool is_final(const std::string& activity) {
+  return is_one_of(activity, {"ready", "loaded", "running", "checked", "verified", "updated", "removed", "drained"});
+}
 
 }  // namespace
 
@@ -76,6 +78,14 @@ void ProgressView::update(const std::string& subject, const std::string& activit
 void ProgressView::warn(const std::string& warning) {
   const std::scoped_lock lock(mutex_);
   print_note(erase_block() + "warning: " + printable(warning) + "\n");
+}
+
+void ProgressView::relay(const std::string& subject, const std::string& output) {
+  if (trim(output).empty()) return;
+  const std::scoped_lock lock(mutex_);
+  std::string text = erase_block();
+  for (const std::string& line : split(trim(output), '\n')) text += subject + " | " + printable(line) + "\n";
+  print_note(text);
 }
 
 void ProgressView::finish() {

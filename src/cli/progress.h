@@ -14,6 +14,7 @@ class ProgressView : public ports::Progress {
 
   void update(const std::string& subject, const std::string& activity) override;
   void warn(const std::string& warning) override;
+  void relay(const std::string& subject, const std::string& output) override;
   // Leaves the lines as they stand, so that other text can follow.
   void finish();
   Duration elapsed() const { return since(began_); }

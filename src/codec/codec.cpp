@@ -14,6 +14,15 @@ NLOHMANN_JSON_SERIALIZE_ENUM(ComponentState, {{ComponentState::waiting, "waiting
                                               {ComponentState::crashing, "crashing"},
                                               {ComponentState::stopping, "stopping"}})
 
+NLOHMANN_JSON_SERIALIZE_ENUM(Outcome, {{Outcome::unfinished, "unfinished"},
+                                       {Outcome::partial, "partial"},
+                                       {Outcome::failed, "failed"},
+                                       {Outcome::applied, "applied"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(EtcdChange::Kind, {{EtcdChange::Kind::add_learner, "add-learner"},
+                                                {EtcdChange::Kind::promote, "promote"},
+                                                {EtcdChange::Kind::remove, "remove"},
+                                                {EtcdChange::Kind::make_leader, "make-leader"}})
+
 SLIPWAY_FIELDS(Program, name, version, sha256)
 SLIPWAY_FIELDS(Image, name, reference, sha256)
 SLIPWAY_FIELDS(AssetSet, source, programs, images)
@@ -22,29 +31,35 @@ SLIPWAY_FIELDS(ClusterKeys, authorities, service_account_key, encryption_key)
 SLIPWAY_FIELDS(Access, agents, kubernetes)
 SLIPWAY_FIELDS(RosterEntry, name, id, group, role, addresses, public_key)
 SLIPWAY_FIELDS(Site, api, resolvers, shared_host, confined)
+SLIPWAY_FIELDS(Taint, key, value, effect)
+SLIPWAY_FIELDS(Marks, labels, taints)
+SLIPWAY_FIELDS(Revision, number, time, who, message, restores, outcome, assets)
 SLIPWAY_FIELDS(Cluster, id, name, revision, written_by, authorities, assets, site, roster, etcd_members, manifests,
-               created, kubeconfigs)
+               manifests_tried, marks, surge, hooks_done, hooks_owed, loaded_images, history, created, kubeconfigs)
+SLIPWAY_FIELDS(Fence, epoch, token)
 
 SLIPWAY_FIELDS(HaproxySpec, bind_address, max_connections, connect_timeout, idle_timeout)
 SLIPWAY_FIELDS(DiscoveredService, namespace_name, name, port, local_port)
-SLIPWAY_FIELDS(HealthCheck, path, ca_file, certificate_file, interval)
+SLIPWAY_FIELDS(HealthCheck, path, ca_file, certificate_file, interval, tls12)
 SLIPWAY_FIELDS(Frontend, name, binds, check, backends, preferred, service)
 SLIPWAY_FIELDS(ProxyConfig, limits, frontends)
 SLIPWAY_FIELDS(NodeFile, path, content)
 SLIPWAY_FIELDS(SecretFile, path, content)
 SLIPWAY_FIELDS(CertificateProfile, name, authority, common_name, groups, client, server, names, lifetime)
-SLIPWAY_FIELDS(Component, name, version, argv, certificates, restart_on, gates)
+SLIPWAY_FIELDS(Component, name, version, argv, certificates, restart_on, gates, health)
 SLIPWAY_FIELDS(PodNetwork, cidrs, vxlan_port)
 SLIPWAY_FIELDS(IssuingPolicy, api_names, lifetime)
-SLIPWAY_FIELDS(ControllerConfig, roster, issuing, group_labels, etcd_client_port)
+SLIPWAY_FIELDS(ControllerConfig, roster, issuing, etcd_client_port)
 SLIPWAY_FIELDS(NodeConfig, cluster_id, node, controllers, apiserver_port, api_proxy_port, dns_address, dns_domain,
                links, images, sysctls, files, certificates, components, proxy, network, controller)
 SLIPWAY_FIELDS(Enrolment, cluster_id, node, operators_authority, certificate)
-SLIPWAY_FIELDS(EtcdBootstrap, token, peer_urls)
+SLIPWAY_FIELDS(EtcdBootstrap, token, peer_urls, member)
+SLIPWAY_FIELDS(EtcdChange, kind, member, peer)
 
 SLIPWAY_FIELDS(ComponentStatus, name, version, state, pid, restarts, failures, detail)
 SLIPWAY_FIELDS(NodeStatus, components, problems, boot_id)
-SLIPWAY_FIELDS(EtcdMember, id, name, learner, leader, healthy)
+SLIPWAY_FIELDS(NodeState, config, previous, drift, status, agent_version, agent_build)
+SLIPWAY_FIELDS(EtcdMember, id, name, learner, leader, healthy, peer)
 SLIPWAY_FIELDS(EtcdView, members)
 
 SLIPWAY_STORED(Cluster)
@@ -55,8 +70,12 @@ SLIPWAY_STORED(Enrolment)
 SLIPWAY_STORED(EtcdBootstrap)
 SLIPWAY_STORED(ProxyConfig)
 SLIPWAY_STORED(StringMap)
+SLIPWAY_STORED(Fence)
 SLIPWAY_CODEC(NodeConfig)
-SLIPWAY_CODEC(std::optional<NodeConfig>)
+SLIPWAY_CODEC(NodeState)
+SLIPWAY_CODEC(EtcdChange)
+SLIPWAY_CODEC(Fence)
+SLIPWAY_CODEC(AssetSet)
 SLIPWAY_CODEC(std::vector<SecretFile>)
 SLIPWAY_CODEC(CertificateProfile)
 SLIPWAY_CODEC(Enrolment)

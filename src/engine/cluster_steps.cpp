@@ -1,61 +1,117 @@
-// The steps that turn configured nodes into a cluster.
-#include <algorithm>
+// The steps that act on Kubernetes objects.
+#include <set>
 
-#include "base/error.h"
-#include "base/parallel.h"
+#include "engine/members.h"
 #include "engine/readiness.h"
 #include "engine/steps.h"
 #include "render/manifests.h"
 #include "render/node.h"
 
 namespace slipway::engine {
+namespace {
 
-void bootstrap_etcd(Operation& operation, const std::string& name) {
-  operation.world.progress.update(name, "founding etcd");
-  const Cluster cluster = operation.cluster();
-  const std::vector<RosterEntry> controllers = cluster.controllers();
-  const EtcdBootstrap bootstrap = render::etcd_bootstrap(operation.spec, cluster);
-  parallel_for(controllers.size(), [&](size_t i) {
-    operation.wait_for(controllers[i].name, [&] {
-      operation.agents().bootstrap_etcd(controllers[i], bootstrap);
-      return "";
-    });
+// A new API is at its busiest, and one at a time these would take seconds.
+void apply_all(Operation& operation, const Strings& manifests, const Wait& wait = {}) {
+  operation.world.clock.in_parallel(manifests.size(), 8, [&](size_t i) {
+    operation.retry(
+        "the API", [&] { operation.kubernetes().apply(manifests[i]); }, wait);
   });
-  StringMap members;
-  operation.wait_for("etcd", [&]() -> std::string {
-    watch_components(operation);
-    members.clear();
-    for (const EtcdMember& member : operation.agents().etcd(controllers.front()).members) {
-      // A member has a name once it has joined.
-      if (!member.name.empty()) members[member.name] = member.id;
-    }
-    return members.size() == controllers.size() ? "" : "not every member has joined";
-  });
-  operation.record([&](Cluster& record) { record.etcd_members = members; });
 }
 
-void apply_manifests(Operation& operation, const std::string& name) {
-  operation.world.progress.update(name, "waiting for the API");
-  operation.wait_for("the API", [&] {
-    watch_components(operation);
-    operation.kubernetes().check_ready();
-    return "";
-  });
-  operation.world.progress.update(name, "applying access rules and CoreDNS");
-  const std::vector<Strings> waves = render::core_manifests(operation.spec, operation.cluster());
-  // The API is at its busiest now, and one at a time these would take seconds.
-  for (const Strings& wave : waves) {
-    parallel_for(
-        wave.size(),
-        [&](size_t i) {
-          operation.wait_for("the API", [&] {
-            operation.kubernetes().apply(wave[i]);
-            return "";
-          });
-        },
-        8);
+// Makes `kept` the core objects, and removes any other that Slipway has applied.
+void prune_to(Operation& operation, const Strings& kept) {
+  const Cluster cluster = operation.cluster();
+  std::set<std::string> handled;
+  for (const std::string& manifest : kept) handled.insert(render::identity_of(manifest));
+  for (const std::string& manifest : render::flatten({cluster.manifests, cluster.manifests_tried})) {
+    if (!handled.insert(render::identity_of(manifest)).second) continue;
+    operation.retry(
+        "the API", [&] { operation.kubernetes().remove(manifest); }, kUndoing);
   }
-  operation.record([&](Cluster& record) { record.manifests = render::manifests_digest(waves); });
+  operation.record([&](Cluster& record) {
+    record.manifests = kept;
+    record.manifests_tried.clear();
+  });
+}
+
+void await_dns_rollout(Operation& operation) {
+  operation.wait_for("CoreDNS",
+                     [&] {
+                       if (const std::string failure = operation.kubernetes().dns_failure(); !failure.empty()) {
+                         throw Error(ErrorKind::failed, "CoreDNS cannot start: {}", failure);
+                       }
+                       return operation.kubernetes().dns_rolled_out() ? "" : "its new pods are not all ready";
+                     },
+                     {.pace = 250ms});
+}
+
+void add_marks(Marks& marks, const Marks& more) {
+  marks.labels.insert(more.labels.begin(), more.labels.end());
+  for (const Taint& taint : more.taints) {
+    if (std::ranges::count(marks.taints, taint) == 0) marks.taints.push_back(taint);
+  }
+}
+
+}  // namespace
+
+void expose_api(Operation& operation, const Step&) { publish_controllers(operation); }
+
+void apply_manifests(Operation& operation, const Step& step) {
+  const Cluster cluster = operation.cluster();
+  std::vector<Strings> waves = render::core_manifests(operation.spec, cluster);
+  const Strings wanted = render::flatten(waves);
+  operation.record([&](Cluster& record) {
+    for (const std::string& manifest : wanted) {
+      if (!is_one_of(manifest, record.manifests_tried)) record.manifests_tried.push_back(manifest);
+    }
+  });
+  if (!cluster.created) {
+    operation.say(step.target, "waiting for the API");
+    operation.retry("the API", [&] {
+      watch_components(operation);
+      operation.kubernetes().check_ready();
+    });
+    waves.back().push_back(render::controllers_manifest(cluster));
+  }
+
+  operation.say(step.target, "applying access rules and CoreDNS");
+  try {
+    for (const Strings& wave : waves) apply_all(operation, wave);
+    if (cluster.created) await_dns_rollout(operation);
+  } catch (Error& error) {
+    if (!cluster.created || error.kind() != ErrorKind::failed) throw;
+    // The old pods still serve, but would read the new Corefile as soon as they restarted.
+    apply_all(operation, cluster.manifests, kUndoing);
+    prune_to(operation, cluster.manifests);
+    throw Error(ErrorKind::failed, "{}\nits previous config is back", error.what()).next("mend spec.dns and apply it");
+  }
+  prune_to(operation, wanted);
+}
+
+void label_node(Operation& operation, const Step& step) {
+  const RosterEntry node = operation.node(step.target);
+  const Marks wanted = render::marks(operation.spec, group_named(operation.spec, node.group));
+  Marks old;
+  // From here on the steward may give these to any node of the group, so each of them is noted as due. The empty key is
+  // no label: it keeps the note unlike any spec until the node's own step is done.
+  operation.record([&](Cluster& cluster) {
+    for (const RosterEntry& other : cluster.roster) {
+      if (other.group != node.group || cluster.marks[other.name] == wanted) continue;
+      add_marks(cluster.marks[other.name], wanted);
+      cluster.marks[other.name].labels[""] = "";
+    }
+    old = cluster.marks[node.name];
+  });
+  old.labels.erase("");
+  operation.retry("the API", [&] { operation.kubernetes().apply(render::group_manifest(node.group, wanted.labels)); });
+  operation.wait_for("its kubelet to register",
+                     [&]() -> std::string {
+                       if (operation.kubernetes().mark(node.name, old, wanted)) return "";
+                       const std::string awaited = awaited_by(node, operation.agents().status(node), {});
+                       return awaited.empty() ? "there is no such Node" : awaited;
+                     },
+                     {.pace = 100ms});
+  operation.record([&](Cluster& cluster) { cluster.marks[node.name] = wanted; });
 }
 
 }  // namespace slipway::engine

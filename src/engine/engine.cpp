@@ -1,71 +1,175 @@
 #include "engine/engine.h"
 
-#include "base/error.h"
-#include "base/parallel.h"
+#include <set>
+
 #include "engine/execute.h"
+#include "engine/observe.h"
 #include "engine/readiness.h"
-#include "plan/changes.h"
+#include "engine/revisions.h"
 #include "plan/planner.h"
+#include "plan/roll.h"
 
 namespace slipway::engine {
 namespace {
 
-Observed observe(Operation& operation) {
-  const Cluster cluster = operation.cluster();
-  if (cluster.id.empty()) return {};
-  Observed observed = operation.world.machines.observe();
-  parallel_for(cluster.roster.size(), [&](size_t i) {
-    const auto node = observed.nodes.find(cluster.roster[i].name);
-    if (node == observed.nodes.end() || !node->second.machine->running || !observed.network_running) return;
-    try {
-      node->second.config = operation.agents().config(cluster.roster[i]);
-    } catch (const Error& error) {
-      node->second.unreachable = error.what();
-    }
-  });
-  return observed;
+constexpr int kMostRounds = 6;
+
+void check_names(const Request& request, const Cluster& cluster) {
+  const std::string& only = request.options.only;
+  if (!only.empty() && std::ranges::count(cluster.roster, only, &RosterEntry::group) == 0)
+    group_named(request.spec, only);
+  for (const std::string& name : request.options.skip) {
+    if (cluster.find_node(name) == nullptr)
+      throw Error(ErrorKind::invalid, "cluster {} has no node \"{}\" to skip", request.spec.name, name);
+  }
+  if (!cluster.created && (!only.empty() || !request.options.skip.empty())) {
+    throw Error(ErrorKind::invalid, "--only and --skip are for a cluster that has been ready once");
+  }
 }
 
-void save_revision(Operation& operation) {
+// Against the last good spec, since nodes may be anywhere between that and this one; and against the latest, for what a
+// failed attempt may have left.
+std::vector<plan::Change> changes_of(Operation& operation, const Cluster& cluster) {
+  std::vector<plan::Change> all;
+  const Revision* good = cluster.last_good();
+  if (good == nullptr) return all;
+  for (const int revision : std::set{good->number, cluster.revision}) {
+    for (plan::Change& change : plan::changes(operation.world.store.spec(revision), operation.spec)) {
+      if (std::ranges::count(all, change.field, &plan::Change::field) == 0) all.push_back(std::move(change));
+    }
+  }
+  return all;
+}
+
+bool has_accepted_versions(const Operation& operation, const Cluster& cluster) {
+  const auto same = [&](const Revision* revision) {
+    return revision != nullptr &&
+           std::ranges::all_of(Strings{component::kApiserver, component::kEtcd}, [&](const std::string& name) {
+             return revision->assets.program(name).version == cluster.assets->program(name).version;
+           });
+  };
+  return cluster.created &&
+         (operation.request.restores != 0 || same(cluster.last_good()) || same(&cluster.history.back()));
+}
+
+Plan plan_from(Operation& operation, const Observed& observed) {
   const Cluster cluster = operation.cluster();
-  ports::Store& store = operation.world.store;
-  if (cluster.id.empty() || store.spec(cluster.revision) == operation.spec) return;
-  store.save(cluster.revision + 1, operation.spec);
-  operation.record([](Cluster& record) { ++record.revision; });
+  const PlanOptions& options = operation.request.options;
+  ports::Assets& assets = operation.world.assets;
+  return plan::make_plan({operation.spec, cluster, observed, options, changes_of(operation, cluster),
+                          is_recorded(operation), has_accepted_versions(operation, cluster),
+                          assets.source(operation.spec), options.upgrade_agents ? assets.agent().sha256 : ""});
+}
+
+// What is left to do. An agent that has just restarted a loop may miss one question.
+Plan plan_again(Operation& operation, const std::set<std::string>& may_disrupt) {
+  Plan plan;
+  operation.wait_for("the nodes to answer",
+                     [&] {
+                       plan = plan_from(operation, observe(operation));
+                       return join(plan.blockers, "; ");
+                     },
+                     {.limit = 20s, .pace = 250ms});
+  std::erase_if(plan.steps, [](const Step& step) { return step.action == Action::record_spec; });
+  for (const Step& step : plan.steps) {
+    const bool is_surge = step.action == Action::remove_node && !step.deletes;
+    const bool is_drastic = (step.disruptive && !is_surge) || step.action == Action::forget_node;
+    if (!is_drastic || may_disrupt.contains(step.target)) continue;
+    throw Error(ErrorKind::conflict, "the cluster has changed since the plan was made: {} now needs {}", step.target,
+                action_name(step.action))
+        .next("run the command again to see and approve the new plan");
+  }
+  return plan;
+}
+
+void converge(Operation& operation, Plan plan) {
+  std::set<std::string> may_disrupt;
+  for (const Step& step : plan.steps) {
+    if (step.disruptive || step.action == Action::settle_node || step.action == Action::forget_node)
+      may_disrupt.insert(step.target);
+  }
+  const bool had_steps = !plan.steps.empty();
+  for (int round = 0; !plan.steps.empty(); ++round) {
+    if (round == kMostRounds) {
+      throw Error(ErrorKind::failed, "{} keeps needing {}: {}", plan.steps[0].target, action_name(plan.steps[0].action),
+                  plan.steps[0].reason)
+          .next("something else is changing it");
+    }
+    execute(operation, plan);
+    plan = plan_again(operation, may_disrupt);
+  }
+  if (!operation.request.options.remove.empty()) return;
+
+  std::vector<RosterEntry> nodes = operation.cluster().roster;
+  const std::set<std::string> left_alone(plan.left_alone.begin(), plan.left_alone.end());
+  std::erase_if(nodes, [&](const RosterEntry& node) { return left_alone.contains(node.name); });
+  wait_until_ready(operation, nodes);
+  if (!had_steps && operation.cluster().created) return;
+  set_outcome(operation, left_alone.empty() ? Outcome::applied : Outcome::partial);
+  if (!operation.cluster().created) operation.record([](Cluster& cluster) { cluster.created = true; });
 }
 
 }  // namespace
 
-std::unique_ptr<Operation> begin(const ports::World& world, const Spec& spec, Duration patience) {
-  const std::optional<Cluster> cluster = world.store.cluster();
-  if (cluster) {
-    if (cluster->written_by > *Version::parse(slipway_version())) {
-      throw Error(ErrorKind::invalid, "cluster {} was last changed by Slipway {}, and this is {}", spec.name,
-                  cluster->written_by.str(), slipway_version())
-          .next("use that release or a later one");
-    }
-    plan::refuse_unsupported_change(world.store.spec(cluster->revision), spec, *cluster);
+std::unique_ptr<Operation> begin(const ports::World& world, Request request) {
+  Cluster cluster = world.store.cluster().value_or(Cluster{.name = request.spec.name});
+  if (cluster.written_by > *Version::parse(slipway_version())) {
+    throw Error(ErrorKind::invalid, "cluster {} was last changed by Slipway {}, and this is {}", cluster.name,
+                cluster.written_by.str(), slipway_version())
+        .next("use that release or a later one");
   }
-  return std::make_unique<Operation>(world, spec, cluster.value_or(Cluster{.name = spec.name}), patience);
+  check_names(request, cluster);
+  if (!cluster.id.empty()) {
+    const Spec latest = world.store.spec(cluster.revision);
+    plan::refuse_illegal_fields(latest, request.spec, cluster);
+    plan::refuse_distant_release(request.spec, cluster);
+    // A release that a failed attempt chose, and that the spec does not pin, is not kept on its account.
+    const Revision* base = request.restores != 0 ? &rollback_target(cluster, request.restores) : cluster.last_good();
+    const bool returns =
+        base != nullptr &&
+        (request.restores != 0 || (latest != request.spec && world.store.spec(base->number) == request.spec));
+    cluster.assets = returns ? base->assets : world.assets.update(latest, cluster.assets.value(), request.spec);
+    // One that the spec now asks for is no longer for the rollout alone.
+    for (const WantedNode& node : wanted_nodes(request.spec)) std::erase(cluster.surge, node.name);
+  }
+  auto operation = std::make_unique<Operation>(world, std::move(request), std::move(cluster));
+  if (world.store.fence().epoch != 0) fence_agents(*operation);
+  return operation;
 }
 
 Plan make_plan(Operation& operation) {
-  ports::Assets& assets = operation.world.assets;
-  Plan steps = plan::make_plan(operation.spec, operation.cluster(), observe(operation), assets.source(operation.spec));
-  for (std::string& warning : assets.warnings(operation.spec)) steps.warnings.push_back(std::move(warning));
-  return steps;
+  const Observed observed = observe(operation);
+  Plan plan = plan_from(operation, observed);
+  for (const Strings& more : {cautions(operation, plan, observed), operation.world.assets.warnings(operation.spec)}) {
+    plan.warnings.insert(plan.warnings.end(), more.begin(), more.end());
+  }
+  return plan;
+}
+
+Plan make_roll_plan(Operation& operation) {
+  const Observed observed = observe(operation);
+  Plan plan = plan::plan_roll(operation.spec, operation.cluster(), observed, operation.request.options);
+  for (std::string& caution : cautions(operation, plan, {})) plan.warnings.push_back(std::move(caution));
+  return plan;
+}
+
+void refuse_blockers(const Plan& plan) {
+  if (!plan.blockers.empty()) throw Error(ErrorKind::invalid, "{}", join(plan.blockers, "\n"));
 }
 
 void apply(Operation& operation, const Plan& approved) {
+  refuse_blockers(approved);
   if (!approved.steps.empty()) {
-    operation.world.machines.preflight(operation.spec);
-    save_revision(operation);
-    execute(operation, approved);
-    // A machine that was stopped can say what config it has only now.
-    execute(operation, make_plan(operation));
+    operation.machines().preflight(operation.spec);
+    if (!is_recorded(operation)) add_revision(operation);
   }
-  wait_until_ready(operation, operation.cluster().roster);
-  if (!operation.cluster().created) operation.record([](Cluster& cluster) { cluster.created = true; });
+  try {
+    converge(operation, approved);
+  } catch (const Error& error) {
+    const bool is_verdict = error.kind() != ErrorKind::locked && error.kind() != ErrorKind::cancelled;
+    if (is_verdict && operation.request.options.remove.empty()) set_outcome(operation, Outcome::failed);
+    throw;
+  }
 }
 
 }  // namespace slipway::engine

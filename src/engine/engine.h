@@ -2,17 +2,23 @@
 #pragma once
 
 #include "engine/operation.h"
-#include "model/plan.h"
 
 namespace slipway::engine {
 
-// Starts from what the store holds. Throws if the spec changes that cluster in a way that cannot be applied.
-std::unique_ptr<Operation> begin(const ports::World& world, const Spec& spec, Duration patience);
+// Starts from what the store holds, and fetches any program that the spec newly asks for. Throws if the spec changes a
+// field that cannot change. Under a lock, it also fences the agents.
+std::unique_ptr<Operation> begin(const ports::World& world, Request request);
 
 // Asks the provider and the agents, and changes nothing.
 Plan make_plan(Operation& operation);
+// The same for a roll of one group's nodes, or of all.
+Plan make_roll_plan(Operation& operation);
 
-// Executes `approved`, and returns once every node is Ready and DNS answers.
+// Throws if the plan has any.
+void refuse_blockers(const Plan& plan);
+
+// Executes `approved`, and returns once every node that it does not leave alone is Ready and DNS answers. It plans
+// again as it learns more, but disrupts no node that `approved` did not.
 void apply(Operation& operation, const Plan& approved);
 
 }  // namespace slipway::engine

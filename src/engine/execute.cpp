@@ -1,50 +1,51 @@
 #include "engine/execute.h"
 
-#include <algorithm>
-#include <condition_variable>
-
-#include "base/error.h"
-#include "base/parallel.h"
 #include "engine/steps.h"
 
 namespace slipway::engine {
 namespace {
 
-auto function_for(Action action) -> void (*)(Operation&, const std::string&) {
-  switch (action) {
-    case Action::fetch_assets:
-      return fetch_assets;
-    case Action::create_keys:
-      return create_keys;
-    case Action::create_network:
-      return create_network;
-    case Action::start_network:
-      return start_network;
-    case Action::create_machine:
-      return create_machine;
-    case Action::start_machine:
-      return start_machine;
-    case Action::enroll_node:
-      return enroll_node;
-    case Action::expose_api:
-      return expose_api;
-    case Action::configure_node:
-      return configure_node;
-    case Action::bootstrap_etcd:
-      return bootstrap_etcd;
-    case Action::apply_manifests:
-      return apply_manifests;
-  }
-  std::abort();
-}
+using Perform = void (*)(Operation&, const Step&);
+
+const std::map<Action, Perform> kPerformers = {
+    {Action::fetch_assets, fetch_assets},
+    {Action::create_keys, create_keys},
+    {Action::create_network, create_network},
+    {Action::start_network, start_network},
+    {Action::create_machine, create_machine},
+    {Action::start_machine, start_machine},
+    {Action::enroll_node, enroll_node},
+    {Action::expose_api, expose_api},
+    {Action::configure_node, configure_node},
+    {Action::bootstrap_etcd, bootstrap_etcd},
+    {Action::apply_manifests, apply_manifests},
+    {Action::label_node, label_node},
+    {Action::settle_node, settle_node},
+    {Action::upgrade_agent, upgrade_agent},
+    {Action::stage_assets, stage_assets},
+    {Action::snapshot_etcd, snapshot_etcd},
+    {Action::run_hook, run_hook},
+    {Action::forget_node, forget_node},
+    {Action::join_etcd, join_etcd},
+    {Action::leave_etcd, leave_etcd},
+    {Action::update_etcd, update_etcd},
+    {Action::update_apiserver, update_apiserver},
+    {Action::update_control_plane, update_control_plane},
+    {Action::update_node, update_node},
+    {Action::roll_node, roll_node},
+    {Action::remove_node, remove_node},
+    // Every apply records its spec before its first step.
+    {Action::record_spec, [](Operation&, const Step&) {}},
+};
 
 void run_step(Operation& operation, const Step& step) {
   ports::Store& store = operation.world.store;
+  operation.stop_if_asked();
   store.journal("begin", action_name(step.action), step.target);
   try {
-    function_for(step.action)(operation, step.target);
+    kPerformers.at(step.action)(operation, step);
   } catch (Error& error) {
-    if (step.target != operation.spec.name) error.add_context(step.target);
+    if (step.target != operation.spec.name && step.action != Action::run_hook) error.add_context(step.target);
     store.journal("fail", action_name(step.action), step.target);
     throw;
   }
@@ -54,33 +55,23 @@ void run_step(Operation& operation, const Step& step) {
 }  // namespace
 
 void execute(Operation& operation, const Plan& plan) {
-  std::mutex mutex;
-  std::condition_variable progressed;
-  std::map<Action, size_t> unfinished;
-  std::exception_ptr failure;
-  for (const Step& step : plan.steps) ++unfinished[step.action];
-
-  // Steps are taken in order and come after earlier ones only, so one that waits here never holds up what it waits for.
-  parallel_for(plan.steps.size(), [&](size_t i) {
-    const Step& step = plan.steps[i];
-    std::unique_lock lock(mutex);
-    progressed.wait(lock, [&] {
-      return failure || std::ranges::all_of(step.after, [&](Action action) { return unfinished[action] == 0; });
+  operation.plan_is_stale = false;
+  for (auto first = plan.steps.begin(); first != plan.steps.end() && !operation.plan_is_stale;) {
+    const auto end =
+        std::find_if(first, plan.steps.end(), [&](const Step& step) { return step.stage != first->stage; });
+    std::atomic<bool> failed = false;
+    std::exception_ptr cause;
+    operation.world.clock.in_parallel(end - first, first->width, [&](size_t i) {
+      try {
+        if (!failed) run_step(operation, first[static_cast<ptrdiff_t>(i)]);
+      } catch (const Error&) {
+        if (!failed.exchange(true)) cause = std::current_exception();
+        operation.abandon();
+      }
     });
-    if (failure) return;
-    lock.unlock();
-    try {
-      run_step(operation, step);
-      lock.lock();
-      --unfinished[step.action];
-    } catch (...) {
-      lock.lock();
-      if (!failure) failure = std::current_exception();
-      operation.abandon();
-    }
-    progressed.notify_all();
-  });
-  if (failure) std::rethrow_exception(failure);
+    if (cause) std::rethrow_exception(cause);
+    first = end;
+  }
 }
 
 }  // namespace slipway::engine

@@ -1,12 +1,12 @@
-// Runs a plan's steps, each as soon as those it comes after are done.
+// Runs a plan's steps, stage by stage.
 #pragma once
 
 #include "engine/operation.h"
-#include "model/plan.h"
 
 namespace slipway::engine {
 
-// Each step's intent is journalled before its effect. After a failure no more are begun.
+// Each step's intent is journalled before its effect. No more are begun after a failure, after Ctrl-C, or once the plan
+// is stale.
 void execute(Operation& operation, const Plan& plan);
 
 }  // namespace slipway::engine

@@ -1,37 +1,35 @@
 // The steps that come before any node.
 #include "base/encoding.h"
+#include "engine/revisions.h"
 #include "engine/steps.h"
 #include "render/corefile.h"
-#include "render/node.h"
 
 namespace slipway::engine {
 
-void fetch_assets(Operation& operation, const std::string& name) {
-  operation.world.progress.update(name, "verifying programs and images");
+void fetch_assets(Operation& operation, const Step& step) {
+  operation.say(step.target, "verifying programs and images");
   const AssetSet assets = operation.world.assets.resolve(operation.spec);
   operation.record([&](Cluster& cluster) { cluster.assets = assets; });
 }
 
 // The record is written last. Until it is, nothing has used the keys, and the store holds no such cluster.
-void create_keys(Operation& operation, const std::string& name) {
+void create_keys(Operation& operation, const Step& step) {
   const ports::World& world = operation.world;
-  world.progress.update(name, "making keys");
-  const ClusterKeys keys = world.pki.create_keys(name);
+  operation.say(step.target, "making keys");
+  const ClusterKeys keys = world.pki.create_keys(step.target);
   world.store.save(keys);
   world.store.save(world.pki.observer(keys));
-  world.store.save(1, operation.spec);
-  operation.record([&](Cluster& cluster) {
+  add_revision(operation, [&](Cluster& cluster) {
     // Taken from the authority, so that the id names these keys and no others.
     cluster.id = sha256_hex(keys.authorities.at(authority::kKubernetes).certificate).substr(0, 12);
-    cluster.revision = 1;
     for (const auto& [authority, pair] : keys.authorities) cluster.authorities[authority] = pair.certificate;
   });
 }
 
-void create_network(Operation& operation, const std::string& name) {
+void create_network(Operation& operation, const Step& step) {
   const Spec& spec = operation.spec;
-  operation.world.progress.update(name, "making the network");
-  const Site site = operation.world.machines.create_network(spec);
+  operation.say(step.target, "making the network");
+  const Site site = operation.machines().create_network(spec);
   operation.record([&](Cluster& cluster) { cluster.site = site; });
   const bool chosen = spec.dns.upstreams || !spec.dns.corefile.empty();
   if (spec.provider.local.egress && !chosen && render::dns_upstreams(spec, site).empty()) {
@@ -41,13 +39,9 @@ void create_network(Operation& operation, const std::string& name) {
   }
 }
 
-void start_network(Operation& operation, const std::string& name) {
-  operation.world.progress.update(name, "starting the network");
-  operation.world.machines.start_network();
-}
-
-void expose_api(Operation& operation, const std::string&) {
-  operation.world.machines.expose_api(render::api_backends(operation.spec, operation.cluster()));
+void start_network(Operation& operation, const Step& step) {
+  operation.say(step.target, "starting the network");
+  operation.machines().start_network();
 }
 
 }  // namespace slipway::engine

@@ -1,72 +1,152 @@
-// The steps that take one node from nothing to configured.
-#include <algorithm>
-
-#include "base/encoding.h"
-#include "base/error.h"
+// The steps that change what one node runs.
+#include "engine/drain.h"
+#include "engine/members.h"
+#include "engine/readiness.h"
 #include "engine/steps.h"
-#include "render/certificates.h"
+#include "engine/trial.h"
+#include "plan/planner.h"
+#include "render/blend.h"
 #include "render/node.h"
 
 namespace slipway::engine {
 namespace {
 
-RosterEntry roster_entry(const Spec& spec, const Machine& machine, const std::string& public_key) {
-  const std::vector<WantedNode> wanted = wanted_nodes(spec);
-  const NodeGroup& group = *std::ranges::find(wanted, machine.name, &WantedNode::name)->group;
-  RosterEntry entry{machine.name, sha256_hex(public_key).substr(0, 12), group.name, group.role, {}, public_key};
-  for (const Cidr& services : spec.network.service_cidrs) {
-    const auto address = of_family(machine.addresses, services.family());
-    if (!address) throw Error(ErrorKind::failed, "its machine has no {} address", family_name(services.family()));
-    entry.addresses.push_back(*address);
-  }
-  return entry;
+// Before its kubelet starts, so that no pod arrives ahead of its image.
+void load_images(Operation& operation, const RosterEntry& node) {
+  const std::vector<Image> images = operation.cluster().loaded_images;
+  if (images.empty()) return;
+  operation.say(node.name, "loading " + count_of(images.size(), "image archive"));
+  deliver(operation, node, {component::kContainerd}, Trial::no);
+  for (const Image& image : images)
+    operation.retry("containerd", [&] { operation.agents().load_image(node, image.sha256); });
 }
 
 }  // namespace
 
-void create_machine(Operation& operation, const std::string& node) {
-  operation.world.progress.update(node, "making the machine");
-  operation.world.machines.create(operation.spec, node);
+void stage_assets(Operation& operation, const Step& step) {
+  operation.say(step.target, "verifying programs and flags");
+  const Cluster cluster = operation.cluster();
+  operation.machines().stage(step.target, operation.world.assets.files(operation.spec, *cluster.assets));
+  const NodeConfig config = render::node_config(operation.spec, cluster, operation.node(step.target));
+  operation.retry("its agent", [&] { operation.agents().rehearse(config); });
+  operation.say(step.target, "verified");
 }
 
-void start_machine(Operation& operation, const std::string& node) {
-  operation.world.progress.update(node, "starting the machine");
-  operation.world.machines.start(node);
-  const Cluster cluster = operation.cluster();
-  const RosterEntry* entry = cluster.find_node(node);
-  if (entry == nullptr) return;
-  operation.wait_for("its agent", [&] {
-    operation.agents().status(*entry);
-    return "";
-  });
+void upgrade_agent(Operation& operation, const Step& step) {
+  const RosterEntry node = operation.node(step.target);
+  operation.say(node.name, "replacing its agent");
+  const ports::StagedFile program = operation.world.assets.agent();
+  operation.machines().stage(node.name, {program});
+  operation.wait_for("the new agent",
+                     [&]() -> std::string {
+                       const NodeState state = operation.agents().state(node);
+                       if (state.agent_build == program.sha256)
+                         return state.config && state.status.components.empty() ? "it has not taken over" : "";
+                       operation.agents().upgrade(node, program.sha256);
+                       return "the old one still answers";
+                     },
+                     {.pace = 100ms});
+  operation.machines().set_agent(program);
+  operation.say(node.name, "updated");
 }
 
-void enroll_node(Operation& operation, const std::string& node) {
-  const ports::World& world = operation.world;
-  world.progress.update(node, "enrolling");
-  const RosterEntry entry =
-      roster_entry(operation.spec, world.machines.describe(node), world.machines.public_key(node));
-  const CertificateProfile profile = render::certificates(render::issuing_policy(operation.spec), entry).front();
-  const Cluster cluster = operation.cluster();
-  world.machines.enrol({cluster.id, node, cluster.authorities.at(authority::kOperators),
-                        world.pki.issue(operation.keys(), profile, entry.public_key)});
-  operation.record([&](Cluster& record) {
-    record.roster.insert(std::ranges::lower_bound(record.roster, node, {}, &RosterEntry::name), entry);
-  });
+void configure_node(Operation& operation, const Step& step) {
+  operation.say(step.target, "configuring");
+  deliver(operation, operation.node(step.target), step.components, Trial::no);
 }
 
-void configure_node(Operation& operation, const std::string& node) {
-  const ports::World& world = operation.world;
-  world.progress.update(node, "configuring");
-  const Cluster cluster = operation.cluster();
-  world.machines.stage(node, world.assets.files(operation.spec, *cluster.assets));
-  const NodeConfig config = render::node_config(operation.spec, cluster, *cluster.find_node(node));
-  std::vector<SecretFile> secrets;
-  if (config.controller) secrets = render::controller_secrets(operation.spec, operation.keys());
-  operation.wait_for("its agent", [&] {
-    operation.agents().configure(config, secrets);
-    return "";
-  });
+void settle_node(Operation& operation, const Step& step) {
+  const RosterEntry node = operation.node(step.target);
+  operation.say(node.name, "checking its interrupted change");
+  const NodeState state = state_of(operation, node);
+  if (!state.previous) return;
+  // Only a roll puts fewer components on trial, and that is always to be undone.
+  if (state.config->components.size() >= state.previous->components.size()) {
+    try {
+      prove(operation, node, render::components_due(state.previous, *state.config));
+      return operation.retry("its agent", [&] { operation.agents().keep_config(node); });
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::failed) throw;
+      operation.world.progress.warn(
+          fmt::format("the interrupted change of {} does not work: {}", node.name, error.what()));
+    }
+  }
+  if (!put_back(operation, node)) operation.retry("its agent", [&] { operation.agents().keep_config(node); });
+  operation.plan_is_stale = true;
+}
+
+void update_apiserver(Operation& operation, const Step& step) {
+  const RosterEntry node = operation.node(step.target);
+  await_other_apiserver(operation, node);
+  try_out(operation, node, step.components);
+}
+
+void update_control_plane(Operation& operation, const Step& step) {
+  try_out(operation, operation.node(step.target), step.components);
+}
+
+void update_node(Operation& operation, const Step& step) {
+  const RosterEntry node = operation.node(step.target);
+  const std::optional<NodeConfig> config = state_of(operation, node).config;
+  const bool in_service = config && config->find(component::kKubelet) != nullptr;
+  if (in_service && !step.components.empty()) {
+    run_node_hooks(operation, HookPoint::before_node, node.name);
+    if (!plan::hooks_at(operation.spec, operation.cluster(), HookPoint::after_node).empty()) {
+      operation.record([&](Cluster& cluster) {
+        if (!is_one_of(node.name, cluster.hooks_owed)) cluster.hooks_owed.push_back(node.name);
+      });
+    }
+  }
+
+  if (!in_service) load_images(operation, node);
+  if (step.disruptive) drain_for_a_turn(operation, node.name);
+  try {
+    // DNS comes after the cordon is lifted, since CoreDNS may have nowhere else to run.
+    if (!step.components.empty()) {
+      try_out(operation, node, step.components, [&] {
+        end_turn(operation, node.name);
+        operation.retry("DNS", [&] { operation.agents().check_dns(node); }, {.to_the_end = true});
+      });
+    }
+  } catch (const Error&) {
+    end_turn(operation, node.name);
+    throw;
+  }
+  if (step.components.empty()) end_turn(operation, node.name);
+
+  if (!is_one_of(node.name, operation.cluster().hooks_owed)) return;
+  run_node_hooks(operation, HookPoint::after_node, node.name);
+  operation.record([&](Cluster& cluster) { std::erase(cluster.hooks_owed, node.name); });
+}
+
+void roll_node(Operation& operation, const Step& step) {
+  const RosterEntry node = operation.node(step.target);
+  const auto make_way = [&] {
+    if (node.role != Role::controller) return;
+    await_other_apiserver(operation, node);
+    make_way_for_restart(operation, node);
+  };
+  drain_for_a_turn(operation, node.name);
+  // Before the command too, which may well restart something.
+  make_way();
+  operation.say(node.name, "running the command");
+  try {
+    operation.world.progress.relay(
+        node.name, operation.machines().run(node.name, operation.request.command, operation.request.patience));
+  } catch (Error& error) {
+    throw std::move(error).next(
+        fmt::format("it is left drained; `slipway node uncordon {}` or the next roll or apply undoes that", node.name));
+  }
+
+  make_way();
+  operation.say(node.name, "rebooting");
+  if (node.role == Role::controller) stop_components(operation, node, component::kApiAndItsClients, Trial::yes);
+  operation.machines().stop(node.name);
+  operation.machines().start(node.name);
+  put_back(operation, node);
+  prove(operation, node, render::components_due({}, state_of(operation, node).config.value()));
+  end_turn(operation, node.name);
+  operation.say(node.name, "ready");
 }
 
 }  // namespace slipway::engine

@@ -2,13 +2,18 @@
 
 #include <algorithm>
 
-#include "base/error.h"
-
 namespace slipway::engine {
 
 Cluster Operation::cluster() const {
   const std::scoped_lock lock(mutex_);
   return cluster_;
+}
+
+RosterEntry Operation::node(const std::string& name) const {
+  const std::scoped_lock lock(mutex_);
+  const RosterEntry* entry = cluster_.find_node(name);
+  if (entry == nullptr) throw Error(ErrorKind::failed, "{} is not in the roster", name);
+  return *entry;
 }
 
 void Operation::record(const std::function<void(Cluster&)>& change) {
@@ -28,36 +33,57 @@ const ClusterKeys& Operation::keys() {
 }
 
 ports::Agents& Operation::agents() {
+  world.store.fence();
   const std::scoped_lock lock(mutex_);
   if (!agents_) agents_ = world.connector.agents(cluster_);
   return *agents_;
 }
 
 ports::Kubernetes& Operation::kubernetes() {
+  world.store.fence();
   const std::scoped_lock lock(mutex_);
   if (!kubernetes_) kubernetes_ = world.connector.kubernetes(cluster_);
   return *kubernetes_;
 }
 
-void Operation::wait_for(const std::string& what, const std::function<std::string()>& attempt) {
+ports::Machines& Operation::machines() const {
+  world.store.fence();
+  return world.machines;
+}
+
+void Operation::stop_if_asked() const {
+  if (world.clock.interrupted()) {
+    throw Error(ErrorKind::cancelled, "interrupted at a safe point").next("the same command resumes");
+  }
+  if (abandoned_) throw Error(ErrorKind::cancelled, "another step has failed");
+}
+
+void Operation::wait_for(const std::string& what, const std::function<std::string()>& attempt, const Wait& wait) {
   const Duration began = world.clock.now();
-  while (!abandoned_) {
+  const Duration limit = wait.limit.value_or(request.patience);
+  while (true) {
+    if (!wait.to_the_end) stop_if_asked();
     std::string awaited;
     try {
       awaited = attempt();
       if (awaited.empty()) return;
     } catch (const Error& error) {
-      if (error.kind() != ErrorKind::unavailable && error.kind() != ErrorKind::outcome_unknown) throw;
+      if (!is_passing(error)) throw;
       awaited = error.what();
     }
     const Duration waited = world.clock.now() - began;
-    if (waited >= patience_) {
-      throw Error(ErrorKind::failed, "gave up waiting for {} after {}: {}", what, format_duration(patience_), awaited)
-          .next("see `slipway status` and `slipway node logs`; the same command resumes, and --timeout waits longer");
+    if (waited >= limit) {
+      throw Error(ErrorKind::failed, "gave up waiting for {} after {}: {}", what, format_duration(limit), awaited)
+          .next(fmt::format("see `slipway status` and `slipway node logs`; the same command resumes{}",
+                            wait.limit ? "" : ", and --timeout waits longer"));
     }
-    world.clock.sleep(std::clamp<Duration>(waited / 40, 25ms, 1s));
+    world.clock.sleep(std::clamp<Duration>(waited / 40, wait.pace, 1s));
   }
-  throw Error(ErrorKind::cancelled, "stopped waiting for {}", what);
+}
+
+void Operation::retry(const std::string& what, const std::function<void()>& call, const Wait& wait) {
+  wait_for(
+      what, [&] { return call(), std::string(); }, wait);
 }
 
 }  // namespace slipway::engine

@@ -5,34 +5,70 @@
 #include <functional>
 #include <mutex>
 
+#include "base/error.h"
+#include "model/plan.h"
 #include "ports/world.h"
 
 namespace slipway::engine {
 
+struct Request {
+  Spec spec;
+  PlanOptions options;
+  Duration patience = 5min;  // for any one wait
+  std::string who;
+  std::string message;
+  int restores = 0;                       // the revision that `spec` was taken from, in a rollback
+  std::optional<Duration> drain_timeout;  // in place of the spec's
+  Strings command;                        // what a roll runs on each node
+};
+
+struct Wait {
+  std::optional<Duration> limit;  // the request's patience when absent
+  bool to_the_end = false;        // neither Ctrl-C nor another step's failure ends it
+  Duration pace = 25ms;           // the least time between attempts
+};
+
 // Safe for the threads that steps run on.
 class Operation {
  public:
-  Operation(const ports::World& ports, Spec wanted, Cluster cluster, Duration patience)
-      : world(ports), spec(std::move(wanted)), patience_(patience), cluster_(std::move(cluster)) {}
+  Operation(const ports::World& ports, Request wanted, Cluster cluster)
+      : world(ports), request(std::move(wanted)), spec(request.spec), cluster_(std::move(cluster)) {}
 
   const ports::World world;
-  const Spec spec;
+  const Request request;
+  const Spec& spec;
 
   Cluster cluster() const;
+  RosterEntry node(const std::string& name) const;
   // Changes the record, and saves it once the cluster has an id.
   void record(const std::function<void(Cluster&)>& change);
   const ClusterKeys& keys();
+
+  // Each throws once the lock has been lost.
   ports::Agents& agents();
   ports::Kubernetes& kubernetes();
+  ports::Machines& machines() const;
+
+  void say(const std::string& subject, const std::string& activity) const { world.progress.update(subject, activity); }
+  void for_each(size_t count, const std::function<void(size_t)>& work) const {
+    world.clock.in_parallel(count, 32, work);
+  }
 
   // Repeats `attempt` until it returns "". Otherwise it returns what it is still waiting for, or throws an Error of
   // kind `unavailable` to the same effect. Any other Error ends the wait.
-  void wait_for(const std::string& what, const std::function<std::string()>& attempt);
+  void wait_for(const std::string& what, const std::function<std::string()>& attempt, const Wait& wait = {});
+  // The same, for a call that may be repeated.
+  void retry(const std::string& what, const std::function<void()>& call, const Wait& wait = {});
+
   // Ends the waits of other steps.
   void abandon() { abandoned_ = true; }
+  // Throws if the operation is to stop at the next safe point.
+  void stop_if_asked() const;
+
+  // Set by a step that has undone what the rest of the plan counts on.
+  std::atomic<bool> plan_is_stale = false;
 
  private:
-  const Duration patience_;
   std::atomic<bool> abandoned_ = false;
   mutable std::mutex mutex_;
   Cluster cluster_;
@@ -40,5 +76,13 @@ class Operation {
   std::unique_ptr<ports::Agents> agents_;
   std::unique_ptr<ports::Kubernetes> kubernetes_;
 };
+
+// For undoing, which must not be cut short and must not take long.
+constexpr Wait kUndoing{.limit = 1min, .to_the_end = true};
+
+// Whether trying again may help.
+inline bool is_passing(const Error& error) {
+  return error.kind() == ErrorKind::unavailable || error.kind() == ErrorKind::outcome_unknown;
+}
 
 }  // namespace slipway::engine

@@ -3,37 +3,16 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "base/parallel.h"
-#include "render/node.h"
+#include "model/layout.h"
 
 namespace slipway::engine {
 namespace {
 
 constexpr int kFatalFailures = 4;
 
-// What the node's components still lack, or "".
-std::string awaited_by_components(const RosterEntry& node, const NodeStatus& status) {
-  if (status.components.empty()) return status.problems.empty() ? "starting its agent" : status.problems.front();
-  for (const ComponentStatus& component : status.components) {
-    if (component.failures < kFatalFailures || component.state != ComponentState::crashing) continue;
-    throw Error(ErrorKind::failed, "{} on {} cannot start: {}", component.name, node.name, component.detail)
-        .next(fmt::format("`slipway node logs {} {}` shows its log; mend the cause and run the same command again",
-                          node.name, component.name));
-  }
-  for (const ComponentStatus& component : status.components) {
-    if (component.state == ComponentState::waiting) return "waiting for " + component.detail;
-    if (component.state != ComponentState::running) return "restarting " + component.name;
-  }
-  return "";
-}
-
-std::string awaited_by_node(Operation& operation, const RosterEntry& node, const NodeStatus& status,
-                            const std::map<std::string, KubeNode>& objects) {
-  const auto object = objects.find(node.name);
-  if (object == objects.end() || object->second.boot_id != status.boot_id) return "waiting for its kubelet to report";
-  const StringMap labels = render::labels(group_named(operation.spec, node.group));
-  if (!object->second.ready || !std::ranges::includes(object->second.labels, labels)) return "waiting to be Ready";
-  return "";
+bool has_version_label(const KubeNode& object) {
+  const auto label = object.labels.find(layout::kVersionLabel);
+  return label != object.labels.end() && Version::parse(label->second) == object.kubelet;
 }
 
 struct Verdict {
@@ -45,8 +24,12 @@ Verdict judge(Operation& operation, const RosterEntry& node, Dns dns, const std:
   Verdict verdict{"waiting for its agent"};
   try {
     const NodeStatus status = operation.agents().status(node);
-    verdict = {awaited_by_components(node, status), join(status.problems, "; ")};
-    if (verdict.activity.empty()) verdict.activity = awaited_by_node(operation, node, status, objects);
+    verdict = {awaited_by(node, status, {}), join(status.problems, "; ")};
+    // One that is halfway in or out of the cluster has no Node to be Ready.
+    if (verdict.activity.empty() && status.find(component::kKubelet) == nullptr) return {};
+    if (verdict.activity.empty()) verdict.activity = awaited_by_node(node, status, objects);
+    if (verdict.activity.empty() && !has_version_label(objects.at(node.name)))
+      verdict.activity = "waiting for its labels";
     if (verdict.detail.empty() && objects.contains(node.name)) verdict.detail = objects.at(node.name).reason;
     if (!verdict.activity.empty() || dns == Dns::not_needed) return verdict;
     verdict.activity = "waiting for DNS";
@@ -60,10 +43,38 @@ Verdict judge(Operation& operation, const RosterEntry& node, Dns dns, const std:
 
 }  // namespace
 
+std::string awaited_by(const RosterEntry& node, const NodeStatus& status, const Strings& components) {
+  if (status.components.empty()) return status.problems.empty() ? "starting its agent" : status.problems.front();
+  std::string awaited;
+  for (const ComponentStatus& component : status.components) {
+    if (!components.empty() && !is_one_of(component.name, components)) continue;
+    if (component.failures >= kFatalFailures && component.state == ComponentState::crashing) {
+      throw Error(ErrorKind::failed, "{} on {} cannot start: {}", component.name, node.name, component.detail)
+          .next(fmt::format("`slipway node logs {} {}` shows its log; mend the cause and run the same command again",
+                            node.name, component.name));
+    }
+    if (!awaited.empty() || component.state == ComponentState::running) continue;
+    awaited =
+        component.state == ComponentState::waiting ? "waiting for " + component.detail : "restarting " + component.name;
+  }
+  return awaited;
+}
+
+std::string awaited_by_node(const RosterEntry& node, const NodeStatus& status,
+                            const std::map<std::string, KubeNode>& objects) {
+  const auto object = objects.find(node.name);
+  const ComponentStatus* kubelet = status.find(component::kKubelet);
+  if (object == objects.end() || kubelet == nullptr || object->second.boot_id != status.boot_id ||
+      object->second.kubelet != Version::parse(kubelet->version)) {
+    return "waiting for its kubelet to report";
+  }
+  return object->second.ready ? "" : "waiting to be Ready";
+}
+
 void watch_components(Operation& operation) {
   const std::vector<RosterEntry> nodes = operation.cluster().roster;
-  parallel_for(nodes.size(), [&](size_t i) {
-    const std::string awaited = awaited_by_components(nodes[i], operation.agents().status(nodes[i]));
+  operation.for_each(nodes.size(), [&](size_t i) {
+    const std::string awaited = awaited_by(nodes[i], operation.agents().status(nodes[i]), {});
     if (!awaited.empty()) operation.world.progress.update(nodes[i].name, awaited);
   });
 }
@@ -87,11 +98,12 @@ void wait_until_ready(Operation& operation, const std::vector<RosterEntry>& node
       if (error.kind() == ErrorKind::invalid) {
         throw Error(ErrorKind::failed, "{}", error.what()).next("mend spec.dns and run the same command again");
       }
+      if (error.kind() == ErrorKind::locked) throw;
       // An apiserver that is still starting refuses even a good client.
       awaited.emplace_back(error.what());
     }
     std::vector<Verdict> verdicts(nodes.size());
-    parallel_for(nodes.size(), [&](size_t i) {
+    operation.for_each(nodes.size(), [&](size_t i) {
       verdicts[i] = judge(operation, nodes[i], dns, objects);
       world.progress.update(nodes[i].name, verdicts[i].activity.empty() ? "ready" : verdicts[i].activity);
     });

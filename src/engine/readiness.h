@@ -5,7 +5,14 @@
 
 namespace slipway::engine {
 
-// Shows what each node's components are waiting for. Throws, in the component's own words, if one cannot start.
+// What the named components still lack, or "". With none named, it is all of the node's. Throws, in the component's own
+// words, if one cannot start.
+std::string awaited_by(const RosterEntry& node, const NodeStatus& status, const Strings& components);
+// What its Node object lacks of being Ready under this boot and this kubelet, or "".
+std::string awaited_by_node(const RosterEntry& node, const NodeStatus& status,
+                            const std::map<std::string, KubeNode>& objects);
+
+// Shows what each node's components are waiting for. Throws as awaited_by() does.
 void watch_components(Operation& operation);
 
 enum class Dns : bool { not_needed, needed };

@@ -5,18 +5,43 @@
 
 namespace slipway::engine {
 
-void fetch_assets(Operation& operation, const std::string& cluster);
-void create_keys(Operation& operation, const std::string& cluster);
-void create_network(Operation& operation, const std::string& cluster);
-void start_network(Operation& operation, const std::string& cluster);
-void expose_api(Operation& operation, const std::string& cluster);
+// foundation_steps.cpp
+void fetch_assets(Operation& operation, const Step& step);
+void create_keys(Operation& operation, const Step& step);
+void create_network(Operation& operation, const Step& step);
+void start_network(Operation& operation, const Step& step);
 
-void create_machine(Operation& operation, const std::string& node);
-void start_machine(Operation& operation, const std::string& node);
-void enroll_node(Operation& operation, const std::string& node);
-void configure_node(Operation& operation, const std::string& node);
+// machine_steps.cpp
+void create_machine(Operation& operation, const Step& step);
+void start_machine(Operation& operation, const Step& step);
+void enroll_node(Operation& operation, const Step& step);
+void forget_node(Operation& operation, const Step& step);
+void remove_node(Operation& operation, const Step& step);
 
-void bootstrap_etcd(Operation& operation, const std::string& cluster);
-void apply_manifests(Operation& operation, const std::string& cluster);
+// node_steps.cpp
+void stage_assets(Operation& operation, const Step& step);
+void upgrade_agent(Operation& operation, const Step& step);
+void configure_node(Operation& operation, const Step& step);
+void settle_node(Operation& operation, const Step& step);
+void update_apiserver(Operation& operation, const Step& step);
+void update_control_plane(Operation& operation, const Step& step);
+void update_node(Operation& operation, const Step& step);
+void roll_node(Operation& operation, const Step& step);
+
+// etcd_steps.cpp
+void bootstrap_etcd(Operation& operation, const Step& step);
+void snapshot_etcd(Operation& operation, const Step& step);
+void join_etcd(Operation& operation, const Step& step);
+void leave_etcd(Operation& operation, const Step& step);
+void update_etcd(Operation& operation, const Step& step);
+
+// cluster_steps.cpp
+void expose_api(Operation& operation, const Step& step);
+void apply_manifests(Operation& operation, const Step& step);
+void label_node(Operation& operation, const Step& step);
+
+// hooks.cpp
+void run_hook(Operation& operation, const Step& step);
+void run_node_hooks(Operation& operation, HookPoint point, const std::string& node);
 
 }  // namespace slipway::engine

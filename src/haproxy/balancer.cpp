@@ -20,6 +20,21 @@ Balancer::Balancer(ProxyConfig config, Paths paths)
     }
   }
   os::make_directories(paths_.socket.parent_path(), 0700);
+  write_file();
+}
+
+std::vector<Endpoint> Balancer::backends(const std::string& frontend) const {
+  const std::scoped_lock lock(mutex_);
+  return std::ranges::find(current_.frontends, frontend, &Frontend::name)->backends;
+}
+
+bool Balancer::file_is_intact() const {
+  const std::scoped_lock lock(mutex_);
+  return os::read_file_if_present(paths_.config) == config_text(current_, paths_);
+}
+
+void Balancer::write_file() const {
+  const std::scoped_lock lock(mutex_);
   os::update_file(paths_.config, config_text(current_, paths_));
 }
 

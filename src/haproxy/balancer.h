@@ -21,6 +21,11 @@ class Balancer {
   // From any thread. An empty list is ignored: servers that may be stale are better than none.
   void set_backends(const std::string& frontend, std::vector<Endpoint> backends);
 
+  std::vector<Endpoint> backends(const std::string& frontend) const;
+  // Whether the configuration file is as this wrote it; and writing it again.
+  bool file_is_intact() const;
+  void write_file() const;
+
   void run(Chore& chore);
 
  private:
@@ -34,7 +39,7 @@ class Balancer {
   const ProxyConfig initial_;
   os::Event changed_;
   StringMap loaded_certificates_;
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
   ProxyConfig current_;
 };
 

@@ -31,12 +31,15 @@ std::string server_settings(const Frontend& frontend, Pool pool, const Endpoint&
   // HAProxy gives a check's TLS handshake no longer than `inter`, so two misses in a row take about 1.6 s from the
   // moment that a server freezes.
   const HealthCheck& check = frontend.check;
-  text += fmt::format(" check inter {0} downinter {0} fastinter 100ms fall 2 rise 2", milliseconds(check.interval));
+  const bool backup = frontend.preferred && server != *frontend.preferred;
+  text += fmt::format(" check inter {0} downinter {0} fastinter 100ms fall 2 rise 2",
+                      milliseconds(backup ? 4 * check.interval : check.interval));
   if (!check.path.empty()) {
     text += check.ca_file.empty() ? " check-ssl verify none" : " check-ssl verify required ca-file " + check.ca_file;
   }
   if (!check.certificate_file.empty()) text += " crt " + check.certificate_file;
-  if (frontend.preferred && server != *frontend.preferred) text += " backup";
+  if (check.tls12) text += " force-tlsv12";
+  if (backup) text += " backup";
   return text;
 }
 

@@ -24,19 +24,33 @@ void Api::apply(const std::string& manifest) {
   }
 }
 
-std::map<std::string, KubeNode> Api::nodes() {
-  std::map<std::string, KubeNode> nodes;
-  client_.list("/api/v1/nodes", [&](const Json& item) {
-    KubeNode& node = nodes[dig_text(item, "/metadata/name")];
-    node.labels = string_map(dig(item, "/metadata/labels"));
-    node.boot_id = dig_text(item, "/status/nodeInfo/bootID");
-    for (const Json& condition : dig(item, "/status/conditions")) {
-      if (dig_text(condition, "/type") != "Ready") continue;
-      node.ready = dig_text(condition, "/status") == "True";
-      if (!node.ready) node.reason = dig_text(condition, "/message");
-    }
-  });
-  return nodes;
+void Api::remove(const std::string& manifest) { client_.remove(path_of(parse_json(manifest))); }
+
+std::string Api::controller_heartbeat() {
+  return dig_text(client_.find("/apis/coordination.k8s.io/v1/namespaces/kube-system/leases/kube-controller-manager"),
+                  "/spec/renewTime");
+}
+
+std::string Api::run_pod(const std::string& manifest) {
+  const Json wanted = parse_json(manifest);
+  const Json pod = client_.find(path_of(wanted));
+  if (pod.is_null()) client_.apply(wanted, "slipway");
+  if (pod.is_null() || !dig(pod, "/metadata/deletionTimestamp").is_null()) return "the test pod is starting";
+  const std::string phase = dig_text(pod, "/status/phase");
+  // A kubelet that turns a pod away for want of room has shown that it works, and that it has pods running.
+  if (phase == "Succeeded" || dig_text(pod, "/status/reason") == "OutOfpods") return "";
+  if (phase == "Failed") client_.remove(path_of(wanted));
+  std::string state = dig_text(pod, "/status/message");
+  for (const Json& container : dig(pod, "/status/containerStatuses")) {
+    state += dig_text(container, "/state/waiting/reason") + last_line(dig_text(container, "/state/terminated/message"));
+  }
+  return fmt::format("the test pod is {}{}", phase, state.empty() ? "" : ": " + state);
+}
+
+bool Api::dns_rolled_out() {
+  const Json deployment = client_.find("/apis/apps/v1/namespaces/kube-system/deployments/coredns");
+  return dig_number(deployment, "/status/observedGeneration") >= dig_number(deployment, "/metadata/generation") &&
+         dig_number(deployment, "/status/updatedReplicas") == dig_number(deployment, "/status/replicas");
 }
 
 std::string Api::dns_failure() {

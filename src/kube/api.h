@@ -15,6 +15,19 @@ class Api : public ports::Kubernetes {
   void apply(const std::string& manifest) override;
   std::map<std::string, KubeNode> nodes() override;
   std::string dns_failure() override;
+  bool dns_rolled_out() override;
+  void remove(const std::string& manifest) override;
+  std::string controller_heartbeat() override;
+  std::string run_pod(const std::string& manifest) override;
+
+  // In nodes.cpp, with nodes().
+  void remove_node(const std::string& node) override;
+  void cordon(const std::string& node, ports::Cordon change) override;
+  bool mark(const std::string& node, const Marks& old, const Marks& wanted) override;
+
+  // In drain.cpp.
+  Strings evict(const std::string& node) override;
+  Strings cautions(const Strings& drained, const Strings& removed) override;
 
   Client& client() { return client_; }
 

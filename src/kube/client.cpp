@@ -23,7 +23,8 @@ const std::string& body_of(const http::Response& response) {
   throw Error(kind_of(response.status), "the Kubernetes API answered {}: {}", response.status, message);
 }
 
-// Right for the kinds that Slipway itself applies, whose plurals are all regular.
+}  // namespace
+
 std::string path_of(const Json& object) {
   const std::string version = dig_text(object, "/apiVersion");
   const std::string space = dig_text(object, "/metadata/namespace");
@@ -31,8 +32,6 @@ std::string path_of(const Json& object) {
                      space.empty() ? "" : "/namespaces/" + space, lower(dig_text(object, "/kind")),
                      url_escape(dig_text(object, "/metadata/name")));
 }
-
-}  // namespace
 
 Client::Client(const Endpoint& server, std::function<http::Credentials()> credentials, std::stop_token stop)
     : server_(server), credentials_(std::move(credentials)), stop_(std::move(stop)) {}
@@ -59,8 +58,12 @@ Json Client::find(const std::string& path) {
   return response.status == 404 ? Json() : parse_json(body_of(response));
 }
 
+http::Response Client::post(const std::string& path, const Json& object) {
+  return send({"POST", path, compact(object)});
+}
+
 Json Client::create(const std::string& collection, const Json& object) {
-  return parse_json(body_of(send({"POST", collection, compact(object)})));
+  return parse_json(body_of(post(collection, object)));
 }
 
 Json Client::replace(const std::string& path, const Json& object) {

@@ -29,6 +29,9 @@ class Client {
   // It is no error if it is already gone.
   void remove(const std::string& path);
 
+  // For a refusal that the caller has to read.
+  http::Response post(const std::string& path, const Json& object);
+
   // Gives each item of a collection to `take`, a page at a time. Returns the list's resource version.
   std::string list(const std::string& collection, const std::function<void(const Json&)>& take);
   // Gives each line of a long response to `take`.
@@ -48,6 +51,8 @@ class Client {
 // A node's own access: through its HAProxy, with one of the certificates on its disk.
 Client node_client(int proxy_port, const std::string& certificate, std::stop_token stop);
 
+// Right for the kinds that Slipway itself applies, whose plurals are all regular.
+std::string path_of(const Json& object);
 std::string with_query(const std::string& path, const std::string& name, const std::string& value);
 
 }  // namespace slipway::kube

@@ -1,6 +1,7 @@
 // What the store remembers of a cluster, beside its spec.
 #pragma once
 
+#include <limits>
 #include <map>
 #include <optional>
 #include <string>
@@ -67,6 +68,33 @@ struct Site {
   bool operator==(const Site&) const = default;
 };
 
+// What Slipway puts on a Node object.
+struct Marks {
+  StringMap labels;
+  std::vector<Taint> taints;
+  bool operator==(const Marks&) const = default;
+};
+
+enum class Outcome { unfinished, partial, failed, applied };
+std::string_view outcome_name(Outcome outcome);
+
+struct Revision {
+  int number = 0;
+  std::string time;
+  std::string who;
+  std::string message;
+  int restores = 0;  // the revision that it rolls back to, if any
+  Outcome outcome = Outcome::unfinished;
+  AssetSet assets;
+};
+
+// Tells one holder of the lock from every earlier one.
+struct Fence {
+  int64_t epoch = 0;
+  std::string token;
+  bool operator==(const Fence&) const = default;
+};
+
 struct Cluster {
   std::string id;
   std::string name;
@@ -76,13 +104,24 @@ struct Cluster {
   std::optional<AssetSet> assets;
   std::optional<Site> site;
   std::vector<RosterEntry> roster;
-  StringMap etcd_members;  // node name to member id; once set, etcd is never bootstrapped again
-  std::string manifests;   // the digest of the core manifests as last applied
-  bool created = false;    // it has been ready once
-  Strings kubeconfigs;     // the files that `up` added a context to
+  StringMap etcd_members;              // voters' ids by node; once set, etcd is never bootstrapped again
+  Strings manifests;                   // the core objects as they last worked
+  Strings manifests_tried;             // any that may have been applied since
+  std::map<std::string, Marks> marks;  // by node: all that it may have been given
+  Strings surge;                       // nodes that exist only for the length of a rollout
+  Strings hooks_done;                  // in the upgrade that is under way
+  Strings hooks_owed;                  // nodes whose afterNode hooks are still to run
+  std::vector<Image> loaded_images;    // from `image load`, oldest first; each is still staged, for nodes to come
+  std::vector<Revision> history;
+  bool created = false;  // it has been ready once
+  Strings kubeconfigs;   // the files that `up` added a context to
 
   const RosterEntry* find_node(std::string_view node) const;
   std::vector<RosterEntry> controllers() const;
+  // The controllers that clients are sent to: etcd's voters, or all of them until etcd is founded.
+  std::vector<RosterEntry> serving_controllers() const;
+  // The latest revision below `before` that was applied in full.
+  const Revision* last_good(int before = std::numeric_limits<int>::max()) const;
 };
 
 }  // namespace slipway

@@ -9,6 +9,7 @@ inline const std::string kData = "/var/lib/slipway";
 inline const std::string kAssets = kData + "/assets";
 inline const std::string kBin = kData + "/bin";
 inline const std::string kEtcdData = kData + "/etcd";
+inline const std::string kSnapshots = kData + "/snapshots";
 inline const std::string kConfig = "/etc/slipway";
 inline const std::string kLogs = "/var/log/slipway";
 inline const std::string kRun = "/run/slipway";
@@ -32,6 +33,9 @@ inline std::string log_file(const std::string& component) { return kLogs + "/" +
 inline const std::string kNamespace = "slipway-system";
 // On the ConfigMaps that agents watch: the list of controllers, and the shards of the route table.
 inline const std::string kTableLabel = "slipway/table";
+// On the ConfigMaps that hold each group's labels for the steward, and on every Node.
+inline const std::string kGroupLabel = "slipway/group";
+inline const std::string kVersionLabel = "slipway/version";
 inline const std::string kControlPlaneRole = "node-role.kubernetes.io/control-plane";
 
 }  // namespace slipway::layout

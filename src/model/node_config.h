@@ -1,6 +1,7 @@
 // Everything that one node should be. It holds no secret.
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <optional>
 #include <string>
@@ -42,6 +43,19 @@ enum class Gate {
   api,              // some apiserver is ready
 };
 
+namespace component {
+inline const std::string kEtcd = "etcd";
+inline const std::string kApiserver = "kube-apiserver";
+inline const std::string kControllerManager = "kube-controller-manager";
+inline const std::string kScheduler = "kube-scheduler";
+inline const std::string kHaproxy = "haproxy";  // not among a config's components: it follows from `proxy`
+inline const std::string kContainerd = "containerd";
+inline const std::string kKubelet = "kubelet";
+inline const std::string kKubeProxy = "kube-proxy";
+inline const Strings kApiAndItsClients = {kApiserver, kControllerManager, kScheduler};
+inline const Strings kOfEveryNode = {kHaproxy, kContainerd, kKubelet, kKubeProxy};
+}  // namespace component
+
 struct Component {
   std::string name;
   std::string version;
@@ -49,6 +63,7 @@ struct Component {
   Strings certificates;  // it waits for these, and reloads them by itself
   Strings restart_on;    // files that it reads only as it starts
   std::vector<Gate> gates;
+  std::string health;  // a URL that answers 200 while it works, if it has one
   bool operator==(const Component&) const = default;
 };
 
@@ -68,7 +83,6 @@ struct IssuingPolicy {
 struct ControllerConfig {
   std::vector<RosterEntry> roster;
   IssuingPolicy issuing;
-  std::map<std::string, StringMap> group_labels;
   int etcd_client_port = 0;
   bool operator==(const ControllerConfig&) const = default;
 };
@@ -90,6 +104,11 @@ struct NodeConfig {
   ProxyConfig proxy;
   PodNetwork network;
   std::optional<ControllerConfig> controller;
+
+  const Component* find(std::string_view name) const {
+    const auto found = std::ranges::find(components, name, &Component::name);
+    return found == components.end() ? nullptr : &*found;
+  }
   bool operator==(const NodeConfig&) const = default;
 };
 
@@ -101,10 +120,22 @@ struct Enrolment {
   std::string certificate;  // the agent's, for the node's key
 };
 
-// The one-time command that founds an etcd cluster.
+// A config on trial is kept beside the one before it, until the engine says which is to stay.
+enum class Trial : bool { no, yes };
+
+// One change to etcd's membership or leadership.
+struct EtcdChange {
+  enum class Kind { add_learner, promote, remove, make_leader };
+  Kind kind = Kind::add_learner;
+  std::string member;            // its id
+  std::optional<Endpoint> peer;  // of a learner
+};
+
+// The one-time command that starts a member with no data: to found a cluster, or to join one.
 struct EtcdBootstrap {
   std::string token;
   StringMap peer_urls;  // by member name
+  std::string member;   // the id that the cluster has given it, if it joins
   bool operator==(const EtcdBootstrap&) const = default;
 };
 

@@ -32,6 +32,24 @@ struct NodeStatus {
   std::vector<ComponentStatus> components;
   Strings problems;  // of the agent's own loops
   std::string boot_id;
+
+  const ComponentStatus* find(std::string_view name) const {
+    const auto found = std::ranges::find(components, name, &ComponentStatus::name);
+    return found == components.end() ? nullptr : &*found;
+  }
+  bool runs(std::string_view name) const {
+    return find(name) != nullptr && find(name)->state == ComponentState::running;
+  }
+};
+
+// All that planning needs of one agent.
+struct NodeState {
+  std::optional<NodeConfig> config;
+  std::optional<NodeConfig> previous;  // while `config` is on trial
+  Strings drift;                       // how the node differs from its config
+  NodeStatus status;
+  std::string agent_version;
+  std::string agent_build;  // the digest of its program
 };
 
 struct EtcdMember {
@@ -40,6 +58,7 @@ struct EtcdMember {
   bool learner = false;
   bool leader = false;
   bool healthy = false;
+  std::optional<Endpoint> peer;
 };
 
 // etcd as one member sees it. Only that member's own `healthy` is set.
@@ -53,18 +72,23 @@ struct KubeNode {
   std::string reason;  // why it is not
   StringMap labels;
   std::string boot_id;
+  std::optional<Version> kubelet;
+  bool borrowed = false;  // Slipway cordoned it, and has to undo that
 };
 
 struct ObservedNode {
   std::optional<Machine> machine;
   std::string unreachable;  // why its agent did not answer
-  std::optional<NodeConfig> config;
+  bool blank = false;       // the machine does not have the key that the roster names
+  std::optional<NodeState> state;
 };
 
 struct Observed {
   bool network_running = false;
   std::vector<Endpoint> api_backends;  // of the provider's load balancer
   std::map<std::string, ObservedNode> nodes;
+  std::vector<EtcdView> etcd;
+  std::map<std::string, KubeNode> objects;  // empty with the API down
 };
 
 std::string_view state_name(ComponentState state);

@@ -20,20 +20,51 @@ enum class Action {
   configure_node,
   bootstrap_etcd,
   apply_manifests,
+  label_node,
+  settle_node,
+  upgrade_agent,
+  stage_assets,
+  snapshot_etcd,
+  run_hook,
+  forget_node,
+  join_etcd,
+  leave_etcd,
+  update_etcd,
+  update_apiserver,
+  update_control_plane,
+  update_node,
+  roll_node,
+  remove_node,
+  record_spec,
 };
 
 struct Step {
   Action action;
-  std::string target;  // a node's name, or the cluster's
+  std::string target;  // a node's name, a hook's, or the cluster's
   std::string reason;
   bool disruptive = false;  // to running pods
-  // Every earlier step with one of these actions must be done first.
-  std::vector<Action> after;
+  Strings components;       // those that it starts or restarts
+  bool deletes = false;     // a node that the operator asked for earlier
+  // Stages run in turn, and the steps of one run `width` at a time.
+  int stage = 0;
+  int width = 1;
 };
 
 struct Plan {
   std::vector<Step> steps;
   Strings warnings;
+  Strings blockers;    // while there is one, it cannot be applied
+  Strings left_alone;  // nodes that it leaves for later
+};
+
+// What the operator adds to the spec.
+struct PlanOptions {
+  std::string only;  // a group; no other's workers are touched
+  Strings skip;
+  bool upgrade_agents = false;
+  bool skip_unreachable = false;
+  std::string remove;  // plan nothing but this node's removal
+  bool gone = false;   // and do not insist that it answers
 };
 
 // "create-machine".

@@ -16,6 +16,7 @@ struct HealthCheck {
   std::string ca_file;
   std::string certificate_file;
   Duration interval = 500ms;
+  bool tls12 = false;  // resuming a TLS 1.2 session costs both ends a third of what 1.3 does
   bool operator==(const HealthCheck&) const = default;
 };
 

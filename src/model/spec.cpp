@@ -20,6 +20,14 @@ const NodeGroup& group_named(const Spec& spec, std::string_view name) {
   return *group;
 }
 
+std::string_view group_of(std::string_view node) { return node.substr(0, node.rfind('-')); }
+
+const Strings& hook_points() {
+  static const Strings names =
+      words("beforeControlPlane afterControlPlane beforeNode afterNode beforeFinish afterFinish");
+  return names;
+}
+
 std::string_view role_name(Role role) { return role == Role::controller ? "controller" : "worker"; }
 
 const Strings& overridable_assets() {

@@ -183,8 +183,40 @@ struct NodeGroup {
   bool operator==(const NodeGroup&) const = default;
 };
 
+struct RolloutSpec {
+  int max_unavailable = 1;
+  int max_surge = 0;
+  Duration drain_timeout = 5min;
+  bool operator==(const RolloutSpec&) const = default;
+};
+
+enum class HookPoint {
+  before_control_plane,
+  after_control_plane,
+  before_node,
+  after_node,
+  before_finish,
+  after_finish
+};
+
+struct Hook {
+  std::string name;
+  HookPoint at = HookPoint::before_control_plane;
+  std::string to_version;  // MAJOR.MINOR, or empty for any
+  Strings run;
+  Duration timeout = 10min;
+  std::string directory;  // absolute
+
+  // Where it runs does not count, so a spec that was moved is still the same spec.
+  bool operator==(const Hook& other) const {
+    return std::tie(name, at, to_version, run, timeout) ==
+           std::tie(other.name, other.at, other.to_version, other.run, other.timeout);
+  }
+};
+
 struct Spec {
   std::string name;
+  bool deletion_protection = false;
   KubernetesSpec kubernetes;
   ProviderSpec provider;
   ApiSpec api;
@@ -201,6 +233,8 @@ struct Spec {
   SecuritySpec security;
   AssetsSpec assets;
   std::vector<NodeGroup> node_groups;
+  RolloutSpec rollout;
+  std::vector<Hook> hooks;
   bool operator==(const Spec&) const = default;
 };
 
@@ -215,7 +249,11 @@ std::vector<WantedNode> wanted_nodes(const Spec& spec);
 
 const NodeGroup& group_named(const Spec& spec, std::string_view name);
 
+// "workers" for "workers-2".
+std::string_view group_of(std::string_view node);
 std::string_view role_name(Role role);
+// As a spec writes them, in the order of HookPoint.
+const Strings& hook_points();
 
 // The names that assets.overrides takes.
 const Strings& overridable_assets();

@@ -101,6 +101,11 @@ Duration time_left(const std::string& certificate) {
   return 24h * days + 1s * rest;
 }
 
+std::string public_key_in(const std::string& certificate) {
+  return to_pem(
+      [&](BIO* out) { return PEM_write_bio_PUBKEY(out, X509_get0_pubkey(read_certificate(certificate).get())); });
+}
+
 ClusterKeys new_cluster_keys(const std::string& cluster_name) {
   using namespace authority;
   ClusterKeys keys{{}, new_key(), Secret(to_base64(random_bytes(32)))};

@@ -19,6 +19,8 @@ KeyPair new_client(const KeyPair& authority, const std::string& user, const Stri
 // By this host's clock; negative once it has expired.
 Duration time_left(const std::string& certificate);
 
+std::string public_key_in(const std::string& certificate);
+
 ClusterKeys new_cluster_keys(const std::string& cluster_name);
 
 }  // namespace slipway::pki

@@ -1,60 +1,116 @@
 #include "plan/changes.h"
 
-#include <algorithm>
-
+#include "base/encoding.h"
 #include "base/error.h"
 #include "base/json.h"
+#include "model/node_config.h"
 #include "spec/dump.h"
 
 namespace slipway::plan {
 namespace {
 
-void compare(const Json& from, const Json& to, const std::string& path, Strings& changed) {
+constexpr size_t kLongestValue = 60;
+
+std::string shown(const Json& value) {
+  if (value.is_null()) return "(none)";
+  std::string text = value.is_string() && !value.get<std::string>().empty() ? value.get<std::string>() : compact(value);
+  if (const size_t scheme = text.find("://"); scheme != std::string::npos) {
+    text = text.substr(0, text.find('?', scheme));
+    const size_t at = text.rfind('@');
+    if (at != std::string::npos && at > scheme) text.replace(scheme + 3, at - scheme - 3, "***");
+  }
+  if (text.size() <= kLongestValue && !contains(text, "\n")) return text;
+  return fmt::format("({} bytes, {})", text.size(), sha256_hex(text).substr(0, 8));
+}
+
+// The spec, with lists of named things keyed by name, and with a file's content in place of its path.
+Json comparable(const Spec& spec) {
+  Json whole = spec::to_json(spec)["spec"];
+  for (Json* list : {&whole["nodeGroups"], &whole["hooks"], &whole["assets"]["overrides"]}) {
+    Json named = Json::object();
+    for (Json item : *list) {
+      const std::string key = "[" + dig_text(item, "/name") + "]";
+      item.erase("name");
+      item.erase("directory");
+      named[key] = std::move(item);
+    }
+    *list = std::move(named);
+  }
+  if (const auto& file = spec.security.audit.policy_file)
+    whole["security"]["audit"]["policyFile"] = file->content + "\n";
+  return whole;
+}
+
+void compare(const Json& from, const Json& to, const std::string& path, std::vector<Change>& found) {
   if (from == to) return;
-  if ((from.is_object() || from.is_null()) && (to.is_object() || to.is_null())) {
-    for (const auto& [key, value] : from.items()) {
-      compare(value, to.contains(key) ? to[key] : Json(), path + "." + key, changed);
-    }
-    for (const auto& [key, value] : to.items()) {
-      if (!from.contains(key)) compare(Json(), value, path + "." + key, changed);
-    }
-  } else if (from.is_array() && to.is_array() && from.size() == to.size() && from[0].is_object()) {
-    for (size_t i = 0; i < from.size(); ++i) compare(from[i], to[i], fmt::format("{}[{}]", path, i), changed);
-  } else {
-    changed.push_back(path);
+  if (!(from.is_object() || from.is_null()) || !(to.is_object() || to.is_null())) {
+    return found.push_back({path, shown(from), shown(to)});
+  }
+  const auto below = [&](const std::string& key) {
+    return path + (path.empty() || key.starts_with('[') ? "" : ".") + key;
+  };
+  for (const auto& [key, value] : from.items()) compare(value, to.contains(key) ? to[key] : Json(), below(key), found);
+  for (const auto& [key, value] : to.items()) {
+    if (!from.contains(key)) compare(Json(), value, below(key), found);
   }
 }
 
-// Whether it is a setting that a restart of some component puts into effect.
-bool is_correctable(const std::string& field) {
-  if (field.starts_with("spec.nodeGroups")) return contains(field, "].kubelet.");
-  return std::ranges::any_of(
-      words("kubernetes.featureGates api.extraSANs discovery dns.upstreams dns.corefile dns.extraCorefile "
-            "etcd.extraArgs containerd.config apiServer controllerManager scheduler kubelet kubeProxy "
-            "security.podSecurity security.audit security.certificateLifetime"),
-      [&](const std::string& prefix) { return field.starts_with("spec." + prefix); });
+bool starts_with_any(const std::string& field, std::string_view prefixes) {
+  return std::ranges::any_of(words(prefixes), [&](const std::string& prefix) { return field.starts_with(prefix); });
+}
+
+// Every node and many objects hold these, and no order of restarts would keep the cluster working while they changed.
+bool is_fixed(const Change& change) {
+  if (change.field.ends_with("].role")) return change.from != "(none)" && change.to != "(none)";
+  return starts_with_any(change.field,
+                         "provider network.podCIDRs network.serviceCIDRs network.nodePrefix network.encapsulation "
+                         "network.vxlanPort dns.domain api.port etcd.clientPort etcd.peerPort discovery.apiPort "
+                         "discovery.etcdPort security.encryption");
+}
+
+// A cluster that has never worked cannot drain a node, change its etcd members or be upgraded.
+bool needs_working_cluster(const Change& change) {
+  return change.field.ends_with("].count") ||
+         starts_with_any(change.field, "kubernetes.version etcd.version containerd.version assets");
 }
 
 }  // namespace
 
-Strings changed_fields(const Spec& from, const Spec& to) {
-  Strings changed;
-  compare(spec::to_json(from)["spec"], spec::to_json(to)["spec"], "spec", changed);
-  // A named file counts by its content, and not by where it is.
-  const std::string policy = "spec.security.audit.policyFile";
-  std::erase(changed, policy);
-  if (from.security.audit != to.security.audit) changed.push_back(policy);
-  return changed;
+std::vector<Change> changes(const Spec& from, const Spec& to) {
+  std::vector<Change> found;
+  compare(comparable(from), comparable(to), "", found);
+  return found;
 }
 
-void refuse_unsupported_change(const Spec& from, const Spec& to, const Cluster& cluster) {
-  Strings refused = changed_fields(from, to);
-  if (!cluster.created) std::erase_if(refused, is_correctable);
-  if (refused.empty()) return;
-  throw Error(ErrorKind::invalid, "cluster {} exists, and this release cannot change its {}", cluster.name,
-              join(refused, ", "))
-      .next(
-          fmt::format("undo the change, choose another name, or start afresh with `slipway destroy {}`", cluster.name));
+bool bears_on(const Change& change, const std::string& component, const std::string& group) {
+  using namespace component;
+  static const StringMap fields = {{kEtcd, "etcd"},
+                                   {kApiserver, "kubernetes apiServer security.podSecurity security.audit"},
+                                   {kControllerManager, "kubernetes controllerManager"},
+                                   {kScheduler, "kubernetes scheduler"},
+                                   {kHaproxy, "discovery"},
+                                   {kContainerd, "containerd"},
+                                   {kKubelet, "kubernetes kubelet"},
+                                   {kKubeProxy, "kubernetes kubeProxy network.serviceProxy"}};
+  if (component == kKubelet && change.field.starts_with("nodeGroups[" + group + "].kubelet")) return true;
+  return starts_with_any(change.field, fields.at(component)) ||
+         (component != kHaproxy && starts_with_any(change.field, "assets.source assets.overrides[" + component + "]"));
+}
+
+void refuse_illegal_fields(const Spec& from, const Spec& to, const Cluster& cluster) {
+  Strings refused;
+  std::string next = "undo the edit, or make a new cluster and move the workloads to it";
+  for (const Change& change : changes(from, to)) {
+    const std::string edit = fmt::format("spec.{} cannot change from {} to {}", change.field, change.from, change.to);
+    if (is_fixed(change)) {
+      refused.push_back(edit + " in a cluster that exists");
+      if (change.field.ends_with("].role")) next = "add a group of another name with that role, and remove this one";
+    } else if (!cluster.created && needs_working_cluster(change)) {
+      refused.push_back(edit + " until the cluster has been ready once");
+      next = fmt::format("finish it first, or start afresh with `slipway destroy {}`", cluster.name);
+    }
+  }
+  if (!refused.empty()) throw Error(ErrorKind::invalid, "{}", join(refused, "\n")).next(next);
 }
 
 }  // namespace slipway::plan

@@ -1,15 +1,27 @@
-// Which edits of a spec can be applied to the cluster that was made from it.
+// What an edit of a spec changes, and which edits a cluster cannot take.
 #pragma once
 
 #include "model/cluster.h"
 
 namespace slipway::plan {
 
-// Paths such as "spec.nodeGroups[1].count".
-Strings changed_fields(const Spec& from, const Spec& to);
+struct Change {
+  std::string field;  // "kubernetes.version", "nodeGroups[workers].count"
+  std::string from;   // short enough for one line, and with no password
+  std::string to;
 
-// Throws an Error of kind `invalid` for an edit that cannot. A cluster that has never been ready takes corrections to
-// its components' settings; one that has takes none.
-void refuse_unsupported_change(const Spec& from, const Spec& to, const Cluster& cluster);
+  std::string str() const { return field + ": " + from + " -> " + to; }
+};
+
+std::vector<Change> changes(const Spec& from, const Spec& to);
+
+// Whether the field bears on that component of a node in that group.
+bool bears_on(const Change& change, const std::string& component, const std::string& group);
+
+// Throws an Error of kind `invalid` with every field that cannot change.
+void refuse_illegal_fields(const Spec& from, const Spec& to, const Cluster& cluster);
+
+// Throws for a Kubernetes release that the record alone shows to be out of reach, so that it is not even fetched.
+void refuse_distant_release(const Spec& to, const Cluster& cluster);
 
 }  // namespace slipway::plan

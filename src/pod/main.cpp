@@ -1,5 +1,5 @@
 // With no arguments, a pod's sandbox process. With some, a probe: serve PORT | peer ADDRESS:PORT... |
-// service ADDRESS:PORT... | resolve NAME ADDRESS.
+// service ADDRESS:PORT... | connect ADDRESS:PORT | resolve NAME ADDRESS.
 #include <unistd.h>
 
 #include <csignal>
@@ -22,6 +22,8 @@ int main(int argc, char** argv) {
   try {
     if (verb == "serve") {
       pod::serve(static_cast<int>(parse_integer(operands.at(0)).value()));
+    } else if (verb == "connect") {
+      pod::connect(Endpoint::parse(operands.at(0)).value());
     } else if (verb == "resolve") {
       pod::resolve(operands.at(0), IpAddress::parse(operands.at(1)).value());
     } else if (verb == "peer" || verb == "service") {

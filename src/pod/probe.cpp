@@ -87,6 +87,10 @@ void send_full_size_datagram(const Endpoint& peer) {
   });
 }
 
+void connect(const Endpoint& peer) {
+  with_context("TCP to " + peer.str(), [&] { keep_trying([&] { os::connect_tcp(peer, 1s); }); });
+}
+
 void send_stream(const Endpoint& peer) {
   const std::string block(16384, 'x');
   with_context("TCP to " + peer.str(), [&] {

@@ -13,6 +13,7 @@ namespace slipway::pod {
 // Each throws with the reason when it fails.
 void send_full_size_datagram(const Endpoint& peer);
 void send_stream(const Endpoint& peer);
+void connect(const Endpoint& peer);
 // Asks the pod's own name server, and expects `address` among the answers.
 void resolve(const std::string& name, const IpAddress& address);
 

@@ -5,6 +5,13 @@
 
 namespace slipway::ports {
 
+enum class Cordon {
+  on,         // for the operator
+  off,        // whoever set it
+  borrow,     // on, and noted as Slipway's unless it was on already
+  give_back,  // off, if it is Slipway's
+};
+
 class Kubernetes {
  public:
   virtual ~Kubernetes() = default;
@@ -16,6 +23,23 @@ class Kubernetes {
   virtual std::map<std::string, KubeNode> nodes() = 0;
   // Why CoreDNS's pods are not serving, in their own words where they have any. Empty if nothing is plainly broken.
   virtual std::string dns_failure() = 0;
+  // Whether CoreDNS has no pod left from an earlier version of its Deployment.
+  virtual bool dns_rolled_out() = 0;
+  // It is no error if the object, or the Node, is already gone.
+  virtual void remove(const std::string& manifest) = 0;
+  virtual void remove_node(const std::string& node) = 0;
+  virtual void cordon(const std::string& node, Cordon change) = 0;
+  // Takes `old` off the Node and puts `wanted` on. Returns false if there is no such Node yet.
+  virtual bool mark(const std::string& node, const Marks& old, const Marks& wanted) = 0;
+
+  // Asks each pod that should leave the node to do so. Returns those that are still there, with why.
+  virtual Strings evict(const std::string& node) = 0;
+  // What may hold up the draining of these nodes, or be lost with the removal of those.
+  virtual Strings cautions(const Strings& drained, const Strings& removed) = 0;
+  // When the leading controller-manager last renewed its lease.
+  virtual std::string controller_heartbeat() = 0;
+  // Starts the pod if need be, and again if it has failed. Returns "" once it has succeeded, and its state until then.
+  virtual std::string run_pod(const std::string& manifest) = 0;
 };
 
 }  // namespace slipway::ports

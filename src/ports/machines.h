@@ -31,6 +31,14 @@ class Machines {
   virtual void create(const Spec& spec, const std::string& name) = 0;
   virtual void start(const std::string& name) = 0;
   virtual Machine describe(const std::string& name) = 0;
+  // A power cut.
+  virtual void stop(const std::string& name) = 0;
+  // With its disk.
+  virtual void destroy(const std::string& name) = 0;
+  // Returns what the command printed, or throws with its last words.
+  virtual std::string run(const std::string& name, const Strings& argv, Duration limit) = 0;
+  // Machines that are made from now on get this agent.
+  virtual void set_agent(const StagedFile& program) = 0;
   // Makes files appear at layout::asset() on the machine.
   virtual void stage(const std::string& name, const std::vector<StagedFile>& files) = 0;
 

@@ -22,6 +22,11 @@ class Store {
   virtual std::optional<Access> observer() = 0;
   virtual void save(const Access& observer) = 0;
 
+  // That of the lock that this store holds, if any. Like every write, it throws once the lock has been lost.
+  virtual Fence fence() = 0;
+  // For a store that has fallen behind what the agents have seen.
+  virtual void raise_fence_above(int64_t epoch) = 0;
+
   // Durable before it returns.
   virtual void journal(std::string_view event, std::string_view action, std::string_view target) = 0;
 };

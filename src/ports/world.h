@@ -1,6 +1,7 @@
 // Everything that the engine needs of the outside, so that it can run against something else.
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "ports/agents.h"
@@ -16,6 +17,11 @@ class Clock {
   // From any fixed start.
   virtual Duration now() = 0;
   virtual void sleep(Duration duration) = 0;
+  virtual std::string timestamp() = 0;
+  // As parallel_for(). The engine starts threads in no other way, so that a simulation can decide their turns.
+  virtual void in_parallel(size_t count, size_t limit, const std::function<void(size_t)>& work) = 0;
+  // Whether the operator has asked for a stop.
+  virtual bool interrupted() = 0;
 };
 
 // May be called from several threads.
@@ -25,6 +31,8 @@ class Progress {
   // What is happening to a node, or to the cluster, now. Saying the same again is not news.
   virtual void update(const std::string& subject, const std::string& activity) = 0;
   virtual void warn(const std::string& warning) = 0;
+  // What a command that was run for the subject printed.
+  virtual void relay(const std::string& subject, const std::string& output) = 0;
 };
 
 class Assets {
@@ -34,6 +42,10 @@ class Assets {
   virtual std::string source(const Spec& spec) = 0;
   virtual Strings warnings(const Spec& spec) = 0;
   virtual AssetSet resolve(const Spec& spec) = 0;
+  // The set for `to`, keeping from `assets` whatever the edit does not ask to change.
+  virtual AssetSet update(const Spec& from, const AssetSet& assets, const Spec& to) = 0;
+  // This program, to run as an agent.
+  virtual StagedFile agent() = 0;
   // Verified files for a set that was resolved earlier.
   virtual std::vector<StagedFile> files(const Spec& spec, const AssetSet& assets) = 0;
 };
@@ -55,6 +67,13 @@ class Connector {
   virtual std::unique_ptr<Kubernetes> kubernetes(const Cluster& cluster) = 0;
 };
 
+class Hooks {
+ public:
+  virtual ~Hooks() = default;
+  // With an administrator's KUBECONFIG and the cluster's kubectl on PATH. Throws if it fails.
+  virtual void run(const Hook& hook, const StringMap& environment) = 0;
+};
+
 struct World {
   Clock& clock;
   Progress& progress;
@@ -63,6 +82,7 @@ struct World {
   Assets& assets;
   Pki& pki;
   Connector& connector;
+  Hooks& hooks;
 };
 
 }  // namespace slipway::ports

@@ -16,9 +16,10 @@ extern template std::vector<SecretFile> decode<std::vector<SecretFile>>(std::str
 namespace protocol {
 namespace {
 
-constexpr std::array<std::pair<ErrorKind, int>, 5> kStatuses{{{ErrorKind::invalid, 400},
+constexpr std::array<std::pair<ErrorKind, int>, 6> kStatuses{{{ErrorKind::invalid, 400},
                                                               {ErrorKind::denied, 403},
                                                               {ErrorKind::conflict, 409},
+                                                              {ErrorKind::locked, 423},
                                                               {ErrorKind::unavailable, 503},
                                                               {ErrorKind::outcome_unknown, 504}}};
 
@@ -27,17 +28,28 @@ constexpr std::array<std::pair<ErrorKind, int>, 5> kStatuses{{{ErrorKind::invali
 SLIPWAY_FIELDS(CertificateRequest, node, challenge, public_keys, signature)
 
 std::string encode_delivery(const Delivery& delivery) {
-  return fmt::format(R"({{"config":{},"secrets":{}}})", encode(delivery.config), encode(delivery.secrets));
+  return fmt::format(R"({{"config":{},"secrets":{},"trial":{}}})", encode(delivery.config), encode(delivery.secrets),
+                     delivery.trial == Trial::yes);
 }
 
 Delivery decode_delivery(std::string_view body) {
   const Json json = parse_json(body);
   return {decode<NodeConfig>(compact(dig(json, "/config"))),
-          decode<std::vector<SecretFile>>(compact(dig(json, "/secrets")))};
+          decode<std::vector<SecretFile>>(compact(dig(json, "/secrets"))),
+          dig(json, "/trial") == true ? Trial::yes : Trial::no};
 }
 
 std::string CertificateRequest::signed_text(const std::string& cluster_id) const {
   return compact(Json::array({"slipway certificate request", cluster_id, node, challenge, public_keys}));
+}
+
+std::string announcement_text(const std::string& cluster_id, const IpAddress& controller) {
+  return compact(Json::array({"slipway controller", cluster_id, controller.str()}));
+}
+
+Fence fence_in(std::string_view target) {
+  const Strings parts = split(split(target, '=').back(), '.');
+  return parts.size() == 2 ? Fence{parse_integer(parts[0]).value_or(0), parts[1]} : Fence{};
 }
 
 bool may_call(const Route& route, const Strings& groups) {
@@ -54,8 +66,10 @@ http::Response error_response(const std::exception& error) {
   return response;
 }
 
-std::string call(http::Client& client, const Route& route, const Deadline& deadline, std::string body) {
-  http::Response response = client.send({route.method, route.path, std::move(body)}, deadline);
+std::string call(http::Client& client, const Route& route, const Deadline& deadline, std::string body,
+                 const Fence& fence) {
+  const std::string query = fence.epoch == 0 ? "" : fmt::format("?fence={}.{}", fence.epoch, fence.token);
+  http::Response response = client.send({route.method, route.path + query, std::move(body)}, deadline);
   if (response.ok()) return std::move(response.body);
   const auto* known = std::ranges::find(kStatuses, response.status, &std::pair<ErrorKind, int>::second);
   throw Error(known == kStatuses.end() ? ErrorKind::failed : known->first, "{}",

@@ -10,7 +10,8 @@
 
 namespace slipway::protocol {
 
-enum class Caller { anyone, observer, operator_only };
+// A writer is an operator who holds the lock, and shows its fence as ?fence=EPOCH.TOKEN.
+enum class Caller { anyone, observer, operator_only, writer };
 
 struct Route {
   const char* method;
@@ -18,13 +19,29 @@ struct Route {
   Caller caller;
 };
 
-constexpr Route kStatus{"GET", "/v1/status", Caller::observer};                   // -> NodeStatus
-constexpr Route kGetConfig{"GET", "/v1/config", Caller::observer};                // -> NodeConfig or null
-constexpr Route kEtcd{"GET", "/v1/etcd", Caller::observer};                       // -> EtcdView
-constexpr Route kDns{"GET", "/v1/dns", Caller::observer};                         // -> nothing
-constexpr Route kPutConfig{"PUT", "/v1/config", Caller::operator_only};           // Delivery
-constexpr Route kBootstrap{"POST", "/v1/etcd/bootstrap", Caller::operator_only};  // EtcdBootstrap
-constexpr Route kLoadImage{"POST", "/v1/images", Caller::operator_only};          // {"sha256"}
+constexpr Route kStatus{"GET", "/v1/status", Caller::observer};           // -> NodeStatus
+constexpr Route kState{"GET", "/v1/state", Caller::observer};             // -> NodeState
+constexpr Route kEtcd{"GET", "/v1/etcd", Caller::observer};               // -> EtcdView
+constexpr Route kDns{"GET", "/v1/dns", Caller::observer};                 // -> nothing
+constexpr Route kDoomedApis{"GET", "/v1/doomed-apis", Caller::observer};  // -> API to minor
+
+constexpr Route kHealth{"POST", "/v1/health", Caller::operator_only};      // components' names
+constexpr Route kRehearse{"POST", "/v1/rehearse", Caller::operator_only};  // NodeConfig
+constexpr Route kLoadImage{"POST", "/v1/images", Caller::operator_only};   // {"sha256"}
+constexpr Route kFence{"POST", "/v1/fence", Caller::operator_only};        // Fence -> Fence
+
+constexpr Route kPutConfig{"PUT", "/v1/config", Caller::writer};  // Delivery
+constexpr Route kKeepConfig{"POST", "/v1/config/keep", Caller::writer};
+constexpr Route kRevertConfig{"POST", "/v1/config/revert", Caller::writer};
+constexpr Route kUpgrade{"POST", "/v1/agent", Caller::writer};             // {"sha256"}
+constexpr Route kBootstrap{"POST", "/v1/etcd/bootstrap", Caller::writer};  // EtcdBootstrap
+constexpr Route kChangeEtcd{"POST", "/v1/etcd/members", Caller::writer};   // EtcdChange
+constexpr Route kSnapshot{"POST", "/v1/etcd/snapshot", Caller::writer};    // -> {"path"}
+
+// From the steward to a node that may have lost track of the controllers. It proves itself by its signature.
+constexpr Route kAnnounce{"POST", "/v1/announce", Caller::anyone};  // {"address", "signature"}
+std::string announcement_text(const std::string& cluster_id, const IpAddress& controller);
+
 // These take no client certificate, so that a node whose own have all expired can still get new ones.
 constexpr Route kChallenge{"GET", "/v1/challenge", Caller::anyone};         // -> {"challenge"}
 constexpr Route kCertificates{"POST", "/v1/certificates", Caller::anyone};  // CertificateRequest -> name to PEM
@@ -32,6 +49,7 @@ constexpr Route kCertificates{"POST", "/v1/certificates", Caller::anyone};  // C
 struct Delivery {
   NodeConfig config;
   std::vector<SecretFile> secrets;
+  Trial trial = Trial::no;
 };
 std::string encode_delivery(const Delivery& delivery);
 Delivery decode_delivery(std::string_view body);
@@ -49,6 +67,9 @@ bool may_call(const Route& route, const Strings& groups);
 http::Response error_response(const std::exception& error);
 
 // Returns the reply's body, or throws the agent's error as one of the same kind.
-std::string call(http::Client& client, const Route& route, const Deadline& deadline, std::string body = {});
+std::string call(http::Client& client, const Route& route, const Deadline& deadline, std::string body = {},
+                 const Fence& fence = {});
+// The fence in a request's target. Its epoch is 0 if there is none.
+Fence fence_in(std::string_view target);
 
 }  // namespace slipway::protocol

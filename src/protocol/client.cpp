@@ -9,24 +9,53 @@ http::Client& AgentsClient::client(const RosterEntry& node) {
   const auto connect = [this, agent](const Deadline& deadline) { return dial_(agent, deadline); };
   const std::scoped_lock lock(mutex_);
   // The certificate must be for the node's name: another node that has its address is not it.
-  return clients_.try_emplace(node.name, http::Server{node.name, kAgentPort, tls_, connect}).first->second;
+  return clients_.try_emplace(node.name + " " + agent.str(), http::Server{node.name, kAgentPort, tls_, connect})
+      .first->second;
 }
 
 NodeStatus AgentsClient::status(const RosterEntry& node) { return decode<NodeStatus>(call(client(node), kStatus, 5s)); }
 
-std::optional<NodeConfig> AgentsClient::config(const RosterEntry& node) {
-  return decode<std::optional<NodeConfig>>(call(client(node), kGetConfig, 5s));
+NodeState AgentsClient::state(const RosterEntry& node) { return decode<NodeState>(call(client(node), kState, 5s)); }
+
+void AgentsClient::check_health(const RosterEntry& node, const Strings& components) {
+  call(client(node), kHealth, 10s, encode(components));
 }
 
-void AgentsClient::configure(const NodeConfig& config, const std::vector<SecretFile>& secrets) {
-  call(client(config.node), kPutConfig, 60s, encode_delivery({config, secrets}));
+StringMap AgentsClient::doomed_apis(const RosterEntry& node) {
+  return decode<StringMap>(call(client(node), kDoomedApis, 30s));
+}
+
+Fence AgentsClient::fence(const RosterEntry& node) {
+  return decode<Fence>(call(client(node), kFence, 5s, encode(fence_())));
+}
+
+void AgentsClient::rehearse(const NodeConfig& config) { call(client(config.node), kRehearse, 5min, encode(config)); }
+
+void AgentsClient::configure(const NodeConfig& config, const std::vector<SecretFile>& secrets, Trial trial) {
+  call(client(config.node), kPutConfig, 60s, encode_delivery({config, secrets, trial}), fence_());
+}
+
+void AgentsClient::keep_config(const RosterEntry& node) { call(client(node), kKeepConfig, 30s, {}, fence_()); }
+
+void AgentsClient::revert_config(const RosterEntry& node) { call(client(node), kRevertConfig, 60s, {}, fence_()); }
+
+void AgentsClient::upgrade(const RosterEntry& node, const std::string& sha256) {
+  call(client(node), kUpgrade, 60s, encode(StringMap{{"sha256", sha256}}), fence_());
 }
 
 void AgentsClient::bootstrap_etcd(const RosterEntry& node, const EtcdBootstrap& bootstrap) {
-  call(client(node), kBootstrap, 30s, encode(bootstrap));
+  call(client(node), kBootstrap, 30s, encode(bootstrap), fence_());
 }
 
-EtcdView AgentsClient::etcd(const RosterEntry& node) { return decode<EtcdView>(call(client(node), kEtcd, 8s)); }
+void AgentsClient::change_etcd(const RosterEntry& node, const EtcdChange& change) {
+  call(client(node), kChangeEtcd, 20s, encode(change), fence_());
+}
+
+std::string AgentsClient::snapshot_etcd(const RosterEntry& node) {
+  return decode<StringMap>(call(client(node), kSnapshot, 20min, {}, fence_()))["path"];
+}
+
+EtcdView AgentsClient::etcd(const RosterEntry& node) { return decode<EtcdView>(call(client(node), kEtcd, 10s)); }
 
 void AgentsClient::check_dns(const RosterEntry& node) { call(client(node), kDns, 5s); }
 

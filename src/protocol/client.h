@@ -15,14 +15,24 @@ using Dial = std::function<os::Fd(const Endpoint&, const Deadline&)>;
 
 class AgentsClient : public ports::Agents {
  public:
-  AgentsClient(const http::Credentials& credentials, Dial dial)
-      : tls_(http::TlsContext::client(credentials)), dial_(std::move(dial)) {}
+  // `fence` gives that of the caller's lock.
+  AgentsClient(const http::Credentials& credentials, Dial dial, std::function<Fence()> fence)
+      : tls_(http::TlsContext::client(credentials)), dial_(std::move(dial)), fence_(std::move(fence)) {}
 
   NodeStatus status(const RosterEntry& node) override;
-  std::optional<NodeConfig> config(const RosterEntry& node) override;
-  void configure(const NodeConfig& config, const std::vector<SecretFile>& secrets) override;
+  NodeState state(const RosterEntry& node) override;
+  void check_health(const RosterEntry& node, const Strings& components) override;
+  StringMap doomed_apis(const RosterEntry& node) override;
+  Fence fence(const RosterEntry& node) override;
+  void rehearse(const NodeConfig& config) override;
+  void configure(const NodeConfig& config, const std::vector<SecretFile>& secrets, Trial trial) override;
+  void keep_config(const RosterEntry& node) override;
+  void revert_config(const RosterEntry& node) override;
+  void upgrade(const RosterEntry& node, const std::string& sha256) override;
   void bootstrap_etcd(const RosterEntry& node, const EtcdBootstrap& bootstrap) override;
   EtcdView etcd(const RosterEntry& node) override;
+  void change_etcd(const RosterEntry& node, const EtcdChange& change) override;
+  std::string snapshot_etcd(const RosterEntry& node) override;
   void check_dns(const RosterEntry& node) override;
   void load_image(const RosterEntry& node, const std::string& sha256) override;
 
@@ -31,6 +41,7 @@ class AgentsClient : public ports::Agents {
 
   http::TlsContext tls_;
   Dial dial_;
+  std::function<Fence()> fence_;
   std::mutex mutex_;
   std::map<std::string, http::Client> clients_;
 };

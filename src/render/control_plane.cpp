@@ -103,6 +103,11 @@ void add_apiserver(Draft& draft) {
       .flag("requestheader-extra-headers-prefix", "X-Remote-Extra-")
       .flag("proxy-client-cert-file", api.certificate("front-proxy-client"))
       .flag("proxy-client-key-file", api.certificate("front-proxy-client"));
+  // On SIGTERM it fails /readyz and goes on serving, so that every HAProxy has stopped sending to it before it goes.
+  api.flag("shutdown-delay-duration", "5s").flag("shutdown-watch-termination-grace-period", "2s");
+  // Spreads HTTP/2 clients out again after a restart.
+  api.flag("goaway-chance", "0.001");
+  api.answers_at(url(IpAddress::loopback(), spec.api.port) + "/readyz");
   api.finish(spec.api_server.extra_args, {Gate::etcd});
 }
 
@@ -115,6 +120,7 @@ std::string join_local_apiserver(ComponentDraft& component, const Spec& spec, co
       .flag("authorization-kubeconfig", kubeconfig)
       .flag("bind-address", "127.0.0.1")
       .flag("secure-port", own.port);
+  component.answers_at(url(IpAddress::loopback(), own.port) + "/healthz");
   return kubeconfig;
 }
 

@@ -20,6 +20,8 @@ class ComponentDraft {
   // For the component's own identity, with the API at a loopback port.
   std::string kubeconfig(int port);
 
+  void answers_at(const std::string& url) { component_.health = url; }
+
   // Adds it to the node. `extra` replaces our flags of the same name.
   void finish(const ExtraArgs& extra, std::vector<Gate> gates);
 

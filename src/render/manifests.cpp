@@ -64,9 +64,6 @@ std::vector<Strings> core_manifests(const Spec& spec, const Cluster& cluster) {
     }
   };
   add("access.yaml", {});
-  StringMap addresses;
-  for (const RosterEntry& node : cluster.controllers()) addresses[node.name] = node.addresses.front().str();
-  add("controllers.yaml", {{"addresses", addresses}});
   Strings services;
   for (const DiscoveredService& service : spec.discovery.services) services.push_back(service.name);
   if (!services.empty()) add("discovery.yaml", {{"services", services}});
@@ -74,10 +71,33 @@ std::vector<Strings> core_manifests(const Spec& spec, const Cluster& cluster) {
   return waves;
 }
 
-std::string manifests_digest(const std::vector<Strings>& waves) {
-  Sha256 hash;
-  for (const Strings& wave : waves) hash.add(join(wave, "\n"));
-  return hash.hex();
+Strings flatten(const std::vector<Strings>& waves) {
+  Strings all;
+  for (const Strings& wave : waves) all.insert(all.end(), wave.begin(), wave.end());
+  return all;
+}
+
+std::string identity_of(const std::string& manifest) {
+  const Json object = parse_json(manifest);
+  return join({dig_text(object, "/kind"), dig_text(object, "/metadata/namespace"), dig_text(object, "/metadata/name")},
+              "/");
+}
+
+std::string controllers_manifest(const Cluster& cluster) {
+  StringMap addresses;
+  for (const RosterEntry& node : cluster.serving_controllers()) addresses[node.name] = node.addresses.front().str();
+  return compact(fill("core/controllers.yaml", {{"addresses", addresses}}).at(0));
+}
+
+std::string group_manifest(const std::string& group, const StringMap& labels) {
+  return compact(fill("core/group.yaml", {{"group", group}, {"labels", compact(labels)}}).at(0));
+}
+
+std::string gate_manifest(const Spec& spec, const Cluster& cluster, const std::string& node) {
+  const Json values = {{"node", node},
+                       {"image", cluster.assets->image("probe").reference},
+                       {"service", Endpoint{spec.network.api_service_address(), 443}.str()}};
+  return compact(fill("gate.yaml", values).at(0));
 }
 
 }  // namespace slipway::render

@@ -8,6 +8,15 @@ namespace slipway::render {
 // One JSON object each, in waves: those of one wave need only those of earlier ones.
 std::vector<Strings> core_manifests(const Spec& spec, const Cluster& cluster);
 
-std::string manifests_digest(const std::vector<Strings>& waves);
+Strings flatten(const std::vector<Strings>& waves);
+// The same for two versions of one object.
+std::string identity_of(const std::string& manifest);
+
+// The table that tells agents where the controllers are.
+std::string controllers_manifest(const Cluster& cluster);
+// The labels that the steward keeps on a group's nodes.
+std::string group_manifest(const std::string& group, const StringMap& labels);
+// A pod that succeeds if it can run on the node and reach a Service.
+std::string gate_manifest(const Spec& spec, const Cluster& cluster, const std::string& node);
 
 }  // namespace slipway::render

@@ -41,10 +41,11 @@ void add_pod_network(Draft& draft) {
   }
 }
 
-ControllerConfig controller_config(const Spec& spec, const Cluster& cluster) {
-  ControllerConfig config{cluster.roster, issuing_policy(spec), {}, spec.etcd.client_port};
-  for (const NodeGroup& group : spec.node_groups) config.group_labels[group.name] = labels(group);
-  return config;
+StringMap labels(const NodeGroup& group) {
+  StringMap all = group.labels;
+  all[layout::kGroupLabel] = group.name;
+  all.emplace(group.role == Role::controller ? layout::kControlPlaneRole : "node-role.kubernetes.io/worker", "");
+  return all;
 }
 
 }  // namespace
@@ -62,14 +63,14 @@ NodeConfig node_config(const Spec& spec, const Cluster& cluster, const RosterEnt
                .images = cluster.assets->images,
                .certificates = certificates(issuing_policy(spec), node)}};
   NodeConfig& config = draft.config;
-  for (const RosterEntry& controller : cluster.controllers())
+  for (const RosterEntry& controller : cluster.serving_controllers())
     config.controllers.push_back(controller.addresses.front());
   const bool is_controller = node.role == Role::controller;
   for (const std::string& name : is_controller ? kOnControllers : Strings{authority::kKubernetes, authority::kAgents}) {
     config.files.push_back({layout::authority(name), cluster.authorities.at(name)});
   }
   if (is_controller) {
-    config.controller = controller_config(spec, cluster);
+    config.controller = ControllerConfig{cluster.roster, issuing_policy(spec), spec.etcd.client_port};
     add_control_plane(draft);
   }
   add_node_components(draft);
@@ -77,6 +78,23 @@ NodeConfig node_config(const Spec& spec, const Cluster& cluster, const RosterEnt
   add_links(draft);
   add_pod_network(draft);
   return std::move(config);
+}
+
+NodeConfig Renderer::config(const RosterEntry& node) {
+  if (node.role == Role::controller) return node_config(spec_, cluster_, node);
+  auto model = models_.find(node.group);
+  if (model == models_.end()) model = models_.emplace(node.group, node_config(spec_, cluster_, node)).first;
+
+  NodeConfig config = model->second;
+  config.node = node;
+  config.certificates = certificates(policy_, node);
+  for (Component& component : config.components) {
+    for (std::string& word : component.argv) {
+      if (word.starts_with("--hostname-override=")) word = "--hostname-override=" + node.name;
+      if (word.starts_with("--node-ip=")) word = "--node-ip=" + join(as_strings(node.addresses), ",");
+    }
+  }
+  return config;
 }
 
 std::vector<SecretFile> controller_secrets(const Spec& spec, const ClusterKeys& keys) {
@@ -104,16 +122,12 @@ EtcdBootstrap etcd_bootstrap(const Spec& spec, const Cluster& cluster) {
 
 std::vector<Endpoint> api_backends(const Spec& spec, const Cluster& cluster) {
   std::vector<Endpoint> backends;
-  for (const RosterEntry& node : cluster.controllers()) backends.push_back({node.addresses.front(), spec.api.port});
+  for (const RosterEntry& node : cluster.serving_controllers())
+    backends.push_back({node.addresses.front(), spec.api.port});
   return backends;
 }
 
-StringMap labels(const NodeGroup& group) {
-  StringMap all = group.labels;
-  all["slipway/group"] = group.name;
-  all.emplace(group.role == Role::controller ? layout::kControlPlaneRole : "node-role.kubernetes.io/worker", "");
-  return all;
-}
+Marks marks(const Spec& spec, const NodeGroup& group) { return {labels(group), taints(spec, group)}; }
 
 std::vector<Taint> taints(const Spec& spec, const NodeGroup& group) {
   std::vector<Taint> all = group.taints;

@@ -2,11 +2,25 @@
 #pragma once
 
 #include "model/node_config.h"
+#include "render/certificates.h"
 
 namespace slipway::render {
 
 // The cluster must have its authorities, assets and site, and every node in its roster.
 NodeConfig node_config(const Spec& spec, const Cluster& cluster, const RosterEntry& node);
+
+// node_config() for many nodes. A group's workers differ in little, so the rest is rendered once.
+class Renderer {
+ public:
+  Renderer(const Spec& spec, const Cluster& cluster) : spec_(spec), cluster_(cluster), policy_(issuing_policy(spec)) {}
+  NodeConfig config(const RosterEntry& node);
+
+ private:
+  const Spec& spec_;
+  const Cluster& cluster_;
+  IssuingPolicy policy_;
+  std::map<std::string, NodeConfig> models_;
+};
 
 // The keys that controllers hold. They travel beside a NodeConfig, never in it.
 std::vector<SecretFile> controller_secrets(const Spec& spec, const ClusterKeys& keys);
@@ -17,7 +31,7 @@ EtcdBootstrap etcd_bootstrap(const Spec& spec, const Cluster& cluster);
 std::vector<Endpoint> api_backends(const Spec& spec, const Cluster& cluster);
 
 // What a group's nodes carry: the spec's, and those that follow from their role.
-StringMap labels(const NodeGroup& group);
+Marks marks(const Spec& spec, const NodeGroup& group);
 std::vector<Taint> taints(const Spec& spec, const NodeGroup& group);
 
 // How often each node checks each apiserver. It doubles with the cluster, so that an apiserver gets at most 64 checks

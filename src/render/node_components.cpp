@@ -44,10 +44,13 @@ void add_kubelet(Draft& draft) {
                        {"containerd", layout::kContainerdSocket},
                        {"domain", spec.dns.domain},
                        {"dns", spec.network.dns_service_address().str()},
-                       {"featureGates", spec.kubernetes.feature_gates},
-                       {"taints", taint_list}};
+                       {"featureGates", spec.kubernetes.feature_gates}};
+  // They count only when the node registers, so they have a file of their own, whose change restarts nothing.
+  draft.config.files.push_back(
+      {layout::config_file("kubelet.d/taints.conf"), config_text("kubelet-taints.yaml", {{"taints", taint_list}})});
   const auto patches = overlays(draft, "kubelet", {spec.kubelet.config, draft.group.kubelet.config});
   kubelet.flag("config", kubelet.file("kubelet.yaml", config_text("kubelet.yaml", values, patches)))
+      .flag("config-dir", layout::config_file("kubelet.d"))
       .flag("kubeconfig", kubelet.kubeconfig(spec.discovery.api_port))
       .flag("hostname-override", draft.config.node.name)
       .flag("node-ip", join(as_strings(draft.config.node.addresses), ","));
@@ -61,13 +64,14 @@ void add_kube_proxy(Draft& draft) {
   ComponentDraft proxy = draft.component("kube-proxy");
   const Json values = {{"kubeconfig", proxy.kubeconfig(spec.discovery.api_port)},
                        {"mode", spec.network.service_proxy == ServiceProxy::nftables ? "nftables" : "iptables"},
-                       {"node", draft.config.node.name},
-                       {"address", draft.address().str()},
+                       {"address", draft.any_address().str()},
                        {"health", Endpoint{draft.any_address(), spec.kube_proxy.port}.str()},
                        {"podCIDRs", join(as_strings(spec.network.pod_cidrs), ",")},
                        {"featureGates", spec.kubernetes.feature_gates}};
   const auto patches = overlays(draft, "kube-proxy", {spec.kube_proxy.config});
   proxy.flag("config", proxy.file("kube-proxy.yaml", config_text("kube-proxy.yaml", values, patches)));
+  proxy.flag("hostname-override", draft.config.node.name);
+  proxy.answers_at("http://" + Endpoint{IpAddress::loopback(), spec.kube_proxy.port}.str() + "/livez");
   proxy.finish(spec.kube_proxy.extra_args, {Gate::api});
 }
 

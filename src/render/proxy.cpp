@@ -19,6 +19,11 @@ Strings binds(const IpAddress& address, int port) {
   return {address.family() == Family::ipv6 ? chosen + " v4v6" : chosen};
 }
 
+bool takes_tls12(const ExtraArgs& flags) {
+  const auto oldest = flags.find("tls-min-version");
+  return oldest == flags.end() || oldest->second.empty() || !oldest->second.back().ends_with('3');
+}
+
 std::vector<Endpoint> at_port(const std::vector<IpAddress>& addresses, int port) {
   std::vector<Endpoint> endpoints;
   for (const IpAddress& address : addresses) endpoints.push_back({address, port});
@@ -35,16 +40,17 @@ void add_proxy(Draft& draft) {
   const Duration interval = check_interval(draft.cluster.roster.size());
   ProxyConfig& proxy = draft.config.proxy;
   proxy.limits = spec.discovery.haproxy;
-  proxy.frontends.push_back({"api",
-                             binds(bound, spec.discovery.api_port),
-                             {"/readyz", layout::authority(authority::kKubernetes), "", interval},
-                             at_port(draft.config.controllers, spec.api.port)});
+  proxy.frontends.push_back(
+      {"api",
+       binds(bound, spec.discovery.api_port),
+       {"/readyz", layout::authority(authority::kKubernetes), "", interval, takes_tls12(spec.api_server.extra_args)},
+       at_port(draft.config.controllers, spec.api.port)});
   if (draft.group.role == Role::controller) {
     const bool has_readyz = draft.cluster.assets->program("etcd").version >= Version{3, 5, 12};
     proxy.frontends.push_back({"etcd",
                                binds(IpAddress::loopback(), spec.discovery.etcd_port),
                                {has_readyz ? "/readyz" : "/health", layout::authority(authority::kEtcd),
-                                layout::certificate("agent-etcd-client")},
+                                layout::certificate("agent-etcd-client"), 500ms, takes_tls12(spec.etcd.extra_args)},
                                at_port(draft.config.controllers, spec.etcd.client_port),
                                Endpoint{draft.address(), spec.etcd.client_port}});
   }

@@ -1,5 +1,7 @@
 #include "render/template.h"
 
+#include <mutex>
+
 #include "base/json.h"
 #include "base/yaml.h"
 #include "data/embedded.h"
@@ -17,6 +19,15 @@ void substitute(Json& node, const Json& values, const StringMap& texts) {
   }
 }
 
+// Parsing costs far more than filling in, and a plan fills each template in many times.
+std::vector<Json> parsed(const std::string& name) {
+  static std::mutex mutex;
+  static std::map<std::string, std::vector<Json>> known;
+  const std::scoped_lock lock(mutex);
+  if (!known.contains(name)) known[name] = parse_yaml(embedded("manifests/" + name));
+  return known[name];
+}
+
 }  // namespace
 
 std::vector<Json> fill(const std::string& name, const Json& values) {
@@ -24,7 +35,7 @@ std::vector<Json> fill(const std::string& name, const Json& values) {
   for (const auto& [key, value] : values.items()) {
     if (value.is_string()) texts[key] = value;
   }
-  std::vector<Json> documents = parse_yaml(embedded("manifests/" + name));
+  std::vector<Json> documents = parsed(name);
   for (Json& document : documents) substitute(document, values, texts);
   return documents;
 }

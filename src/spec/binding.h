@@ -48,6 +48,9 @@ struct Binding {
   bool takes_one = false;  // a lone value stands for a list of one
   bool needs_items = false;
 
+  // Told the folder of the file that gives the value: before a list is read, and after a scalar is set.
+  std::function<void(const std::string& directory)> locate;
+
   // Files.
   std::string file_kind;
   std::optional<NamedFile>* file = nullptr;

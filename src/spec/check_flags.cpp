@@ -25,6 +25,8 @@ constexpr OwnedFlag kOwnedFlags[] = {
     {"kubelet", "kubeconfig", "", "each node has an identity of its own"},
     {"kubelet", "hostname-override", "spec.nodeGroups[].name"},
     {"kubelet", "port", "spec.kubelet.port"},
+    {"kubelet", "config-dir", "spec.kubelet.config"},
+    {"kubeProxy", "hostname-override", "spec.nodeGroups[].name"},
     {"kubeProxy", "config", "spec.kubeProxy.config"},
     {"etcd", "name", "spec.nodeGroups[].name"},
     {"etcd", "data-dir", "", "the agent keeps the member's data"},

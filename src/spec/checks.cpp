@@ -19,6 +19,12 @@ void check_across_fields(const Review& review) {
   check_ports(review);
   check_releases(review);
   check_flags(review);
+
+  const RolloutSpec& rollout = review.spec.rollout;
+  if (review.sound("spec.rollout") && rollout.max_unavailable + rollout.max_surge == 0) {
+    review.findings.add(review.at("spec.rollout.maxUnavailable"),
+                        "spec.rollout.maxUnavailable and maxSurge are both 0, so no node could be drained; raise one");
+  }
 }
 
 }  // namespace slipway::spec

@@ -1,5 +1,7 @@
 #include "spec/fields.h"
 
+#include "base/error.h"
+#include "spec/named_file.h"
 #include "spec/names.h"
 #include "spec/types.h"
 
@@ -174,9 +176,42 @@ Binding node_group(NodeGroup& group) {
       .planned({"files", "sysctls", "staticPods", "autoHeal", "zones", "machine"});
 }
 
+Binding rollout(RolloutSpec& spec) {
+  return Section()
+      .add("maxUnavailable", integer(spec.max_unavailable, 0, kMaxNodes),
+           "How many workers of a group may be out of service at once. Controllers always go one at a time.")
+      .add("maxSurge", integer(spec.max_surge, 0, 100),
+           "Extra workers that a group gets while its nodes are drained. Each lets one more go at once.")
+      .add("drainTimeout", duration(spec.drain_timeout, 1s, 24h), "How long a node's pods have to leave.");
+}
+
+std::string series(const std::string& typed) {
+  const auto release = Version::parse(typed + ".0");
+  if (!release) throw Error(ErrorKind::invalid, "\"{}\" is not a minor release; write it as 1.34", typed);
+  return release->series();
+}
+
+Binding hook(Hook& spec) {
+  Binding run = non_empty(list(spec.run, text));
+  run.locate = [&spec](const std::string& folder) {
+    if (spec.directory.empty()) spec.directory = folder;
+  };
+  Binding directory = checked_text(spec.directory, "path", [](const std::string& typed) { return typed; });
+  directory.locate = [&spec](const std::string& folder) { spec.directory = absolute_path(spec.directory, folder); };
+  return Section()
+      .add("name", checked_text(spec.name, "name", object_name), "What plans and errors call it.", kRequired)
+      .add("at", enumeration(spec.at, hook_points()), "When it runs.", kRequired)
+      .add("toVersion", checked_text(spec.to_version, "MAJOR.MINOR", series),
+           "Run it only in upgrades to a release of this Kubernetes minor.")
+      .add("run", std::move(run), "The program and its arguments. No shell reads them.", kRequired)
+      .add("timeout", duration(spec.timeout, 1s, 24h), "How long it may take.")
+      .add("directory", std::move(directory), "Where it runs. The folder of the file that gives `run` when absent.");
+}
+
 Binding cluster(Spec& spec) {
   const char* const listens = "Where it serves HTTPS.";
   return Section()
+      .add("deletionProtection", boolean(spec.deletion_protection), "Makes `destroy` refuse.")
       .add("kubernetes", kubernetes(spec.kubernetes), "The Kubernetes release.", kRequired)
       .add("provider", provider(spec.provider), "Where the machines come from.")
       .add("api", api(spec.api), "The Kubernetes API.")
@@ -200,7 +235,10 @@ Binding cluster(Spec& spec) {
       .add("assets", assets(spec.assets), "Where the binaries come from.")
       .add("nodeGroups", non_empty(list(spec.node_groups, node_group, {"name"})),
            "The nodes: 1, 3 or 5 controllers in all, and at most 5000 nodes.", kRequired)
-      .planned({"deletionProtection", "registries", "trustedCAs", "httpProxy", "rollout", "hooks", "backup", "addons"});
+      .add("rollout", rollout(spec.rollout), "How nodes take their turns in a change.")
+      .add("hooks", list(spec.hooks, hook, {"name"}),
+           "Programs to run at points of an upgrade, on the operator's machine.")
+      .planned({"registries", "trustedCAs", "httpProxy", "backup", "addons"});
 }
 
 void collect_paths(const Binding& binding, const std::string& path, Strings& paths) {

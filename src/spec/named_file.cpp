@@ -5,7 +5,6 @@
 #include "spec/document.h"
 
 namespace slipway::spec {
-namespace {
 
 // ".." is left for the system to resolve, since only it knows the symbolic links.
 std::string absolute_path(const std::string& typed, const std::string& directory) {
@@ -19,8 +18,6 @@ std::string absolute_path(const std::string& typed, const std::string& directory
   }
   return path.empty() ? "/" : path;
 }
-
-}  // namespace
 
 NamedFile read_yaml_file(const std::string& typed_path, const std::string& directory, const std::string& kind,
                          const ReadFile& read_file) {

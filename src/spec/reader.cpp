@@ -62,6 +62,7 @@ void Reader::read_value(const Node& node, const Binding& binding, const std::str
   if (node.kind == Kind::blank && binding.blank_is_empty) return binding.set("");
   if (node.kind == Kind::scalar && binding.takes_one) return read_scalar(node, binding.add(""), path);
   if (node.kind != kind_for(binding.shape)) return refuse(path, mismatch(node, binding));
+  if (binding.locate && binding.shape == Shape::list) binding.locate(directories_.at(node.at.source));
   switch (binding.shape) {
     case Shape::object:
       return read_object(node, binding, path);
@@ -82,6 +83,7 @@ void Reader::read_scalar(const Node& node, const Binding& binding, const std::st
       *binding.file = read_yaml_file(node.text, directories_.at(node.at.source), binding.file_kind, read_file_);
     } else {
       binding.set(node.text);
+      if (binding.locate) binding.locate(directories_.at(node.at.source));
     }
   } catch (const Error& error) {
     refuse(path, error.what());

@@ -12,7 +12,9 @@ namespace slipway::steward {
 struct NodeSummary {
   NodeRoute route;
   StringMap labels;
+
   bool available = false;  // not tainted as unready or unreachable
+  std::string version;     // its kubelet's
   bool operator==(const NodeSummary&) const = default;
 };
 

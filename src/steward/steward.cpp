@@ -4,8 +4,12 @@
 #include "base/guarded.h"
 #include "base/json.h"
 #include "base/log.h"
+#include "base/parallel.h"
 #include "kube/follow.h"
 #include "model/layout.h"
+#include "os/files.h"
+#include "pki/keys.h"
+#include "protocol/api.h"
 #include "steward/duties.h"
 #include "steward/lease.h"
 
@@ -16,6 +20,8 @@ constexpr const char* kManager = "slipway-steward";
 
 NodeSummary summarize(const Json& node) {
   NodeSummary summary{.labels = kube::string_map(dig(node, "/metadata/labels")), .available = true};
+  if (const auto version = Version::find(dig_text(node, "/status/nodeInfo/kubeletVersion")))
+    summary.version = version->str();
   for (const Json& entry : dig(node, "/status/addresses")) {
     const auto address = IpAddress::parse(dig_text(entry, "/address"));
     if (address && dig_text(entry, "/type") == "InternalIP") summary.route.addresses.push_back(*address);
@@ -40,6 +46,7 @@ class Term {
         "route table", kube::with_query(tables_, "labelSelector", layout::kTableLabel + "=routes"),
         [](const Json& object) { return kube::string_map(dig(object, "/data")); }, published_);
     chores_.start("duties", [this](Chore& chore) { serve(chore); });
+    chores_.start("announcements", [this](Chore& chore) { announce(chore); });
   }
   Strings problems() const { return chores_.problems(); }
 
@@ -71,8 +78,8 @@ class Term {
       const auto published = published_.get();
       if (nodes && published) {
         publish_routes(client, route_shards(*nodes), *published);
-        label_nodes(client, *nodes);
         scale_dns(client, *nodes);
+        label_nodes(client, *nodes);
         chore.succeeded();
       }
       os::wait_readable({changed_.fd()}, {1min, chore.stop()});
@@ -94,12 +101,50 @@ class Term {
 
   // A kubelet may not give itself a role, and what it does set it sets only once.
   void label_nodes(kube::Client& client, const Nodes& nodes) const {
+    const auto labels_in = [](const Json& table) {
+      return table.is_null() ? StringMap{} : kube::string_map(parse_json(dig_text(table, "/data/labels")));
+    };
+    std::map<std::string, StringMap> groups;
+    client.list(kube::with_query(tables_, "labelSelector", layout::kGroupLabel),
+                [&](const Json& table) { groups[dig_text(table, "/metadata/name")] = labels_in(table); });
     for (const RosterEntry& entry : config_.controller->roster) {
-      const StringMap& labels = config_.controller->group_labels.at(entry.group);
       const auto node = nodes.find(entry.name);
-      if (node == nodes.end() || std::ranges::includes(node->second.labels, labels)) continue;
-      client.apply({{"apiVersion", "v1"}, {"kind", "Node"}, {"metadata", {{"name", entry.name}, {"labels", labels}}}},
-                   kManager);
+      if (node == nodes.end()) continue;
+      StringMap labels = groups["group-" + entry.group];
+      labels[layout::kVersionLabel] = node->second.version;
+      if (std::ranges::includes(node->second.labels, labels)) continue;
+
+      // The engine changes the table and then the Node. Read in the other order, a label that it has just removed is
+      // either gone from the table, or the patch meets a conflict.
+      const std::string path = "/api/v1/nodes/" + entry.name;
+      const std::string seen = dig_text(client.find(path), "/metadata/resourceVersion");
+      labels = labels_in(client.find(tables_ + "/group-" + entry.group));
+      labels[layout::kVersionLabel] = node->second.version;
+      if (!seen.empty()) client.merge(path, {{"metadata", {{"resourceVersion", seen}, {"labels", labels}}}});
+    }
+  }
+
+  // A node that was off while the controllers were replaced knows none of their addresses.
+  void announce(Chore& chore) const {
+    const IpAddress& own = config_.node.addresses.front();
+    const Secret key(os::read_file(layout::authority_key(authority::kAgents)));
+    const std::string message = compact(
+        {{"address", own.str()}, {"signature", pki::sign(key, protocol::announcement_text(config_.cluster_id, own))}});
+    const http::Credentials trust{os::read_file(layout::authority(authority::kAgents))};
+    while (sleep_for(3s, chore.stop())) {
+      const Nodes nodes = nodes_.get().value_or(Nodes{});
+      std::vector<RosterEntry> silent = config_.controller->roster;
+      std::erase_if(silent, [&](const RosterEntry& entry) {
+        return !nodes.contains(entry.name) || nodes.at(entry.name).available;
+      });
+      parallel_for(silent.size(), [&](size_t i) {
+        try {
+          http::Client client(http::server_at({silent[i].addresses.front(), kAgentPort}, trust));
+          protocol::call(client, protocol::kAnnounce, {2s, chore.stop()}, message);
+        } catch (const Error&) {
+          // It is still off.
+        }
+      });
     }
   }
 
@@ -126,6 +171,8 @@ class Term {
 void stand(Chore& chore, const NodeConfig& config) {
   kube::Client client = kube::node_client(config.api_proxy_port, "steward", chore.stop());
   Lease lease(client, config.node.name);
+  // One that is still joining, or already leaving, would soon have to give it up.
+  if (config.find(component::kApiserver) == nullptr) return;
   // A failure to renew throws, and that ends the term.
   std::optional<Term> term;
   do {

@@ -1,4 +1,4 @@
-// The loops that run on one controller at a time: the route table, nodes' labels and the number of DNS replicas.
+// The loops that run on one controller at a time: the route table, labels, DNS replicas, and calling lost nodes.
 #pragma once
 
 #include "base/chores.h"

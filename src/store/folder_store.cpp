@@ -1,7 +1,6 @@
 #include "store/folder_store.h"
 
 #include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/error.h"
@@ -19,11 +18,6 @@ constexpr const char* kKeys = "secrets/keys.json";
 constexpr const char* kObserver = "observer.json";
 
 std::string revision_file(int revision) { return fmt::format("revisions/{}.json", revision); }
-
-bool is_deleted(const os::Fd& file) {
-  struct stat info {};
-  return ::fstat(file.get(), &info) == 0 && info.st_nlink == 0;
-}
 
 }  // namespace
 
@@ -53,31 +47,22 @@ FolderStore::~FolderStore() {
   // Keys without a record are left alone: the record may have been lost rather than never written.
   if (!lock_ || os::exists(folder_ / kRecord) || os::exists(folder_ / kKeys)) return;
   try {
+    fence();
+    lock_.reset();
     os::remove_tree(folder_);
   } catch (const Error& error) {
     log("{}", error.what());
   }
 }
 
-void FolderStore::lock(std::string_view purpose) {
+void FolderStore::lock(std::string_view purpose, Takeover takeover) {
   const std::string holder = fmt::format("`slipway {}` by {} (pid {}, since {})", purpose, os::invoking_identity(),
                                          ::getpid(), format_timestamp(WallClock::now()).substr(0, 19) + "Z");
-  const os::AsInvokingUser user;
-  const os::Path file = folder_ / "lock";
-  os::make_directories(folder_, 0700);
-  os::Fd held = os::lock_file(file, 0s);
-  // A `destroy` that ended just now took the file with it, and a lock on that excludes nobody.
-  if (!held || is_deleted(held)) {
-    const std::string other = os::read_file_if_present(file).value_or("");
-    throw Error(ErrorKind::locked, "cluster {} is locked by {}", name_, other.empty() ? "another command" : other)
-        .next("wait for it to end; the lock goes with its process");
-  }
-  checked(::ftruncate(held.get(), 0), "empty", file.native());
-  os::write_all(held.get(), holder, file.native());
-  lock_ = std::move(held);
+  with_context("cluster " + name_, [&] { lock_.emplace(folder_ / "locks", holder, takeover); });
 }
 
 void FolderStore::erase() {
+  fence();
   const os::AsInvokingUser user;
   for (const char* part : {"secrets", kObserver, "journal.jsonl", kRecord}) os::remove_tree(folder_ / part);
 }
@@ -90,10 +75,8 @@ std::optional<T> FolderStore::read(const std::string& file) const {
   return decode_stored<T>(*text, folder_ / file);
 }
 
-void FolderStore::write(const std::string& file, const std::string& content) const {
-  const os::AsInvokingUser user;
-  os::make_directories((folder_ / file).parent_path(), 0700);
-  os::write_file(folder_ / file, content, 0600);
+void FolderStore::write(const std::string& file, const std::string& content) {
+  lock_.value().write(folder_ / file, content);
 }
 
 std::optional<Cluster> FolderStore::cluster() {
@@ -135,6 +118,7 @@ void FolderStore::journal(std::string_view event, std::string_view action, std::
                            {"event", std::string(event)},
                            {"action", std::string(action)},
                            {"target", std::string(target)}};
+  fence();
   const os::AsInvokingUser user;
   const os::Path path = folder_ / "journal.jsonl";
   const os::Fd file = os::open_file(path, O_WRONLY | O_CREAT | O_APPEND);

@@ -3,6 +3,7 @@
 
 #include "os/files.h"
 #include "ports/store.h"
+#include "store/lock.h"
 
 namespace slipway::store {
 
@@ -17,8 +18,9 @@ class FolderStore : public ports::Store {
   // Leaves no folder behind for a cluster that never came to be.
   ~FolderStore() override;
 
-  // Until this object ends, or its process does. Throws an Error of kind `locked` that names the holder.
-  void lock(std::string_view purpose);
+  // Until this object ends. Throws an Error of kind `locked` that names the holder. Nothing is written without it.
+  void lock(std::string_view purpose, Takeover takeover = Takeover::if_abandoned);
+  std::optional<std::string> lock_holder() const { return Lock::holder_in(folder_ / "locks"); }
   // The record goes last, so that an interrupted deletion can be finished.
   void erase();
 
@@ -30,16 +32,18 @@ class FolderStore : public ports::Store {
   void save(const ClusterKeys& keys) override;
   std::optional<Access> observer() override;
   void save(const Access& observer) override;
+  Fence fence() override { return lock_ ? lock_->fence() : Fence{}; }
+  void raise_fence_above(int64_t epoch) override { lock_.value().raise_above(epoch); }
   void journal(std::string_view event, std::string_view action, std::string_view target) override;
 
  private:
   template <typename T>
   std::optional<T> read(const std::string& file) const;
-  void write(const std::string& file, const std::string& content) const;
+  void write(const std::string& file, const std::string& content);
 
   std::string name_;
   os::Path folder_;
-  os::Fd lock_;
+  std::optional<Lock> lock_;
 };
 
 }  // namespace slipway::store

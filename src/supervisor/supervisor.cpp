@@ -149,6 +149,10 @@ std::vector<ComponentStatus> Supervisor::status(const std::vector<Job>& jobs) co
     }
     all.push_back(std::move(status));
   }
+  for (const auto& [name, slot] : slots_) {
+    if (slot.process && std::ranges::count(jobs, name, &Job::name) == 0)
+      all.push_back({name, "", ComponentState::stopping, slot.process->pid()});
+  }
   return all;
 }
 

@@ -102,6 +102,13 @@ def test_apply_in_a_pipe_needs_yes(slipway):
         (["destroy", "--yes"], "name"),
         (["destroy", "ghost", "--yes"], 'no cluster "ghost"'),
         (["validate"], "--file is required"),
+        (["apply", "--yes"], "--file or --plan"),
+        (["apply", "--plan", EXAMPLE], "is not a plan"),
+        (["apply", "--plan", "saved", "--only", "workers"], "--only cannot go with --plan"),
+        (["plan", "-f", EXAMPLE, "--only", "nobody"], 'no node group "nobody"'),
+        (["plan", "-f", EXAMPLE, "--out", EXAMPLE], "is not overwritten"),
+        (["rollback", "latest"], "a revision is a number"),
+        (["node", "roll"], "no command to run"),
         (["validate", "-f", "/no/such.yaml"], "No such file"),
         (["kubectl", "get", "pods"], "put -- before"),
         (["list", "-o", "xml"], "one of"),
@@ -117,11 +124,13 @@ def test_bad_input_exits_2_and_names_the_cause(slipway, args, message):
     [
         (
             "bash",
-            'source <(slipway completion bash); COMP_WORDS=(slipway node st); COMP_CWORD=2; _slipway; echo "${COMPREPLY[@]}"',
+            "source <(slipway completion bash); COMP_WORDS=(slipway node st); COMP_CWORD=2; _slipway; "
+            'echo "${COMPREPLY[@]}"',
         ),
         (
             "zsh",
-            "compdef() { :; }; compadd() { print ${(P)2}; }; source <(slipway completion zsh); words=(slipway node st); CURRENT=3; _slipway",
+            "compdef() { :; }; compadd() { print ${(P)2}; }; source <(slipway completion zsh); "
+            "words=(slipway node st); CURRENT=3; _slipway",
         ),
         ("fish", "slipway completion fish | source; complete -C 'slipway node st'"),
     ],

@@ -54,7 +54,8 @@ def test_dual_stack_ipv4_first_with_every_component_tuned(slipway):
     (slipway.folder / "audit.yaml").write_text(
         "apiVersion: audit.k8s.io/v1\nkind: Policy\nrules: [{level: Metadata, resources: [{resources: [services]}]}]\n"
     )
-    extra_corefile = "hosts {\n  192.0.2.7 plugin.test\n  fallthrough\n}\nzone.test:53 {\n  hosts {\n    192.0.2.8 a.zone.test\n  }\n}\n"
+    extra_corefile = "hosts {\n  192.0.2.7 plugin.test\n  fallthrough\n}\n"
+    extra_corefile += "zone.test:53 {\n  hosts {\n    192.0.2.8 a.zone.test\n  }\n}\n"
     spec = slipway.write_spec(
         "tuned",
         kubernetes={"version": "1.34.3", "featureGates": {"ImageVolume": True}},
@@ -100,7 +101,8 @@ def test_dual_stack_ipv4_first_with_every_component_tuned(slipway):
         "services"
     }
     # Through another node's HAProxy, under the extra name.
-    curl = f"curl -sS --cacert /etc/slipway/pki/kubernetes-ca.crt --resolve api.example.com:7553:{cluster.address('workers-1')}"
+    curl = "curl -sS --cacert /etc/slipway/pki/kubernetes-ca.crt"
+    curl += f" --resolve api.example.com:7553:{cluster.address('workers-1')}"
     assert cluster.shell("control-1", f"{curl} https://api.example.com:7553/livez") == "ok"
 
     # With the controller tainted, both replicas share the one worker.

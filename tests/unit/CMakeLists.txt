@@ -1,5 +1,4 @@
 # tests/unit/NAME/ tests src/NAME/, as the program unit_NAME. The target `unit` builds them all.
-static_dependency(gtest gtest_main gmock gtest)
 
 add_custom_target(unit)
 file(GLOB folders CONFIGURE_DEPENDS LIST_DIRECTORIES true RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *)
@@ -15,7 +14,7 @@ foreach(name IN LISTS folders)
   target_link_libraries(unit_${name} PRIVATE slipway_${name} dep::gtest)
   # Tests of what lies above the parser write their specs as YAML.
   if(name MATCHES "^(render|plan|store)$")
-    target_link_libraries(unit_${name} PRIVATE slipway_spec)
+    target_link_libraries(unit_${name} PRIVATE slipway_spec slipway_render)
   endif()
   set_target_properties(unit_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   add_dependencies(unit unit_${name})

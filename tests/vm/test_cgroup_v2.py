@@ -28,7 +28,7 @@ def traces(guest: Guest) -> dict[str, str]:
         "links": "ls /sys/class/net | grep -vx lo",
         "folders": "find /var/lib/slipway/local -mindepth 1 -maxdepth 1 -type d",
     }
-    found = {kind: guest.run(f"{probe} || true") for kind, probe in probes.items()}
+    found = {kind: guest.run(f"{{ {probe}; }} || true") for kind, probe in probes.items()}
     return {kind: text for kind, text in found.items() if text}
 
 

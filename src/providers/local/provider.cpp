@@ -96,6 +96,11 @@ void Provider::create(const Spec& spec, const std::string& name) {
       const std::vector<WantedNode> wanted = wanted_nodes(spec);
       auto number = static_cast<int>(std::ranges::find(wanted, name, &WantedNode::name) - wanted.begin());
       while (std::ranges::count(others, number, &MachineSettings::number) > 0) ++number;
+      for (const Cidr& range : network().node_cidrs) {
+        // One more, since the range's last address is its broadcast address.
+        if (!range.contains(MachineSettings{name, number + 1}.address_in(range)))
+          throw Error(ErrorKind::failed, "{} has no free address", range.str());
+      }
       cluster.save(MachineSettings{name, number, to_hex(random_bytes(16))});
     }
   }
@@ -128,12 +133,14 @@ void Provider::unstage(const std::string& sha256) { os::remove_tree(folder().ass
 
 os::TempDir Provider::scratch() { return os::TempDir(folder().path()); }
 
-std::string Provider::ask(const std::string& name, const Strings& argv, std::string_view input) {
+std::string Provider::ask(const std::string& name, const Strings& argv, std::string_view input, Duration limit) {
   const os::Fd in = os::memory_file(input);
   const os::Fd out = os::memory_file("");
-  const int status = run_on_machine(machine_box(folder(), name), argv, {in.get(), out.get(), out.get()}, 1min);
+  const int status = run_on_machine(machine_box(folder(), name), argv, {in.get(), out.get(), out.get()}, limit);
   std::string text = os::read_file(fmt::format("/proc/self/fd/{}", out.get()));
-  if (status != 0) throw Error(ErrorKind::failed, "`{}` failed: {}", join(argv, " "), last_line(text));
+  if (status != 0)
+    throw Error(ErrorKind::failed, "`{}` exited with status {}{}{}", argv.front(), status, text.empty() ? "" : ": ",
+                last_line(text));
   return text;
 }
 
@@ -167,7 +174,22 @@ void Provider::stop_all() {
   switch_box(folder()).stop();
 }
 
-void Provider::destroy() {
+std::string Provider::run(const std::string& name, const Strings& argv, Duration limit) {
+  return ask(name, argv, "", limit);
+}
+
+void Provider::set_agent(const ports::StagedFile& program) {
+  os::update_file(folder().program(), os::read_file(program.source), 0755, os::Durable::yes);
+}
+
+// The disk goes before the settings, so that a machine which is half deleted is still listed.
+void Provider::destroy(const std::string& name) {
+  stop(name);
+  os::remove_tree(folder().machine_folder(name) / "root");
+  os::remove_tree(folder().machine_folder(name));
+}
+
+void Provider::destroy_all() {
   stop_all();
   os::remove_tree(folder().path());
 }

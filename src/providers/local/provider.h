@@ -26,6 +26,10 @@ class Provider : public ports::Machines {
   void stage(const std::string& name, const std::vector<ports::StagedFile>& files) override;
   std::string public_key(const std::string& name) override;
   void enrol(const Enrolment& enrolment) override;
+  void stop(const std::string& name) override;
+  void destroy(const std::string& name) override;
+  std::string run(const std::string& name, const Strings& argv, Duration limit) override;
+  void set_agent(const ports::StagedFile& program) override;
 
   void unstage(const std::string& sha256);
   // A folder for large files that are about to be staged.
@@ -36,15 +40,13 @@ class Provider : public ports::Machines {
   // Where a path of the machine's is on the host, whether it runs or not.
   os::Path on_disk(const std::string& name, const os::Path& path);
 
-  // Power cuts.
-  void stop(const std::string& name);
   void stop_all();
-  void destroy();
+  void destroy_all();
 
  private:
   ClusterFolder folder();
   Network network();
-  std::string ask(const std::string& name, const Strings& argv, std::string_view input);
+  std::string ask(const std::string& name, const Strings& argv, std::string_view input, Duration limit = 1min);
 
   std::function<std::string()> cluster_id_;
   Strings hidden_;

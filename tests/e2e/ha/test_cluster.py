@@ -59,13 +59,6 @@ def test_plan_and_status_work_without_the_keys(cluster):
         shutil.move(aside, secrets)
 
 
-def test_a_change_is_refused_by_field_and_touches_nothing(cluster, tmp_path):
-    (tmp_path / "more.yaml").write_text("spec: {nodeGroups: [{name: workers, count: 3}]}")
-    refusal = cluster.slipway.run("apply", *cluster.flags, "-f", tmp_path / "more.yaml", "--yes", code=2)
-    assert "spec.nodeGroups[1].count" in refusal.stderr
-    assert cluster.record["revision"] == 1
-
-
 def test_groups_carry_their_labels_and_taints(cluster):
     nodes = {node["metadata"]["name"]: node for node in cluster.nodes_on_return}
     labels = nodes["workers-1"]["metadata"]["labels"]

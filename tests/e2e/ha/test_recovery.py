@@ -24,11 +24,11 @@ def end_agent(cluster, node, signal_name):
 def test_a_new_agent_adopts_what_runs_even_with_the_api_down(cluster):
     nodes = ["control-1", "workers-1"]
     until(lambda: not cluster.get("pods", "-n", "slipway-system")["items"], "earlier probes are gone")
-    before = {node: (processes(cluster, node), cluster.components(node)) for node in nodes}
+    before = {node: (processes(cluster, node), cluster.pids(node)) for node in nodes}
 
     def assert_unchanged():
         for node in nodes:
-            assert until(lambda node=node: cluster.components(node), "the agent answers") == before[node][1]
+            assert until(lambda node=node: cluster.pids(node), "the agent answers") == before[node][1]
             assert processes(cluster, node) == before[node][0]
 
     for signal_name in ("TERM", "KILL"):

@@ -132,7 +132,9 @@ def test_a_pod_reaches_itself_through_its_service_and_a_host_port_reaches_a_pod(
     exposed["metadata"]["namespace"] = "kube-system"
     cluster.create(exposed, service("one", {"app": "one"}))
     fetch = ("timeout", "3", "/bin/busybox", "wget", "-qO-")
-    until(lambda: cluster.in_pod("one", *fetch, "http://one", code=None).stdout == "one\n", "its Service answers")
+    until(
+        lambda: cluster.in_pod("one", *fetch, "http://one.default", code=None).stdout == "one\n", "its Service answers"
+    )
     url = f"http://{cluster.address('control-1')}:8099"
     until(lambda: cluster.in_pod("one", *fetch, url, code=None).stdout == "exposed\n", "the host port answers")
 

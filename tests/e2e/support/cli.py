@@ -22,8 +22,9 @@ def until(condition, what, seconds=60):
 
 
 class Slipway:
-    def __init__(self, folder, prefix=()):
+    def __init__(self, folder, prefix=(), binary=BINARY):
         self.folder = folder
+        self.binary = binary
         self.state = folder / "state"
         self.kubeconfig = folder / "kubeconfig"
         self.prefix = list(prefix)
@@ -32,7 +33,7 @@ class Slipway:
         self.env["KUBECACHEDIR"] = str(folder / "kubectl-cache")
 
     def argv(self, args):
-        return [*self.prefix, str(BINARY), *map(str, args)]
+        return [*self.prefix, str(self.binary), *map(str, args)]
 
     def run(self, *args, code=0, stdin=""):
         """`code` is the exit status to insist on, or None for any."""

@@ -54,6 +54,11 @@ class Cluster:
         (row,) = (row for row in self.status()["nodes"] if row["name"] == node)
         return {component["name"]: component for component in row["components"]}
 
+    def pids(self, *nodes):
+        """Of every component, on these nodes or on all."""
+        rows = [row for row in self.status()["nodes"] if row["name"] in nodes or not nodes]
+        return {(row["name"], part["name"]): part["pid"] for row in rows for part in row["components"]}
+
     def await_health(self):
         until(lambda: self.status()["healthy"], "the cluster is healthy", 180)
 

@@ -21,7 +21,7 @@ connection.connect()
 connection.auto_open = 0
 try:
     for _ in range(100):
-        connection.request("GET", "/livez/ping")
+        connection.request("GET", "/livez")
         print(connection.getresponse().read().decode(), flush=True)
         if sys.stdin not in select.select([sys.stdin, connection.sock], [], [], 300)[0]:
             break

@@ -41,6 +41,7 @@ echo "$last" >package.deb
 
 constexpr const char* kAptCache = R"sh(
 version=1.1.1+ds1-3
+[ "$last" = containerd ] && version=1.6.20~ds1-1
 [ "$last" = etcd-server ] && version=3.4.23-4
 if has SourceList; then version=3.5.16-4; { fault suite-down || fault offline; } && exit; fi
 printf '%s:\n  Installed: (none)\n  Candidate: %s\n  Version table:\n     %s 500\n' "$last" $version $version
@@ -154,7 +155,7 @@ TEST_F(Packages, a_version_that_is_not_on_offer_is_refused_with_those_that_are) 
   }
   spec_.etcd.version.reset();
   spec_.containerd.version = {2, 1, 0};
-  EXPECT_THAT(refusal(), HasSubstr("containerd 2.1.0 is not in the packages source, which has 1.1.1"));
+  EXPECT_THAT(refusal(), HasSubstr("containerd 2.1.0 is not in the packages source, which has 1.6.20"));
   spec_.containerd.version.reset();
   spec_.kubernetes.version = {1, 34, 77};
   EXPECT_THAT(refusal(), HasSubstr("1.34.77 is not in conda-forge, which has 1.33.4, 1.34.3"));

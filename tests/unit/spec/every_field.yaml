@@ -68,3 +68,7 @@ spec:
       labels: {version: 1.30, empty: "", "no": no}
       taints: [{key: dedicated, value: batch, effect: NoSchedule}, {key: a, effect: NoExecute}]
       kubelet: {extraArgs: {v: 6}, config: {maxPods: 110}}
+  deletionProtection: true
+  rollout: {maxUnavailable: 0, maxSurge: 2, drainTimeout: 90s}
+  hooks:
+    - {name: prepare, at: afterNode, toVersion: 1.30, run: [./prepare.sh, "a b", 1.10], timeout: 1m, directory: hooks}

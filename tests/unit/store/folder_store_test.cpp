@@ -1,5 +1,6 @@
 #include "store/folder_store.h"
 
+#include "base/parallel.h"
 #include "support/clusters.h"
 #include "support/errors.h"
 
@@ -16,6 +17,7 @@ class Storing : public testing::Test {
 
 TEST_F(Storing, what_was_saved_is_read_back) {
   const Cluster cluster = cluster_from(spec);
+  store.lock("apply");
   store.save(cluster);
   store.save(1, spec);
   EXPECT_TRUE(store.cluster()->roster == cluster.roster && store.cluster()->assets == cluster.assets);
@@ -31,6 +33,35 @@ TEST_F(Storing, a_second_writer_is_told_who_holds_the_lock_until_it_ends) {
   EXPECT_NO_THROW(store.lock("destroy"));
 }
 
+TEST_F(Storing, a_writer_whose_lock_was_taken_can_change_nothing) {
+  Cluster cluster = cluster_from(spec);
+  store.lock("apply");
+  store.save(cluster);
+  const Fence old = store.fence();
+  FolderStore second(root.path(), "demo");
+  second.lock("unlock", Takeover::always);
+
+  cluster.revision = 2;
+  EXPECT_THAT([&] { store.save(cluster); }, Fails(ErrorKind::locked, "`slipway unlock`"));
+  EXPECT_THAT([&] { store.journal("begin", "a", "b"); }, Fails(ErrorKind::locked, "lost"));
+  EXPECT_THAT([&] { store.raise_fence_above(9); }, Fails(ErrorKind::locked, "lost"));
+  EXPECT_THAT([&] { store.erase(); }, Fails(ErrorKind::locked, "lost"));
+  EXPECT_EQ(second.cluster()->revision, 1);
+  EXPECT_GT(second.fence().epoch, old.epoch);
+}
+
+TEST_F(Storing, of_many_who_ask_at_once_one_gets_the_lock) {
+  std::array<std::optional<Lock>, 16> locks;
+  parallel_for(locks.size(), [&](size_t i) {
+    try {
+      locks.at(i).emplace(root.path() / "locks", "a test", Takeover::if_abandoned);
+    } catch (const Error& error) {
+      EXPECT_EQ(error.kind(), ErrorKind::locked) << error.what();
+    }
+  });
+  EXPECT_EQ(std::ranges::count_if(locks, [](const auto& lock) { return lock.has_value(); }), 1);
+}
+
 TEST_F(Storing, a_damaged_record_is_an_error_and_never_an_absent_cluster) {
   for (const char* text :
        {"", "{\"format\": 1, \"content\": {\"ros", "{}", R"({"format": 1, "content": {"roster": 7}})",
@@ -41,6 +72,7 @@ TEST_F(Storing, a_damaged_record_is_an_error_and_never_an_absent_cluster) {
 }
 
 TEST_F(Storing, keys_are_never_overwritten_without_a_copy) {
+  store.lock("apply");
   store.save(ClusterKeys{.encryption_key = Secret("first")});
   store.save(ClusterKeys{.encryption_key = Secret("second")});
   const os::Path secrets = record.parent_path() / "secrets";

@@ -2,6 +2,9 @@
 #pragma once
 
 #include "model/cluster.h"
+#include "model/observed.h"
+#include "render/manifests.h"
+#include "render/node.h"
 #include "spec/load.h"
 
 namespace slipway {
@@ -32,6 +35,36 @@ inline Cluster cluster_from(const Spec& spec) {
     cluster.roster.push_back({name, "id", group->name, group->role, {address}, "key"});
   }
   return cluster;
+}
+
+// The record of one whose first apply has finished.
+inline Cluster running_cluster(const Spec& spec) {
+  Cluster cluster = cluster_from(spec);
+  cluster.created = true;
+  cluster.history = {{.number = 1, .outcome = Outcome::applied, .assets = *cluster.assets}};
+  cluster.manifests = render::flatten(render::core_manifests(spec, cluster));
+  for (const RosterEntry& node : cluster.roster) {
+    cluster.marks[node.name] = render::marks(spec, group_named(spec, node.group));
+    if (node.role == Role::controller) cluster.etcd_members[node.name] = "member of " + node.name;
+  }
+  return cluster;
+}
+
+// All is healthy and runs the spec. The first controller leads etcd.
+inline Observed as_recorded(const Spec& spec, const Cluster& cluster) {
+  Observed observed{true, render::api_backends(spec, cluster)};
+  render::Renderer renderer(spec, cluster);
+  EtcdView view;
+  for (const RosterEntry& node : cluster.roster) {
+    NodeState state{.config = renderer.config(node), .agent_version = std::string(slipway_version())};
+    for (const Component& entry : state.config->components)
+      state.status.components.push_back({entry.name, entry.version, ComponentState::running});
+    observed.nodes[node.name] = {.machine = Machine{node.name, node.addresses, true}, .state = state};
+    if (node.role == Role::controller)
+      view.members.push_back({cluster.etcd_members.at(node.name), node.name, false, view.members.empty()});
+  }
+  for (size_t i = 0; i < view.members.size(); ++i) observed.etcd.emplace_back(view).members[i].healthy = true;
+  return observed;
 }
 
 }  // namespace slipway

@@ -1,0 +1,85 @@
+#include "agent/config_files.h"
+
+#include "base/encoding.h"
+#include "codec/codec.h"
+#include "model/layout.h"
+
+namespace slipway::agent {
+namespace {
+
+os::Path config_file() { return layout::kData + "/config.json"; }
+os::Path previous_file() { return layout::kData + "/previous-config.json"; }
+os::Path digests_file() { return layout::kData + "/secret-digests.json"; }
+
+template <typename T>
+std::optional<T> read(const os::Path& file) {
+  const auto text = os::read_file_if_present(file);
+  if (!text) return std::nullopt;
+  return decode_stored<T>(*text, file);
+}
+
+void replace_config(const NodeConfig& config) {
+  if (const auto old = saved_config(); old && old->proxy != config.proxy) os::remove_tree(saved_backends());
+  os::write_file(config_file(), encode_stored(config), 0600);
+}
+
+}  // namespace
+
+os::Path saved_backends() { return layout::kData + "/backends.json"; }
+
+std::optional<NodeConfig> saved_config() { return read<NodeConfig>(config_file()); }
+
+std::optional<NodeConfig> previous_config() { return read<NodeConfig>(previous_file()); }
+
+void save_config(const protocol::Delivery& delivery) {
+  StringMap digests;
+  for (const SecretFile& file : delivery.secrets) {
+    os::update_file(file.path, file.content.reveal(), 0600, os::Durable::yes);
+    digests[file.path] = sha256_hex(file.content.reveal());
+  }
+  if (!digests.empty()) os::update_file(digests_file(), encode_stored(digests), 0600, os::Durable::yes);
+  if (delivery.trial == Trial::yes && !os::exists(previous_file()) && os::exists(config_file())) {
+    os::write_file(previous_file(), os::read_file(config_file()), 0600);
+  }
+  replace_config(delivery.config);
+}
+
+void keep_config() { os::remove_tree(previous_file()); }
+
+bool revert_config() {
+  const auto previous = previous_config();
+  if (previous) replace_config(*previous);
+  os::remove_tree(previous_file());
+  return previous.has_value();
+}
+
+void install(const NodeConfig& config) {
+  for (const NodeFile& file : config.files) os::update_file(file.path, file.content, 0600);
+  for (const auto& [link, target] : config.links) os::update_link(link, target);
+  for (const auto& [name, value] : config.sysctls) os::write_setting("/proc/sys/" + name, value);
+  // containerd watches this folder only if it is there when it starts.
+  os::make_directories(layout::kCniConfig);
+}
+
+Strings drift_from(const NodeConfig& config) {
+  Strings drift;
+  const auto expect = [&](const std::string& path, bool same) {
+    if (!same) drift.push_back(path + (os::exists(path) ? " was changed" : " is missing"));
+  };
+  for (const NodeFile& file : config.files) expect(file.path, os::read_file_if_present(file.path) == file.content);
+  for (const auto& [link, target] : config.links) {
+    std::error_code absent;
+    expect(link, std::filesystem::read_symlink(link, absent) == target && os::exists(link));
+  }
+  for (const auto& [name, value] : config.sysctls) {
+    expect("/proc/sys/" + name, trim(os::read_file_if_present("/proc/sys/" + name).value_or("")) == value);
+  }
+  for (const auto& [path, digest] : read<StringMap>(digests_file()).value_or(StringMap{})) {
+    expect(path, sha256_hex(os::read_file_if_present(path).value_or("")) == digest);
+  }
+  for (const Component& component : config.components)
+    expect(component.argv.front(), os::exists(component.argv.front()));
+  return drift;
+}
+
+}  // namespace slipway::agent

@@ -1,0 +1,38 @@
+#include "app/hook.h"
+
+#include "app/kubeconfig.h"
+#include "base/error.h"
+#include "base/json.h"
+#include "os/process.h"
+
+namespace slipway::app {
+
+void run_hook(Workspace& workspace, const Hook& hook, StringMap environment) {
+  if (!os::exists(hook.directory))
+    throw Error(ErrorKind::failed, "its folder {} does not exist on this host", hook.directory);
+  const os::TempDir kit;
+  const os::Path kubeconfig = kit.path() / "kubeconfig";
+  os::write_file(
+      kubeconfig,
+      compact(issue_kubeconfig(workspace, {.user = "slipway:hook:" + hook.name, .lifetime = hook.timeout + 10min})),
+      0600, os::Durable::no);
+  os::update_link(kit.path() / "kubectl",
+                  workspace.assets.program(workspace.spec(), workspace.cluster().assets.value(), "kubectl"));
+  environment["KUBECONFIG"] = kubeconfig;
+  environment["KUBECACHEDIR"] = kit.path() / "cache";
+  environment["PATH"] = kit.path().native() + ":" + os::environment("PATH");
+
+  // In a session of its own, so that Ctrl-C lets it finish.
+  os::Command command{
+      .argv = hook.run, .env = std::move(environment), .directory = hook.directory, .own_session = true};
+  std::string& program = command.argv.front();
+  if (program == "kubectl") program = kit.path() / program;
+  if (contains(program, "/")) program = os::Path(hook.directory) / program;
+  const os::Output output = os::run(command, hook.timeout);
+  workspace.progress.relay(hook.name, output.out + output.err);
+  if (output.code == 0) return;
+  const std::string last = last_line(output.err.empty() ? output.out : output.err);
+  throw Error(ErrorKind::failed, "it exited with status {}{}", output.code, last.empty() ? "" : ": " + last);
+}
+
+}  // namespace slipway::app

@@ -1,0 +1,128 @@
+// node drain, uncordon, remove, replace and roll.
+#include "base/json.h"
+#include "cli/approval.h"
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "engine/drain.h"
+#include "engine/engine.h"
+#include "engine/execute.h"
+
+namespace slipway::cli {
+namespace {
+
+// Takes the lock, and starts from the spec that the cluster has.
+engine::Request lock_for(const Arguments& arguments, Target& target, const char* command) {
+  target.workspace.lock(command);
+  if (!target.workspace.cluster().created)
+    throw Error(ErrorKind::invalid, "cluster {} has never been ready", target.workspace.name)
+        .next("finish it first, or destroy it");
+  return request_from(arguments, target.workspace.spec());
+}
+
+int done(const Arguments& arguments, Target& target, const std::string& node, const char* state,
+         const std::string& advice = "") {
+  target.progress.finish();
+  print_result(arguments, {{"name", node}, {"state", state}}, fmt::format("Node {} is {}.{}\n", node, state, advice));
+  return 0;
+}
+
+int drain(const Arguments& arguments) {
+  Target target(arguments);
+  const std::string node = target.workspace.node(arguments.text("NODE")).name;
+  engine::Request request = lock_for(arguments, target, "node drain");
+  request.drain_timeout = arguments.duration("timeout", request.spec.rollout.drain_timeout);
+  engine::drain(*engine::begin(target.workspace.world(), request), node);
+  target.progress.update(node, "drained");
+  return done(arguments, target, node, "drained",
+              fmt::format(" It stays cordoned until `slipway node uncordon {}`.", node));
+}
+
+int uncordon(const Arguments& arguments) {
+  Target target(arguments);
+  const std::string node = target.workspace.node(arguments.text("NODE")).name;
+  const engine::Request request = lock_for(arguments, target, "node uncordon");
+  engine::uncordon(*engine::begin(target.workspace.world(), request), node);
+  return done(arguments, target, node, "schedulable");
+}
+
+bool is_wanted(const Spec& spec, const std::string& node) {
+  return std::ranges::count(wanted_nodes(spec), node, &WantedNode::name) > 0;
+}
+
+void take_out(const Arguments& arguments, Target& target, engine::Request request, const std::string& node, bool gone) {
+  request.options = {.skip_unreachable = true, .remove = node, .gone = gone};
+  const auto operation = engine::begin(target.workspace.world(), request);
+  const Plan steps = engine::make_plan(*operation);
+  approve(arguments, target, steps, Consent::named_node);
+  engine::apply(*operation, steps);
+}
+
+int remove(const Arguments& arguments) {
+  Target target(arguments);
+  const std::string node = target.workspace.node(arguments.text("NODE")).name;
+  const engine::Request request = lock_for(arguments, target, "node remove");
+  take_out(arguments, target, request, node, arguments.has("gone"));
+  return done(arguments, target, node, "removed",
+              is_wanted(request.spec, node) ? " The spec still asks for it, so the next apply makes a new one." : "");
+}
+
+int replace(const Arguments& arguments) {
+  Target target(arguments);
+  const std::string node = target.workspace.node(arguments.text("NODE")).name;
+  engine::Request request = lock_for(arguments, target, "node replace");
+  if (!is_wanted(request.spec, node))
+    throw Error(ErrorKind::invalid, "the spec no longer asks for {}", node).next("`slipway node remove` removes it");
+  take_out(arguments, target, request, node, true);
+
+  request.options.skip_unreachable = true;
+  request.options.only = group_of(node);
+  const auto operation = engine::begin(target.workspace.world(), request);
+  const Plan steps = engine::make_plan(*operation);
+  // An earlier apply may have left more to do than this one node, and that has not been agreed to.
+  if (std::ranges::any_of(steps.steps, &Step::disruptive)) approve(arguments, target, steps, Consent::ask);
+  engine::apply(*operation, steps);
+  return done(arguments, target, node, "replaced");
+}
+
+int roll(const Arguments& arguments) {
+  if (arguments.rest.empty())
+    throw Error(ErrorKind::invalid, "there is no command to run")
+        .next("slipway node roll -- COMMAND; `true` only reboots");
+  Target target(arguments);
+  engine::Request request = lock_for(arguments, target, "node roll");
+  request.command = arguments.rest;
+  const auto operation = engine::begin(target.workspace.world(), request);
+  const Plan steps = engine::make_roll_plan(*operation);
+  approve(arguments, target, steps, Consent::ask);
+  engine::execute(*operation, steps);
+  target.progress.finish();
+  Strings nodes;
+  for (const Step& step : steps.steps) {
+    if (step.action == Action::roll_node) nodes.push_back(step.target);
+  }
+  print_result(arguments, {{"nodes", nodes}}, fmt::format("Rolled {}.\n", count_of(nodes.size(), "node")));
+  return 0;
+}
+
+}  // namespace
+
+std::vector<Command> node_upkeep_commands() {
+  const Option node = {"NODE", "The node", Takes::node, true};
+  return {{"node drain",
+           "Cordon a node and evict its pods",
+           {node, {"--timeout", "How long its pods have (default: rollout.drainTimeout)"}},
+           drain},
+          {"node uncordon", "Let a node take pods again", {node}, uncordon},
+          {"node remove",
+           "Drain a node, and delete it with its machine",
+           {node, {"--gone", "It is lost for good: do not wait for it to answer", Takes::nothing}, timeout_option()},
+           remove},
+          {"node replace", "Remove a node, and make a new one of the same name", {node, timeout_option()}, replace},
+          {"node roll",
+           "Drain each node in turn, run a command on it and reboot it",
+           {{"--group", "Only this group (default: every node)"}, skip_option(), timeout_option()},
+           roll,
+           "the command"}};
+}
+
+}  // namespace slipway::cli

@@ -1,0 +1,158 @@
+// The steps that found etcd, and that grow, shrink and restart it.
+#include "engine/members.h"
+#include "engine/readiness.h"
+#include "engine/steps.h"
+#include "engine/trial.h"
+#include "render/blend.h"
+#include "render/node.h"
+
+namespace slipway::engine {
+namespace {
+
+using Kind = EtcdChange::Kind;
+
+// A learner whose start is in doubt is never reused: its data may belong to an earlier id.
+void remove_learners(Operation& operation, const Wait& wait) {
+  operation.wait_for(
+      "etcd to drop a learner",
+      [&]() -> std::string {
+        const plan::Quorum quorum = survey_etcd(operation);
+        if (quorum.healthy() == 0) return "no member is healthy";
+        for (const RosterEntry& node : operation.cluster().controllers()) {
+          const EtcdMember* member = quorum.member_of(node);
+          if (member == nullptr || !member->learner) continue;
+          change_members(operation, quorum, {Kind::remove, member->id});
+          return "it is still listed";
+        }
+        return "";
+      },
+      wait);
+}
+
+// Null unless the node votes.
+std::optional<plan::Quorum> with_vote_of(Operation& operation, const RosterEntry& node, const Wait& wait) {
+  std::optional<plan::Quorum> quorum;
+  operation.wait_for(
+      "etcd", [&] { return quorum.emplace(survey_etcd(operation)).healthy() > 0 ? "" : "no member is healthy"; }, wait);
+  const EtcdMember* member = quorum->member_of(node);
+  return member != nullptr && !member->learner ? quorum : std::nullopt;
+}
+
+EtcdBootstrap add_learner(Operation& operation, const RosterEntry& node, const Endpoint& peer) {
+  EtcdBootstrap joining;
+  operation.wait_for("etcd to take a learner",
+                     [&]() -> std::string {
+                       const plan::Quorum quorum = survey_etcd(operation);
+                       const EtcdMember* own = quorum.member_of(node);
+                       if (own == nullptr) {
+                         if (std::string refusal = quorum.refusal_to_add(); !refusal.empty()) return refusal;
+                         change_members(operation, quorum, {Kind::add_learner, "", peer});
+                         return "it is not listed yet";
+                       }
+                       joining.member = own->id;
+                       for (const EtcdMember& member : quorum.members()) {
+                         joining.peer_urls[&member == own        ? node.name
+                                           : member.name.empty() ? member.id
+                                                                 : member.name] =
+                             "https://" + member.peer.value().str();
+                       }
+                       return "";
+                     },
+                     {.pace = 100ms});
+  return joining;
+}
+
+void learn_and_promote(Operation& operation, const RosterEntry& node) {
+  const Endpoint peer{node.addresses.front(), operation.spec.etcd.peer_port};
+  operation.say(node.name, "joining etcd as a learner");
+  const EtcdBootstrap joining = add_learner(operation, node, peer);
+  operation.retry("its agent", [&] { operation.agents().bootstrap_etcd(node, joining); });
+  deliver(operation, node, {component::kEtcd}, Trial::no);
+
+  operation.say(node.name, "catching up with etcd");
+  operation.wait_for("it to catch up",
+                     [&]() -> std::string {
+                       const plan::Quorum quorum = survey_etcd(operation);
+                       const EtcdMember* member = quorum.member_of(node);
+                       if (member == nullptr) return "it is not listed";
+                       if (!member->learner) return member->healthy ? "" : "it is not healthy";
+                       if (std::string awaited = awaited_by(node, operation.agents().status(node), {component::kEtcd});
+                           !awaited.empty())
+                         return awaited;
+                       if (std::string refusal = quorum.refusal_to_add(); !refusal.empty()) return refusal;
+                       change_members(operation, quorum, {Kind::promote, member->id, peer});
+                       return "it is still a learner";
+                     },
+                     {.pace = 100ms});
+}
+
+}  // namespace
+
+void bootstrap_etcd(Operation& operation, const Step& step) {
+  operation.say(step.target, "founding etcd");
+  const Cluster cluster = operation.cluster();
+  const std::vector<RosterEntry> controllers = cluster.controllers();
+  const EtcdBootstrap bootstrap = render::etcd_bootstrap(operation.spec, cluster);
+  operation.for_each(controllers.size(), [&](size_t i) {
+    operation.retry(controllers[i].name, [&] { operation.agents().bootstrap_etcd(controllers[i], bootstrap); });
+  });
+
+  StringMap members;
+  operation.wait_for("etcd", [&]() -> std::string {
+    watch_components(operation);
+    members.clear();
+    for (const EtcdMember& member : operation.agents().etcd(controllers.front()).members) {
+      // A member has a name once it has joined.
+      if (!member.name.empty()) members[member.name] = member.id;
+    }
+    return members.size() == controllers.size() ? "" : "not every member has joined";
+  });
+  operation.record([&](Cluster& record) { record.etcd_members = members; });
+}
+
+void snapshot_etcd(Operation& operation, const Step& step) {
+  operation.say(step.target, "saving a snapshot of etcd");
+  std::string path;
+  operation.retry("the snapshot", [&] { path = operation.agents().snapshot_etcd(operation.node(step.target)); });
+  operation.say(step.target, "saved " + path);
+}
+
+void join_etcd(Operation& operation, const Step& step) {
+  const RosterEntry node = operation.node(step.target);
+  remove_learners(operation, {});
+  if (!with_vote_of(operation, node, {})) {
+    deliver(operation, node, {}, Trial::no);
+    stop_components(operation, node, {component::kEtcd}, Trial::no);
+    try {
+      learn_and_promote(operation, node);
+    } catch (Error& error) {
+      remove_learners(operation, kUndoing);
+      // A promotion may have taken effect though its reply was lost. A voter's etcd must go on running.
+      if (with_vote_of(operation, node, kUndoing)) throw;
+      stop_components(operation, node, {component::kEtcd}, Trial::no);
+      error.add_context("its join was undone");
+      throw;
+    }
+  }
+  const auto quorum = with_vote_of(operation, node, {});
+  if (!quorum) throw Error(ErrorKind::conflict, "it is no longer a member of etcd");
+  record_members(operation, *quorum);
+  operation.say(node.name, "a member of etcd");
+}
+
+void leave_etcd(Operation& operation, const Step& step) {
+  const RosterEntry node = operation.node(step.target);
+  await_other_apiserver(operation, node);
+  operation.say(node.name, "stopping its control plane");
+  stop_components(operation, node, component::kApiAndItsClients, Trial::no);
+  remove_member(operation, node);
+  stop_components(operation, node, {component::kEtcd}, Trial::no);
+}
+
+void update_etcd(Operation& operation, const Step& step) {
+  const RosterEntry node = operation.node(step.target);
+  make_way_for_restart(operation, node);
+  try_out(operation, node, step.components);
+}
+
+}  // namespace slipway::engine

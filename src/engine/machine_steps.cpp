@@ -1,0 +1,92 @@
+// The steps that put a machine into the roster, and take it out again.
+#include "base/encoding.h"
+#include "engine/drain.h"
+#include "engine/members.h"
+#include "engine/steps.h"
+#include "render/certificates.h"
+
+namespace slipway::engine {
+namespace {
+
+RosterEntry roster_entry(const Spec& spec, const Machine& machine, const std::string& public_key) {
+  const NodeGroup& group = group_named(spec, group_of(machine.name));
+  RosterEntry entry{machine.name, sha256_hex(public_key).substr(0, 12), group.name, group.role, {}, public_key};
+  for (const Cidr& services : spec.network.service_cidrs) {
+    const auto address = of_family(machine.addresses, services.family());
+    if (!address) throw Error(ErrorKind::failed, "its machine has no {} address", family_name(services.family()));
+    entry.addresses.push_back(*address);
+  }
+  return entry;
+}
+
+// The roster goes last, so that a removal which is interrupted is found and finished.
+void strike_off(Operation& operation, const std::string& name) {
+  operation.retry("the API", [&] { operation.kubernetes().remove_node(name); });
+  operation.record([&](Cluster& cluster) {
+    std::erase_if(cluster.roster, [&](const RosterEntry& entry) { return entry.name == name; });
+    cluster.marks.erase(name);
+    std::erase(cluster.surge, name);
+    std::erase(cluster.hooks_owed, name);
+  });
+}
+
+}  // namespace
+
+void create_machine(Operation& operation, const Step& step) {
+  operation.say(step.target, "making the machine");
+  operation.machines().create(operation.spec, step.target);
+}
+
+void start_machine(Operation& operation, const Step& step) {
+  operation.say(step.target, "starting the machine");
+  operation.machines().start(step.target);
+  const Cluster cluster = operation.cluster();
+  const RosterEntry* entry = cluster.find_node(step.target);
+  if (entry == nullptr) return;
+  if (operation.machines().public_key(step.target) != entry->public_key) {
+    throw Error(ErrorKind::failed, "the machine runs, but it is blank: it does not have the node's key")
+        .next("`slipway apply` removes the old node, and makes a new one of it");
+  }
+  operation.retry("its agent", [&] { operation.agents().status(*entry); });
+}
+
+void enroll_node(Operation& operation, const Step& step) {
+  const std::string& node = step.target;
+  operation.say(node, "enrolling");
+  const RosterEntry entry =
+      roster_entry(operation.spec, operation.machines().describe(node), operation.machines().public_key(node));
+  const CertificateProfile profile = render::certificates(render::issuing_policy(operation.spec), entry).front();
+  const Cluster cluster = operation.cluster();
+  operation.machines().enrol({cluster.id, node, cluster.authorities.at(authority::kOperators),
+                              operation.world.pki.issue(operation.keys(), profile, entry.public_key)});
+  const bool surge =
+      parse_integer(node.substr(entry.group.size() + 1)) > group_named(operation.spec, entry.group).count;
+  operation.record([&](Cluster& record) {
+    if (record.find_node(node) != nullptr) return;
+    record.roster.insert(std::ranges::lower_bound(record.roster, node, {}, &RosterEntry::name), entry);
+    if (surge) record.surge.push_back(node);
+  });
+}
+
+void forget_node(Operation& operation, const Step& step) {
+  const RosterEntry node = operation.node(step.target);
+  operation.say(node.name, "removing the lost node");
+  if (node.role == Role::controller) remove_member(operation, node);
+  // One that was only declared lost may still run, and must not come back.
+  if (operation.request.options.remove == node.name) operation.machines().destroy(node.name);
+  strike_off(operation, node.name);
+  operation.say(node.name, "removed");
+}
+
+void remove_node(Operation& operation, const Step& step) {
+  const Cluster cluster = operation.cluster();
+  const bool is_node = cluster.find_node(step.target) != nullptr;
+  if (cluster.etcd_members.contains(step.target)) throw Error(ErrorKind::conflict, "it is still a member of etcd");
+  if (is_node) drain_for_a_turn(operation, step.target);
+  operation.say(step.target, "deleting the machine");
+  operation.machines().destroy(step.target);
+  if (is_node) strike_off(operation, step.target);
+  operation.say(step.target, "removed");
+}
+
+}  // namespace slipway::engine

@@ -1,0 +1,105 @@
+#include "engine/observe.h"
+
+#include <set>
+
+namespace slipway::engine {
+namespace {
+
+// Runs a call whose failure is itself an answer, and returns the reason.
+std::string failure_of(const std::function<void()>& call) {
+  try {
+    call();
+    return "";
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::locked) throw;
+    return error.what();
+  }
+}
+
+bool is_on(const Observed& observed, const std::string& name) {
+  const auto node = observed.nodes.find(name);
+  return observed.network_running && node != observed.nodes.end() && node->second.machine->running;
+}
+
+}  // namespace
+
+Observed observe(Operation& operation) {
+  const Cluster cluster = operation.cluster();
+  if (cluster.id.empty()) return {};
+  Observed observed = operation.machines().observe();
+  if (!observed.network_running) return observed;
+
+  std::vector<EtcdView> views(cluster.roster.size());
+  operation.for_each(cluster.roster.size() + 1, [&](size_t turn) {
+    if (turn == 0) {
+      if (cluster.created) failure_of([&] { observed.objects = operation.kubernetes().nodes(); });
+      return;
+    }
+    const RosterEntry& entry = cluster.roster[turn - 1];
+    if (!is_on(observed, entry.name)) return;
+    ObservedNode& node = observed.nodes.at(entry.name);
+    node.unreachable = failure_of([&] { node.state = operation.agents().state(entry); });
+    if (!node.state) {
+      failure_of([&] { node.blank = operation.machines().public_key(entry.name) != entry.public_key; });
+    } else if (cluster.created && node.state->status.runs(component::kEtcd)) {
+      failure_of([&] { views[turn - 1] = operation.agents().etcd(entry); });
+    }
+  });
+  std::erase_if(views, [](const EtcdView& view) { return view.members.empty(); });
+  observed.etcd = std::move(views);
+  return observed;
+}
+
+void fence_agents(Operation& operation) {
+  const Cluster cluster = operation.cluster();
+  if (cluster.roster.empty()) return;
+  const Observed machines = operation.machines().observe();
+  for (int round = 0; round < 2; ++round) {
+    const Fence own = operation.world.store.fence();
+    std::vector<Fence> seen(cluster.roster.size(), own);
+    operation.for_each(seen.size(), [&](size_t i) {
+      if (is_on(machines, cluster.roster[i].name))
+        failure_of([&] { seen[i] = operation.agents().fence(cluster.roster[i]); });
+    });
+    if (std::ranges::count(seen, own) == std::ssize(seen)) return;
+    // The store was put back from a copy. Had the lock been lost instead, this would throw.
+    operation.world.store.raise_fence_above(std::ranges::max(seen, {}, &Fence::epoch).epoch);
+  }
+  throw Error(ErrorKind::locked, "another copy of this store is being used on cluster {} right now", cluster.name);
+}
+
+Strings cautions(Operation& operation, const Plan& plan, const Observed& observed) {
+  const Cluster cluster = operation.cluster();
+  Strings drained;
+  Strings removed;
+  for (const Step& step : plan.steps) {
+    if (step.disruptive && cluster.roster.size() > 1) drained.push_back(step.target);
+    if (step.deletes) removed.push_back(step.target);
+  }
+  Strings found;
+  if (!drained.empty()) {
+    const std::string failure = failure_of([&] { found = operation.kubernetes().cautions(drained, removed); });
+    if (!failure.empty()) found.push_back("the pods to be drained could not be checked: " + failure);
+  }
+
+  const Version& wanted = operation.spec.kubernetes.version;
+  std::set<std::string> doomed;
+  for (const RosterEntry& node : cluster.controllers()) {
+    const auto seen = observed.nodes.find(node.name);
+    if (seen == observed.nodes.end() || !seen->second.state || !seen->second.state->config) continue;
+    const Component* api = seen->second.state->config->find(component::kApiserver);
+    if (api == nullptr || Version::parse(api->version)->minor >= wanted.minor) continue;
+    const std::string failure = failure_of([&] {
+      for (const auto& [name, release] : operation.agents().doomed_apis(node)) {
+        if (Version::parse(release + ".0").value_or(Version{99}) > wanted) continue;
+        doomed.insert(fmt::format("{} is still in use, and Kubernetes {} removes it", name, release));
+      }
+    });
+    if (!failure.empty())
+      found.push_back(fmt::format("{} could not say which APIs are in use: {}", node.name, failure));
+  }
+  found.insert(found.end(), doomed.begin(), doomed.end());
+  return found;
+}
+
+}  // namespace slipway::engine

@@ -1,0 +1,26 @@
+// Giving a node its next config, proving that it works, and putting the last one back if it does not.
+#pragma once
+
+#include "engine/operation.h"
+
+namespace slipway::engine {
+
+NodeState state_of(Operation& operation, const RosterEntry& node);
+
+// The spec's config, with only `components` started or restarted.
+void deliver(Operation& operation, const RosterEntry& node, const Strings& components, Trial trial);
+// Returns once their processes have ended. It needs no spec, so it serves for a node that has left it.
+void stop_components(Operation& operation, const RosterEntry& node, const Strings& components, Trial trial);
+
+// Returns once the components answer their health checks and, if they are the node's own, a pod runs on it and reaches
+// a Service.
+void prove(Operation& operation, const RosterEntry& node, const Strings& components);
+
+// Ends a trial with the previous config. Returns false, having done nothing, where that would be the greater harm.
+bool put_back(Operation& operation, const RosterEntry& node);
+
+// Delivers, proves and keeps; or puts back, and throws. `then` is a last part of the proof.
+void try_out(Operation& operation, const RosterEntry& node, const Strings& components,
+             const std::function<void()>& then = {});
+
+}  // namespace slipway::engine

@@ -1,0 +1,219 @@
+#include "driver.h"
+
+#include "engine/engine.h"
+#include "engine/execute.h"
+#include "model/layout.h"
+#include "ports.h"
+#include "render/manifests.h"
+#include "render/node.h"
+
+namespace slipway::sim {
+namespace {
+
+void toggle(ExtraArgs& flags, const std::string& name) {
+  if (flags.erase(name) == 0) flags[name] = {"true"};
+}
+
+std::vector<ExtraArgs*> flags_of(Spec& spec) {
+  return {&spec.api_server.extra_args, &spec.etcd.extra_args, &spec.kubelet.extra_args, &spec.scheduler.extra_args};
+}
+
+std::string any_host(World& world) {
+  return std::next(world.hosts.begin(), world.clock.below(world.hosts.size()))->first;
+}
+
+void fail_a_host(World& world) {
+  if (world.hosts.empty()) return;
+  const std::string name = any_host(world);
+  const bool dies = world.clock.chance(50);
+  world.note(name + (dies ? " DIES" : " IS CUT OFF"));
+  (dies ? world.hosts[name].on : world.hosts[name].cut_off) = !dies;
+}
+
+void mend_hosts(World& world) {
+  for (auto& [name, host] : world.hosts) {
+    host.cut_off = false;
+    if (!host.on) world.boot(name);
+  }
+  world.clock.sleep(5s);
+}
+
+// Only where the rest can do without it: losing etcd's majority is for a restore to mend.
+void lose_a_disk(World& world) {
+  const std::string name = any_host(world);
+  if (!world.hosts[name].etcd_data.empty() && world.voters() < 3) return;
+  world.note(name + " LOSES ITS DISK");
+  world.hosts[name] = {world.hosts[name].address, fmt::format("key {}", ++world.serial)};
+  if (world.clock.chance(50)) world.hosts.erase(name);
+}
+
+Chaos random_chaos(World& world) {
+  Scheduler& dice = world.clock;
+  Chaos chaos{.lost_percent = dice.chance(40) ? 4 : 0, .peer_ports_blocked = dice.chance(8)};
+  const int kind = dice.below(10);
+  if (kind < 3) chaos.crash_at_write = dice.below(60);
+  if (kind >= 3 && kind < 7) chaos.crash_at_call = dice.below(350);
+  if (kind == 7) chaos.interrupt_at_write = dice.below(60);
+  if (dice.chance(35)) {
+    chaos.before_each_step = [&world] {
+      if (world.clock.chance(10)) fail_a_host(world);
+    };
+  }
+  return chaos;
+}
+
+engine::Request random_request(World& world, const Spec& spec) {
+  engine::Request request{spec};
+  if (!world.record || !world.record->created) return request;
+  request.options.skip_unreachable = world.clock.chance(60);
+  request.options.upgrade_agents = world.clock.chance(10);
+  if (world.clock.chance(10)) request.options.only = spec.node_groups.front().name;
+  if (world.clock.chance(8)) request.options.skip = {world.record->roster.front().name};
+  return request;
+}
+
+void check_matches(World& world, const Spec& spec) {
+  const Cluster& record = *world.record;
+  const std::vector<WantedNode> wanted = wanted_nodes(spec);
+  world.require(world.hosts.size() == wanted.size() && record.roster.size() == wanted.size(),
+                "a machine is orphaned or missing");
+  world.require(world.objects.size() == wanted.size(), "a Node is orphaned or missing");
+  world.require(
+      world.members.size() == record.controllers().size() &&
+          std::ranges::all_of(world.members,
+                              [&](const EtcdMember& member) { return !member.learner && world.is_alive(member); }),
+      "etcd's members are not the controllers");
+  world.require(world.api_backends.size() == world.members.size(), "clients are not sent to the controllers");
+  world.require(world.manifests[render::identity_of(render::controllers_manifest(record))] ==
+                    render::controllers_manifest(record),
+                "agents are not sent to the controllers");
+  world.require(record.history.back().outcome == Outcome::applied && record.surge.empty() && record.hooks_owed.empty(),
+                "the record is not closed");
+  if (!world.violations.empty()) return;
+  for (const auto& [name, group] : wanted) {
+    const Host& host = world.hosts.at(name);
+    world.require(!host.previous && host.config == render::node_config(spec, record, *record.find_node(name)),
+                  name + " does not run the spec");
+    NodeObject object = world.objects.at(name);
+    object.state.labels.erase(layout::kVersionLabel);
+    world.require(Marks{object.state.labels, object.taints} == render::marks(spec, *group),
+                  name + " has other labels or taints");
+    world.require(object.cordoned == world.cordoned_by_operator.contains(name),
+                  name + " is not cordoned as the operator had it");
+  }
+}
+
+}  // namespace
+
+Spec first_spec(int controllers, int workers) {
+  Spec spec{.name = "sim", .kubernetes = {{1, 32, 3}}};
+  spec.etcd.version = {3, 4, 23};
+  spec.containerd.version = {1, 6, 20};
+  spec.node_groups = {{"control", Role::controller, controllers}, {"workers", Role::worker, workers}};
+  for (const std::string& point : hook_points())
+    spec.hooks.push_back({lower(point), static_cast<HookPoint>(spec.hooks.size()), "", {"true"}});
+  return spec;
+}
+
+void edit_at_random(Spec& spec, Scheduler& dice) {
+  NodeGroup& controllers = spec.node_groups.front();
+  NodeGroup& workers = spec.node_groups.back();
+  const std::vector<std::function<void()>> edits = {
+      [&] {
+        controllers.count = std::array{1, 3, 3, 5}.at(dice.below(4));
+      },
+      [&] { controllers.count = controllers.count == 3 ? 1 : 3; },
+      [&] { controllers.name = controllers.name == "control" ? "next" : "control"; },
+      [&] { workers.count = dice.below(4); },
+      [&] { workers.name = workers.name == "workers" ? "pool" : "workers"; },
+      [&] { ++spec.kubernetes.version.minor; },
+      [&] { ++spec.kubernetes.version.minor; },
+      [&] { ++spec.kubernetes.version.patch; },
+      [&] {
+        spec.etcd.version =
+            spec.etcd.version->minor == 4 ? Version{3, 5, 26} : Version{3, 6, spec.etcd.version->patch + 1};
+      },
+      [&] { ++spec.containerd.version->patch; },
+      [&] { toggle(*flags_of(spec).at(dice.below(4)), "harmless"); },
+      [&] { toggle(spec.etcd.extra_args, "harmless"); },
+      [&] { toggle(*flags_of(spec).at(dice.below(4)), kFatalFlag); },
+      [&] {
+        workers.labels = {{"label" + std::to_string(dice.below(3)), std::to_string(dice.below(2))}};
+      },
+      [&] {
+        spec.rollout = {1 + dice.below(2), dice.below(2)};
+      },
+  };
+  edits.at(dice.below(edits.size()))();
+}
+
+Result run(World& world, engine::Request request, Chaos chaos) {
+  world.chaos = std::move(chaos);
+  world.writes = world.calls = 0;
+  world.crashed = false;
+  world.out_of_service.clear();
+  world.most_out_of_service = 0;
+  request.patience = 15s;
+  Result result = Result::done;
+  world.note(request.command.empty() ? "==== apply" : "==== roll");
+  try {
+    with_ports(world, [&](const ports::World& ports) {
+      const auto operation = engine::begin(ports, request);
+      if (request.command.empty()) return engine::apply(*operation, engine::make_plan(*operation));
+      const Plan plan = engine::make_roll_plan(*operation);
+      engine::refuse_blockers(plan);
+      engine::execute(*operation, plan);
+    });
+  } catch (const Error& error) {
+    world.note(fmt::format("==== {}", error.what()));
+    result = error.kind() == ErrorKind::invalid ? Result::refused : Result::failed;
+  } catch (const Crash&) {
+    world.note("==== CRASH");
+    result = Result::crashed;
+  }
+  world.chaos = {};
+  world.crashed = false;
+  const RolloutSpec& limits = request.spec.rollout;
+  world.require(result != Result::done ||
+                    std::cmp_less_equal(world.most_out_of_service, limits.max_unavailable + limits.max_surge),
+                "too many nodes were drained at once");
+  return result;
+}
+
+void finish(World& world, const Spec& spec) {
+  mend_hosts(world);
+  world.require(run(world, {spec}) == Result::done, "a calm apply did not finish");
+  if (!world.violations.empty()) return;
+  with_ports(world, [&](const ports::World& ports) {
+    world.require(engine::make_plan(*engine::begin(ports, {spec})).steps.empty(), "the next plan is not empty");
+  });
+  check_matches(world, spec);
+}
+
+void live(World& world) {
+  Scheduler& dice = world.clock;
+  Spec spec = first_spec(dice.chance(70) ? 3 : 1, dice.below(3));
+  run(world, {spec}, random_chaos(world));
+  finish(world, spec);
+
+  for (int round = 0; round < 3 && world.violations.empty(); ++round) {
+    if (const std::string name = any_host(world); dice.chance(25)) {
+      world.objects[name].cordoned = true;
+      world.cordoned_by_operator.insert(name);
+    }
+    if (dice.chance(20)) lose_a_disk(world);
+    if (dice.chance(12)) run(world, {.spec = spec, .command = {"patch"}}, random_chaos(world));
+    for (int attempt = 0; attempt < 3; ++attempt) {
+      for (int edits = attempt == 0 ? 1 + dice.below(3) : dice.below(2); edits > 0; --edits) edit_at_random(spec, dice);
+      if (dice.chance(15)) fail_a_host(world);
+      run(world, random_request(world, spec), random_chaos(world));
+      // An edit that was refused is dropped.
+      spec = world.revisions.at(world.record->revision);
+      if (dice.chance(50)) mend_hosts(world);
+    }
+    for (ExtraArgs* flags : flags_of(spec)) flags->erase(kFatalFlag);
+    finish(world, spec);
+  }
+}
+
+}  // namespace slipway::sim

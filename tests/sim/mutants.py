@@ -1,0 +1,60 @@
+"""Plants one bug at a time in a copy of the planner and the engine, and fails unless the simulation catches each."""
+
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+
+# What goes wrong, the file, and the text that is replaced.
+MUTANTS = [
+    ("a member restarts with another down", "plan/quorum.cpp", "voters() == 1 || up >= majority(voters())", "up < 99"),
+    ("a member leaves with another down", "plan/quorum.cpp", "up >= majority(voters() - 1)", "up < 99"),
+    ("only the plan checks quorum", "engine/etcd_steps.cpp", "make_way_for_restart(operation, node);", ""),
+    ("the leader is removed as it leads", "engine/members.cpp", "!member.leader ||", "true ||"),
+    ("a failed join stops a voter", "engine/etcd_steps.cpp", "if (with_vote_of(operation, node, kUndoing)) throw;", ""),
+    ("unreachable is taken for absent", "plan/subjects.cpp", "!seen.machine || seen.blank", "!seen.state"),
+    ("kubelets pass a skipped apiserver", "plan/rollout.cpp", "!must_wait_for_apiservers()", "true"),
+    ("an interrupted trial is ignored", "plan/rollout.cpp", "|| !node->state->previous", "|| true"),
+    ("the last apiserver is stopped", "engine/members.cpp", "if (others.empty()) return;", "return;"),
+    ("a kubelet crosses a minor undrained", "engine/node_steps.cpp", "if (step.disruptive)", "if (false)"),
+    ("a cordon is forgotten after a crash", "plan/rollout.cpp", "&& object->second.borrowed", "&& false"),
+    ("a stray machine is not removed", "plan/subjects.cpp", "!named_.contains(name)", "false"),
+]
+
+
+def simulate(copy):
+    """The first violation, or None."""
+    subprocess.run(["ninja", "-C", copy / "build", "sim"], check=True, stdout=subprocess.DEVNULL, timeout=1800)
+    command = [copy / "build/tests/sim/sim", "--gtest_fail_fast", "--gtest_brief=1"]
+    result = subprocess.run(command, capture_output=True, text=True, timeout=1800)
+    if result.returncode == 0:
+        return None
+    found = re.search("VIOLATION: (.*)", result.stdout)
+    assert found, f"the simulation failed without a violation:\n{result.stdout}{result.stderr}"
+    return found[1]
+
+
+def main():
+    missed = 0
+    with tempfile.TemporaryDirectory() as folder:
+        copy = Path(shutil.copytree(ROOT, Path(folder, "slipway"), ignore=shutil.ignore_patterns("build", ".git")))
+        subprocess.run(["cmake", "--preset", "release"], cwd=copy, check=True, stdout=subprocess.DEVNULL, timeout=300)
+        assert simulate(copy) is None, "the simulation fails with no bug planted"
+        for name, file, old, new in MUTANTS:
+            source = copy / "src" / file
+            original = source.read_text()
+            assert original.count(old) == 1, f"{file} must have {old!r} once"
+            source.write_text(original.replace(old, new))
+            violation = simulate(copy)
+            source.write_text(original)
+            print(f"{name}: {'caught: ' + violation if violation else 'MISSED'}", flush=True)
+            missed += violation is None
+    return 1 if missed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,74 @@
+// SEEDS=17 replays one seed and prints all that happened; SEEDS=1000-2000 runs others than the fixed set.
+#include <gmock/gmock.h>
+
+#include "driver.h"
+
+namespace slipway::sim {
+namespace {
+
+constexpr const char* kFixedSeeds = "1-120";
+
+std::string story(const World& world) {
+  const auto first =
+      std::ranges::find_if(world.trace, [](const std::string& line) { return contains(line, "VIOLATION"); });
+  return join(
+      {first - std::min<ptrdiff_t>(first - world.trace.begin(), 25), first + (first == world.trace.end() ? 0 : 1)},
+      "\n");
+}
+
+TEST(Seeds, nothing_is_ever_violated) {
+  const char* chosen = std::getenv("SEEDS");
+  const Strings range = split(chosen != nullptr ? chosen : kFixedSeeds, '-');
+  for (int64_t seed = parse_integer(range.front()).value(); seed <= parse_integer(range.back()).value(); ++seed) {
+    World world(seed, {});
+    live(world);
+    if (range.size() == 1) fmt::print("{}\n", join(world.trace, "\n"));
+    ASSERT_TRUE(world.violations.empty()) << "SEEDS=" << seed << "\n" << story(world);
+  }
+}
+
+TEST(Seeds, a_seed_replays_exactly) {
+  World first(7, {});
+  World second(7, {});
+  live(first);
+  live(second);
+  EXPECT_GT(first.trace.size(), 100U);
+  EXPECT_TRUE(first.trace == second.trace);
+}
+
+// Kills the change from one spec to the other at each write to the store or the journal in turn.
+void crash_everywhere(const std::optional<Spec>& from, const Spec& to) {
+  World before(1, {});
+  if (from) finish(before, *from);
+  int write = 0;
+  for (Result result = Result::crashed; result == Result::crashed; ++write) {
+    World world(write, before);
+    world.clock.sleep(before.clock.now());
+    result = run(world, {to}, {.crash_at_write = write});
+    finish(world, to);
+    ASSERT_TRUE(world.violations.empty()) << "after a crash at write " << write << "\n" << story(world);
+    ASSERT_THAT(result, testing::AnyOf(Result::crashed, Result::done));
+  }
+  EXPECT_GT(write, 10);
+}
+
+TEST(Crashes, of_a_creation) { crash_everywhere({}, first_spec(3, 1)); }
+TEST(Crashes, of_growth) { crash_everywhere(first_spec(1, 0), first_spec(3, 1)); }
+TEST(Crashes, of_shrinking) { crash_everywhere(first_spec(3, 2), first_spec(1, 1)); }
+
+TEST(Crashes, of_replacing_the_only_controller) {
+  Spec renamed = first_spec(1, 0);
+  renamed.node_groups.front().name = "next";
+  crash_everywhere(first_spec(1, 0), renamed);
+}
+
+TEST(Crashes, of_an_upgrade_with_surge) {
+  Spec newer = first_spec(3, 2);
+  newer.kubernetes.version = {1, 33, 4};
+  newer.etcd.version = {3, 5, 26};
+  newer.rollout.max_surge = 1;
+  crash_everywhere(first_spec(3, 2), newer);
+}
+
+}  // namespace
+}  // namespace slipway::sim

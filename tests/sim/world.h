@@ -1,0 +1,116 @@
+// Simulated machines, etcd and Kubernetes, with what must hold of them whatever Slipway does.
+//
+// They allow more than the real ones do, so that it is Slipway's own care that is tested.
+#pragma once
+
+#include <set>
+
+#include "base/error.h"
+#include "model/observed.h"
+#include "scheduler.h"
+
+namespace slipway::sim {
+
+// A component with this flag keeps crashing.
+constexpr const char* kFatalFlag = "fatal";
+
+// The death of the engine's process. It is no Error, so nothing in the engine catches it.
+struct Crash {};
+
+struct Process {
+  Strings inputs;
+  Version version;
+  Duration up_at{};
+  bool crashes = false;
+};
+
+struct Host {
+  IpAddress address;
+  std::string key;
+  bool on = true;
+  bool cut_off = false;
+  bool enrolled = false;
+  int boots = 0;
+  std::set<std::string> staged;
+  std::string agent = "first build";
+  std::optional<NodeConfig> config;
+  std::optional<NodeConfig> previous;
+  std::map<std::string, Process> processes;
+  std::optional<EtcdBootstrap> etcd_command;
+  std::string etcd_data;  // the id of the member that it belongs to
+};
+
+struct NodeObject {
+  KubeNode state;
+  std::vector<Taint> taints;
+  bool cordoned = false;
+  int pods = 0;
+};
+
+// Plain values, so that a test can copy a world and run on from there many times.
+struct State {
+  std::map<std::string, Host> hosts;
+  std::vector<Endpoint> api_backends;
+  std::vector<EtcdMember> members;
+  int etcd_minor = 0;  // of its data, which only goes up
+  std::map<std::string, NodeObject> objects;
+  std::set<std::string> cordoned_by_operator;
+  std::map<std::string, std::string> manifests;
+  int serial = 0;
+
+  std::optional<Cluster> record;
+  std::map<int, Spec> revisions;
+  std::optional<ClusterKeys> keys;
+};
+
+// What goes wrong during one run of the engine.
+struct Chaos {
+  int crash_at_write = -1;  // of the store or the journal
+  int crash_at_call = -1;
+  int interrupt_at_write = -1;
+  int lost_percent = 0;
+  bool peer_ports_blocked = false;
+  std::function<void()> before_each_step;
+};
+
+class World : public State {
+ public:
+  World(uint64_t seed, State state) : State(std::move(state)), clock(seed) {}
+
+  Scheduler clock;
+  Chaos chaos;
+  Strings trace;
+  Strings violations;
+  int writes = 0;
+  int calls = 0;
+  bool crashed = false;
+  std::set<std::string> out_of_service;  // drained by this run, and not yet given back
+  size_t most_out_of_service = 0;
+
+  void note(const std::string& event) { trace.push_back(fmt::format("{:>8} {}", clock.now().count(), event)); }
+  void require(bool holds, const std::string& otherwise);
+
+  // Every call that the engine makes goes through one of these: time passes, and it or its reply may be lost.
+  void travel();
+  void act(const std::string& what, const std::function<void()>& effect);
+  void write();
+
+  // Starts and stops the host's processes to match its config.
+  void reconcile(const std::string& name);
+  void boot(const std::string& name);
+
+  bool serves(const Host& host, const std::string& component) const;
+  const Host* host_of(const EtcdMember& member) const;
+  bool is_alive(const EtcdMember& member) const;
+  size_t voters() const { return std::ranges::count(members, false, &EtcdMember::learner); }
+  bool has_quorum() const;
+  bool has_api() const;
+  // Elects a leader if one is needed, and lets kubelets report.
+  void settle();
+
+ private:
+  void start_etcd(const std::string& name, Host& host);
+  void check_skew();
+};
+
+}  // namespace slipway::sim
