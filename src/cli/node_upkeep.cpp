@@ -5,7 +5,6 @@
 #include "cli/output.h"
 #include "engine/drain.h"
 #include "engine/engine.h"
-#include "engine/execute.h"
 
 namespace slipway::cli {
 namespace {
@@ -49,8 +48,8 @@ bool is_wanted(const Spec& spec, const std::string& node) {
   return std::ranges::count(wanted_nodes(spec), node, &WantedNode::name) > 0;
 }
 
-void take_out(const Arguments& arguments, Target& target, engine::Request request, const std::string& node, bool gone) {
-  request.options = {.skip_unreachable = true, .remove = node, .gone = gone};
+void take_out(const Arguments& arguments, Target& target, engine::Request request, const PlanOptions& removal) {
+  request.options = removal;
   const auto operation = engine::begin(target.workspace.world(), request);
   const Plan steps = engine::make_plan(*operation);
   approve(arguments, target, steps, Consent::named_node);
@@ -61,9 +60,21 @@ int remove(const Arguments& arguments) {
   Target target(arguments);
   const std::string node = target.workspace.node(arguments.text("NODE")).name;
   const engine::Request request = lock_for(arguments, target, "node remove");
-  take_out(arguments, target, request, node, arguments.has("gone"));
+  take_out(arguments, target, request, {.skip_unreachable = true, .remove = node, .gone = arguments.has("gone")});
   return done(arguments, target, node, "removed",
               is_wanted(request.spec, node) ? " The spec still asks for it, so the next apply makes a new one." : "");
+}
+
+// Making the new node is an apply, and that must do no more than was asked for.
+void refuse_other_work(Target& target, const engine::Request& request, const std::string& node) {
+  for (const Step& step : engine::make_plan(*engine::begin(target.workspace.world(), request)).steps) {
+    const bool matters = !step.components.empty() || step.deletes || step.action == Action::run_hook ||
+                         step.action == Action::forget_node;
+    if (step.target == node || !matters) continue;
+    throw Error(ErrorKind::invalid, "the cluster has other changes pending, such as {} {}", action_name(step.action),
+                step.target)
+        .next(fmt::format("finish those first; or run `slipway node remove {}`, and then `slipway apply`", node));
+  }
 }
 
 int replace(const Arguments& arguments) {
@@ -72,15 +83,12 @@ int replace(const Arguments& arguments) {
   engine::Request request = lock_for(arguments, target, "node replace");
   if (!is_wanted(request.spec, node))
     throw Error(ErrorKind::invalid, "the spec no longer asks for {}", node).next("`slipway node remove` removes it");
-  take_out(arguments, target, request, node, true);
+  request.options = {.only = std::string(group_of(node)), .skip_unreachable = true};
+  refuse_other_work(target, request, node);
+  take_out(arguments, target, request, {.skip_unreachable = true, .remove = node, .to_replace = true, .gone = true});
 
-  request.options.skip_unreachable = true;
-  request.options.only = group_of(node);
   const auto operation = engine::begin(target.workspace.world(), request);
-  const Plan steps = engine::make_plan(*operation);
-  // An earlier apply may have left more to do than this one node, and that has not been agreed to.
-  if (std::ranges::any_of(steps.steps, &Step::disruptive)) approve(arguments, target, steps, Consent::ask);
-  engine::apply(*operation, steps);
+  engine::apply(*operation, engine::make_plan(*operation));
   return done(arguments, target, node, "replaced");
 }
 
@@ -94,12 +102,8 @@ int roll(const Arguments& arguments) {
   const auto operation = engine::begin(target.workspace.world(), request);
   const Plan steps = engine::make_roll_plan(*operation);
   approve(arguments, target, steps, Consent::ask);
-  engine::execute(*operation, steps);
+  const Strings nodes = engine::roll(*operation, steps);
   target.progress.finish();
-  Strings nodes;
-  for (const Step& step : steps.steps) {
-    if (step.action == Action::roll_node) nodes.push_back(step.target);
-  }
   print_result(arguments, {{"nodes", nodes}}, fmt::format("Rolled {}.\n", count_of(nodes.size(), "node")));
   return 0;
 }

@@ -35,7 +35,8 @@ SLIPWAY_FIELDS(Taint, key, value, effect)
 SLIPWAY_FIELDS(Marks, labels, taints)
 SLIPWAY_FIELDS(Revision, number, time, who, message, restores, outcome, assets)
 SLIPWAY_FIELDS(Cluster, id, name, revision, written_by, authorities, assets, site, roster, etcd_members, manifests,
-               manifests_tried, marks, surge, hooks_done, hooks_owed, loaded_images, history, created, kubeconfigs)
+               manifests_tried, marks, surge, deleting, hooks_done, hooks_owed, loaded_images, history, created,
+               kubeconfigs)
 SLIPWAY_FIELDS(Fence, epoch, token)
 
 SLIPWAY_FIELDS(HaproxySpec, bind_address, max_connections, connect_timeout, idle_timeout)

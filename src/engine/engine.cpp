@@ -73,7 +73,7 @@ Plan plan_again(Operation& operation, const std::set<std::string>& may_disrupt) 
   std::erase_if(plan.steps, [](const Step& step) { return step.action == Action::record_spec; });
   for (const Step& step : plan.steps) {
     const bool is_surge = step.action == Action::remove_node && !step.deletes;
-    const bool is_drastic = (step.disruptive && !is_surge) || step.action == Action::forget_node;
+    const bool is_drastic = (step.disruptive && !is_surge) || step.deletes || step.action == Action::forget_node;
     if (!is_drastic || may_disrupt.contains(step.target)) continue;
     throw Error(ErrorKind::conflict, "the cluster has changed since the plan was made: {} now needs {}", step.target,
                 action_name(step.action))
@@ -85,7 +85,7 @@ Plan plan_again(Operation& operation, const std::set<std::string>& may_disrupt) 
 void converge(Operation& operation, Plan plan) {
   std::set<std::string> may_disrupt;
   for (const Step& step : plan.steps) {
-    if (step.disruptive || step.action == Action::settle_node || step.action == Action::forget_node)
+    if (step.disruptive || step.deletes || step.action == Action::settle_node || step.action == Action::forget_node)
       may_disrupt.insert(step.target);
   }
   const bool had_steps = !plan.steps.empty();
@@ -151,6 +151,20 @@ Plan make_roll_plan(Operation& operation) {
   Plan plan = plan::plan_roll(operation.spec, operation.cluster(), observed, operation.request.options);
   for (std::string& caution : cautions(operation, plan, {})) plan.warnings.push_back(std::move(caution));
   return plan;
+}
+
+Strings roll(Operation& operation, Plan approved) {
+  refuse_blockers(approved);
+  execute(operation, approved);
+  if (operation.plan_is_stale) {
+    approved = make_roll_plan(operation);
+    refuse_blockers(approved);
+    execute(operation, approved);
+    if (operation.plan_is_stale) throw Error(ErrorKind::failed, "an interrupted change could not be settled");
+  }
+  Strings nodes;
+  for (const Step& step : approved.steps) nodes.push_back(step.target);
+  return nodes;
 }
 
 void refuse_blockers(const Plan& plan) {

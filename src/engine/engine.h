@@ -14,6 +14,9 @@ Plan make_plan(Operation& operation);
 // The same for a roll of one group's nodes, or of all.
 Plan make_roll_plan(Operation& operation);
 
+// Returns the nodes that it rolled.
+Strings roll(Operation& operation, Plan approved);
+
 // Throws if the plan has any.
 void refuse_blockers(const Plan& plan);
 

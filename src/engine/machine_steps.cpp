@@ -19,6 +19,14 @@ RosterEntry roster_entry(const Spec& spec, const Machine& machine, const std::st
   return entry;
 }
 
+void delete_machine(Operation& operation, const std::string& name) {
+  operation.say(name, "deleting the machine");
+  operation.record([&](Cluster& cluster) {
+    if (cluster.find_node(name) != nullptr && !is_one_of(name, cluster.deleting)) cluster.deleting.push_back(name);
+  });
+  operation.machines().destroy(name);
+}
+
 // The roster goes last, so that a removal which is interrupted is found and finished.
 void strike_off(Operation& operation, const std::string& name) {
   operation.retry("the API", [&] { operation.kubernetes().remove_node(name); });
@@ -26,6 +34,7 @@ void strike_off(Operation& operation, const std::string& name) {
     std::erase_if(cluster.roster, [&](const RosterEntry& entry) { return entry.name == name; });
     cluster.marks.erase(name);
     std::erase(cluster.surge, name);
+    std::erase(cluster.deleting, name);
     std::erase(cluster.hooks_owed, name);
   });
 }
@@ -73,7 +82,7 @@ void forget_node(Operation& operation, const Step& step) {
   operation.say(node.name, "removing the lost node");
   if (node.role == Role::controller) remove_member(operation, node);
   // One that was only declared lost may still run, and must not come back.
-  if (operation.request.options.remove == node.name) operation.machines().destroy(node.name);
+  if (step.deletes || is_one_of(node.name, operation.cluster().deleting)) delete_machine(operation, node.name);
   strike_off(operation, node.name);
   operation.say(node.name, "removed");
 }
@@ -83,8 +92,7 @@ void remove_node(Operation& operation, const Step& step) {
   const bool is_node = cluster.find_node(step.target) != nullptr;
   if (cluster.etcd_members.contains(step.target)) throw Error(ErrorKind::conflict, "it is still a member of etcd");
   if (is_node) drain_for_a_turn(operation, step.target);
-  operation.say(step.target, "deleting the machine");
-  operation.machines().destroy(step.target);
+  delete_machine(operation, step.target);
   if (is_node) strike_off(operation, step.target);
   operation.say(step.target, "removed");
 }

@@ -21,6 +21,16 @@ void load_images(Operation& operation, const RosterEntry& node) {
     operation.retry("containerd", [&] { operation.agents().load_image(node, image.sha256); });
 }
 
+void await_dns(Operation& operation, const RosterEntry& node, bool was_drained) {
+  try {
+    operation.retry("DNS", [&] { operation.agents().check_dns(node); }, {.to_the_end = true});
+  } catch (const Error&) {
+    // Pods may have arrived meanwhile, and going back needs a drain as much as going forward did.
+    if (was_drained) drain_for_a_turn(operation, node.name);
+    throw;
+  }
+}
+
 }  // namespace
 
 void stage_assets(Operation& operation, const Step& step) {
@@ -59,6 +69,7 @@ void settle_node(Operation& operation, const Step& step) {
   const RosterEntry node = operation.node(step.target);
   operation.say(node.name, "checking its interrupted change");
   const NodeState state = state_of(operation, node);
+  operation.plan_is_stale = true;
   if (!state.previous) return;
   // Only a roll puts fewer components on trial, and that is always to be undone.
   if (state.config->components.size() >= state.previous->components.size()) {
@@ -72,7 +83,6 @@ void settle_node(Operation& operation, const Step& step) {
     }
   }
   if (!put_back(operation, node)) operation.retry("its agent", [&] { operation.agents().keep_config(node); });
-  operation.plan_is_stale = true;
 }
 
 void update_apiserver(Operation& operation, const Step& step) {
@@ -105,7 +115,7 @@ void update_node(Operation& operation, const Step& step) {
     if (!step.components.empty()) {
       try_out(operation, node, step.components, [&] {
         end_turn(operation, node.name);
-        operation.retry("DNS", [&] { operation.agents().check_dns(node); }, {.to_the_end = true});
+        await_dns(operation, node, step.disruptive);
       });
     }
   } catch (const Error&) {

@@ -77,7 +77,7 @@ Strings cautions(Operation& operation, const Plan& plan, const Observed& observe
     if (step.deletes) removed.push_back(step.target);
   }
   Strings found;
-  if (!drained.empty()) {
+  if (!drained.empty() || !removed.empty()) {
     const std::string failure = failure_of([&] { found = operation.kubernetes().cautions(drained, removed); });
     if (!failure.empty()) found.push_back("the pods to be drained could not be checked: " + failure);
   }

@@ -65,7 +65,7 @@ class Operation {
   // Throws if the operation is to stop at the next safe point.
   void stop_if_asked() const;
 
-  // Set by a step that has undone what the rest of the plan counts on.
+  // Set by a step that may have undone what the rest of the plan counts on.
   std::atomic<bool> plan_is_stale = false;
 
  private:

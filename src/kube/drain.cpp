@@ -67,12 +67,22 @@ std::string ask_to_leave(Client& client, const Json& pod) {
 }  // namespace
 
 Strings Api::evict(const std::string& node) {
+  bool ready = false;
+  const Json object = client_.find("/api/v1/nodes/" + node);
+  for (const Json& condition : dig(object, "/status/conditions")) {
+    ready |= dig_text(condition, "/type") == "Ready" && dig_text(condition, "/status") == "True";
+  }
+  const std::string now = format_timestamp(WallClock::now());
+
   Strings staying;
   client_.list(with_query("/api/v1/pods", "fieldSelector", "spec.nodeName=" + node), [&](const Json& pod) {
     const bool leaving = !dig(pod, "/metadata/deletionTimestamp").is_null();
     const std::string finalizers = finalizers_of(pod);
     // One that is held keeps its name, and a StatefulSet cannot start its successor.
     if (!must_leave(pod) && !(leaving && !finalizers.empty())) return;
+    // Only a kubelet can say that a pod has ended. With none to say it, the pod's time is up when its grace has run
+    // out.
+    if (leaving && !ready && finalizers.empty() && dig_text(pod, "/metadata/deletionTimestamp") < now) return;
     const std::string why = !leaving             ? ask_to_leave(client_, pod)
                             : finalizers.empty() ? "it is stopping"
                                                  : "it is held by the finalizer " + finalizers;

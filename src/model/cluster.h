@@ -109,6 +109,7 @@ struct Cluster {
   Strings manifests_tried;             // any that may have been applied since
   std::map<std::string, Marks> marks;  // by node: all that it may have been given
   Strings surge;                       // nodes that exist only for the length of a rollout
+  Strings deleting;                    // nodes whose machines may be half deleted
   Strings hooks_done;                  // in the upgrade that is under way
   Strings hooks_owed;                  // nodes whose afterNode hooks are still to run
   std::vector<Image> loaded_images;    // from `image load`, oldest first; each is still staged, for nodes to come

@@ -44,7 +44,7 @@ struct Step {
   std::string reason;
   bool disruptive = false;  // to running pods
   Strings components;       // those that it starts or restarts
-  bool deletes = false;     // a node that the operator asked for earlier
+  bool deletes = false;     // a disk that may hold something of the operator's
   // Stages run in turn, and the steps of one run `width` at a time.
   int stage = 0;
   int width = 1;
@@ -63,8 +63,9 @@ struct PlanOptions {
   Strings skip;
   bool upgrade_agents = false;
   bool skip_unreachable = false;
-  std::string remove;  // plan nothing but this node's removal
-  bool gone = false;   // and do not insist that it answers
+  std::string remove;       // plan nothing but this node's removal
+  bool to_replace = false;  // refuse it if no successor could join
+  bool gone = false;        // do not insist that it answers
 };
 
 // "create-machine".

@@ -89,7 +89,7 @@ bool bears_on(const Change& change, const std::string& component, const std::str
                                    {kControllerManager, "kubernetes controllerManager"},
                                    {kScheduler, "kubernetes scheduler"},
                                    {kHaproxy, "discovery"},
-                                   {kContainerd, "containerd"},
+                                   {kContainerd, "containerd assets.overrides[runc] assets.overrides[cni-plugins]"},
                                    {kKubelet, "kubernetes kubelet"},
                                    {kKubeProxy, "kubernetes kubeProxy network.serviceProxy"}};
   if (component == kKubelet && change.field.starts_with("nodeGroups[" + group + "].kubelet")) return true;

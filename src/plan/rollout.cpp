@@ -64,22 +64,32 @@ class Rollout : Stages {
       if (!has_absent_controller()) hooks(HookPoint::after_control_plane);
       start_new_nodes();
       label();
+      // CoreDNS may need new tolerations before a drain can move it, and its pods may need a new image with those.
+      if (changes_taints()) {
+        configure(
+            [&](const Subject& node) { return node.role == Role::worker && !node.due_among(kOfEveryNode).empty(); },
+            false);
+        manifests();
+      }
       update_nodes();
       remove_nodes();
     }
     configure([&](const Subject& node) { return node.role == Role::controller && shrinks_; }, true);
     configure([&](const Subject& node) { return node.role == Role::worker && node.due_among(kOfEveryNode).empty(); },
               members_change_);
-    manifests();
+    if (!changes_taints()) manifests();
     finish();
   }
 
   void removal() {
-    std::erase_if(nodes_, [&](const Subject* node) { return node->name != in_.options.remove; });
+    std::erase_if(nodes_, [&](const Subject* node) {
+      return node->name != in_.options.remove || (node->entry == nullptr && !node->has_machine);
+    });
     settle();
     forget();
     leave_members();
-    remove_nodes();
+    if (in_.options.to_replace && members_change_) refuse("no successor could join", quorum_.refusal_to_add());
+    if (!nodes_.empty() && !nodes_.front()->gone) remove_nodes();
   }
 
   void choose_nodes() {
@@ -117,6 +127,10 @@ class Rollout : Stages {
     if (node.group == nullptr) return false;
     const auto marks = cluster_.marks.find(node.name);
     return node.is_new() || marks == cluster_.marks.end() || marks->second != render::marks(spec_, *node.group);
+  }
+
+  bool changes_taints() const {
+    return std::ranges::any_of(in_.changes, [](const Change& change) { return change.field.ends_with("].taints"); });
   }
 
   bool has_absent_controller() const {
@@ -186,11 +200,12 @@ class Rollout : Stages {
       if (!node->gone) continue;
       shrinks_ = true;
       take_member_of(*node);
-      const bool declared = node->name == in_.options.remove;
+      const bool deletes = node->name == in_.options.remove && node->has_machine;
       add(forget_node, node->name,
-          declared            ? "it is given up for lost"
+          deletes             ? "it does not answer: delete its machine and disk, with no drain"
           : node->has_machine ? "a blank machine has taken its name"
-                              : "its machine is gone");
+                              : "its machine is gone")
+          .deletes = deletes;
     }
   }
 
@@ -217,13 +232,17 @@ class Rollout : Stages {
 
   // Only before the first server moves, so that a resumed upgrade keeps the snapshot that it began with.
   void snapshot() {
-    const auto has_yet_to_move = [&](const std::string& name) {
-      const std::string wanted = cluster_.assets->program(name).version.str();
-      return std::ranges::none_of(all_, [&](const Subject& node) {
-        return node.running(name) != nullptr && node.running(name)->version == wanted;
+    bool moves = false;
+    for (const std::string& name : {kApiserver, kEtcd}) {
+      const Version wanted = cluster_.assets->program(name).version;
+      const bool reached = std::ranges::any_of(all_, [&](const Subject& node) {
+        return node.running(name) != nullptr && node.running(name)->version == wanted.str();
       });
-    };
-    if (!has_yet_to_move(kApiserver) && !has_yet_to_move(kEtcd)) return;
+      if (reached && cluster_.last_good() != nullptr && cluster_.last_good()->assets.program(name).version != wanted)
+        return;
+      moves |= !reached;
+    }
+    if (!moves) return;
     begin(kAllAtOnce);
     for (const Subject* node : nodes_) {
       const EtcdMember* member = member_of(*node);
@@ -403,6 +422,14 @@ class Rollout : Stages {
     }
   }
 
+  bool is_in_cluster(const std::string& machine) const {
+    const std::vector<IpAddress>& addresses = in_.observed.nodes.at(machine).machine->addresses;
+    return in_.observed.objects.contains(machine) ||
+           std::ranges::any_of(quorum_.members(), [&](const EtcdMember& member) {
+             return member.peer && std::ranges::count(addresses, member.peer->address) > 0;
+           });
+  }
+
   void remove_nodes() {
     for (const Role role : {Role::worker, Role::controller}) {
       begin(role == Role::worker ? std::max(1, spec_.rollout.max_unavailable) : 1);
@@ -415,7 +442,12 @@ class Rollout : Stages {
                 : is_node ? count_reason(*node, "it is to be removed") + ": drain it, then delete its machine and disk"
                           : "its machine is no node");
         step.disruptive = is_node || node->surge;
-        step.deletes = is_node && !node->surge;
+        step.deletes = !node->gone && !node->surge;
+        if (node->entry == nullptr && !node->surge && is_in_cluster(node->name)) {
+          plan.blockers.push_back(node->name +
+                                  " is part of the cluster, but not in this store's roster, so the store is out of "
+                                  "date; a spec that lists it takes it back in");
+        }
         shrinks_ = true;
       }
     }

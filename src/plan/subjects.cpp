@@ -79,6 +79,11 @@ class Census {
     subject.has_machine = seen.machine.has_value();
     subject.machine_runs = seen.machine && seen.machine->running;
     if (subject.entry == nullptr) return;
+    if (is_one_of(subject.name, in_.cluster.deleting)) {
+      subject.gone = true;
+      subject.has_machine = subject.machine_runs = false;
+      return;
+    }
     // Unreachable never means absent: only the provider, or the operator, can say that.
     subject.gone =
         !seen.machine || seen.blank || (in_.options.gone && subject.name == in_.options.remove && !seen.state);

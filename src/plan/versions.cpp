@@ -43,7 +43,12 @@ class Releases {
     std::set<Version> versions;
     for (const Subject& subject : subjects_) {
       for (const std::string& name : components) {
-        if (const Component* found = subject.running(name)) versions.insert(*Version::parse(found->version));
+        const Component* found = subject.running(name);
+        // A trial that only ever crashed has moved nothing on, and is about to be undone.
+        const ComponentStatus* status =
+            found != nullptr && subject.state->previous ? subject.state->status.find(name) : nullptr;
+        if (status != nullptr && status->failures > 0) found = subject.state->previous->find(name);
+        if (found != nullptr) versions.insert(*Version::parse(found->version));
       }
     }
     return versions;

@@ -10,7 +10,26 @@ const NodeFile* file_at(const NodeConfig& config, const std::string& path) {
   return found == config.files.end() ? nullptr : &*found;
 }
 
+// The links to programs that change, and are tried out, together with a component.
+Strings companions(const std::string& name) {
+  Strings links;
+  const auto add = [&](const std::string& folder, std::string_view programs) {
+    for (const std::string& program : words(programs)) links.push_back(folder + "/" + program);
+  };
+  if (name == component::kEtcd) add(layout::kBin, "etcdctl etcdutl");
+  if (name == component::kContainerd) {
+    add(layout::kBin, "containerd-shim-runc-v2 ctr runc");
+    add(layout::kCniBin, "bridge host-local portmap loopback");
+  }
+  return links;
+}
+
 bool runs_already(const NodeConfig& current, const NodeConfig& target, const Component& wanted) {
+  for (const std::string& link : companions(wanted.name)) {
+    if (target.links.contains(link) &&
+        (!current.links.contains(link) || current.links.at(link) != target.links.at(link)))
+      return false;
+  }
   const Component* old = current.find(wanted.name);
   return old != nullptr && *old == wanted && std::ranges::all_of(wanted.restart_on, [&](const std::string& path) {
            const NodeFile* file = file_at(target, path);
@@ -27,12 +46,6 @@ ProxyConfig with_backends_of(ProxyConfig proxy, const ProxyConfig& other) {
   return proxy;
 }
 
-// Programs that must be of the same release as a component.
-Strings companions(const std::string& name) {
-  if (name == component::kContainerd) return {"containerd-shim-runc-v2", "ctr"};
-  return name == component::kEtcd ? Strings{"etcdctl", "etcdutl"} : Strings{};
-}
-
 void keep_inputs(const NodeConfig& current, const Component& kept, NodeConfig& blended) {
   for (const std::string& path : kept.restart_on) {
     const NodeFile* old = file_at(current, path);
@@ -40,8 +53,7 @@ void keep_inputs(const NodeConfig& current, const Component& kept, NodeConfig& b
     const auto file = std::ranges::find(blended.files, path, &NodeFile::path);
     (file == blended.files.end() ? blended.files.emplace_back() : *file) = *old;
   }
-  for (const std::string& program : companions(kept.name)) {
-    const std::string link = layout::kBin + "/" + program;
+  for (const std::string& link : companions(kept.name)) {
     blended.links.erase(link);
     if (current.links.contains(link)) blended.links[link] = current.links.at(link);
   }

@@ -1,7 +1,6 @@
 #include "driver.h"
 
 #include "engine/engine.h"
-#include "engine/execute.h"
 #include "model/layout.h"
 #include "ports.h"
 #include "render/manifests.h"
@@ -33,7 +32,7 @@ void fail_a_host(World& world) {
 void mend_hosts(World& world) {
   for (auto& [name, host] : world.hosts) {
     host.cut_off = false;
-    if (!host.on) world.boot(name);
+    if (!host.on && !host.key.empty()) world.boot(name);
   }
   world.clock.sleep(5s);
 }
@@ -70,6 +69,16 @@ engine::Request random_request(World& world, const Spec& spec) {
   if (world.clock.chance(10)) request.options.only = spec.node_groups.front().name;
   if (world.clock.chance(8)) request.options.skip = {world.record->roster.front().name};
   return request;
+}
+
+void remove_a_node(World& world, const Spec& spec) {
+  const std::vector<RosterEntry>& roster = world.record->roster;
+  const PlanOptions options{.skip_unreachable = true, .remove = roster[world.clock.below(roster.size())].name};
+  if (world.clock.chance(50)) {
+    run(world, {spec, options}, random_chaos(world));
+  } else {
+    world.require(run(world, {spec, options}) != Result::failed, "a calm removal failed");
+  }
 }
 
 void check_matches(World& world, const Spec& spec) {
@@ -160,9 +169,7 @@ Result run(World& world, engine::Request request, Chaos chaos) {
     with_ports(world, [&](const ports::World& ports) {
       const auto operation = engine::begin(ports, request);
       if (request.command.empty()) return engine::apply(*operation, engine::make_plan(*operation));
-      const Plan plan = engine::make_roll_plan(*operation);
-      engine::refuse_blockers(plan);
-      engine::execute(*operation, plan);
+      engine::roll(*operation, engine::make_roll_plan(*operation));
     });
   } catch (const Error& error) {
     world.note(fmt::format("==== {}", error.what()));
@@ -202,6 +209,7 @@ void live(World& world) {
       world.cordoned_by_operator.insert(name);
     }
     if (dice.chance(20)) lose_a_disk(world);
+    if (dice.chance(15)) remove_a_node(world, spec);
     if (dice.chance(12)) run(world, {.spec = spec, .command = {"patch"}}, random_chaos(world));
     for (int attempt = 0; attempt < 3; ++attempt) {
       for (int edits = attempt == 0 ? 1 + dice.below(3) : dice.below(2); edits > 0; --edits) edit_at_random(spec, dice);

@@ -50,7 +50,7 @@ class Machines : public ports::Machines {
   }
 
   void destroy(const std::string& name) override {
-    act("destroy " + name, [&] {
+    act("power off " + name, [&] {
       if (!world_.hosts.contains(name)) return;
       const Host& host = world_.hosts.at(name);
       world_.require(std::ranges::count(world_.members, host.etcd_data, &EtcdMember::id) == 0,
@@ -58,8 +58,9 @@ class Machines : public ports::Machines {
       const bool busy =
           world_.serves(host, component::kKubelet) && world_.objects.contains(name) && world_.objects[name].pods > 0;
       world_.require(!busy, name + " was deleted undrained");
-      world_.hosts.erase(name);
+      world_.hosts[name] = {.address = host.address, .on = false};
     });
+    act("delete " + name, [&] { world_.hosts.erase(name); });
   }
 
   void stage(const std::string& name, const std::vector<ports::StagedFile>& files) override {

@@ -34,7 +34,8 @@ def passes_check(cluster):
 
 def test_plan_warns_of_an_api_in_use_that_the_next_minor_removes(cluster):
     cluster.kubectl("get", "--raw=/apis/admissionregistration.k8s.io/v1beta1/validatingadmissionpolicies")
-    warning = "admissionregistration.k8s.io/v1beta1 validatingadmissionpolicies is still in use, and Kubernetes 1.34 removes it"
+    api = "admissionregistration.k8s.io/v1beta1 validatingadmissionpolicies"
+    warning = f"{api} is still in use, and Kubernetes 1.34 removes it"
     assert warning in cluster.plan(kubernetes={"version": "1.34.3"})["warnings"]
 
 
@@ -52,9 +53,7 @@ def test_workers_and_groups_come_and_go(cluster):
 
 
 def test_a_kubelet_config_that_does_not_work_is_put_back(cluster):
-    said = cluster.attempt(
-        code=1, nodeGroups=cluster.groups(workers={"kubelet": {"config": {"cgroupDriver": "nonsense"}}})
-    )
+    said = cluster.attempt(code=1, nodeGroups=cluster.groups(workers={"kubelet": {"config": {"maxPods": -1}}}))
     assert "kubelet on workers-1 cannot start" in said
     cluster.change()
     assert passes_check(cluster)
@@ -117,6 +116,15 @@ def test_a_roll_runs_its_command_and_reboots_each_controller_with_the_leader_las
     assert {name for name, boot in boots().items() if boot != before[name]} == set(rolled) == set(cluster.members())
     assert all(cluster.shell(name, "ls /root") == "a b\n" for name in rolled)
     assert (cluster.cordoned(), cluster.steps()) == (set(), [])
+
+
+def test_a_worker_whose_kubelet_is_dead_is_replaced(cluster):
+    cluster.create(deployment("stuck", 1, terminationGracePeriodSeconds=1))
+    cluster.kubectl("wait", "--for=condition=Available", "deployment/stuck", "--timeout=120s")
+    cluster.shell("workers-1", f"kill -STOP {cluster.pids()['workers-1', 'kubelet']}")
+    cluster.run("node", "replace", "workers-1", "--yes")
+    cluster.kubectl("rollout", "status", "deployment/stuck", "--timeout=120s")
+    cluster.kubectl("delete", "deployment/stuck")
 
 
 def test_nodes_are_replaced_and_removed_whether_they_answer_or_not(cluster):

@@ -144,6 +144,36 @@ TEST_F(Planning, a_lost_controller_is_forgotten_before_its_successor_joins_and_n
   EXPECT_THAT([&] { steps(); }, Fails(ErrorKind::invalid, "no quorum"));
 }
 
+TEST_F(Planning, a_stray_machine_is_deleted_only_with_consent_and_never_if_it_is_in_the_cluster) {
+  const IpAddress address = *IpAddress::parse("172.29.0.99");
+  observed.nodes["other-1"].machine = {"other-1", {address}, true};
+  EXPECT_TRUE(plan("{}").steps.at(0).deletes);
+  EXPECT_EQ(plan("{}").blockers, Strings{});
+  observed.etcd.front().members.push_back({.id = "unknown", .peer = Endpoint{address, 2380}});
+  EXPECT_THAT(plan("{}").blockers, ElementsAre(HasSubstr("the store is out of date")));
+}
+
+TEST_F(Planning, a_resumed_upgrade_takes_no_second_snapshot) {
+  const std::string edit = "{kubernetes: {version: 1.35.0}, etcd: {version: 3.5.26}}";
+  EXPECT_THAT(steps(edit), Contains("snapshot-etcd control-1"));
+  observed.nodes["control-1"].state->config->components.at(1).version = "1.35.0";
+  EXPECT_THAT(steps(edit), Not(Contains(HasSubstr("snapshot"))));
+}
+
+TEST_F(Planning, new_tolerations_reach_coredns_before_any_drain) {
+  const std::string taint = "taints: [{key: a, effect: NoSchedule}]";
+  const Strings found = steps("{kubernetes: {version: 1.35.0}, nodeGroups: [{name: control, " + taint +
+                              "}, {name: workers, " + taint + "}]}");
+  EXPECT_LT(std::ranges::find(found, "apply-manifests demo"), std::ranges::find(found, "update-node control-1!"));
+}
+
+TEST_F(Planning, another_runc_is_tried_out_node_by_node) {
+  cluster.assets->programs.push_back({"runc", {1, 2, 0}, "newer"});
+  const Plan found = make_plan({spec, cluster, observed});
+  EXPECT_EQ(std::ranges::count(found.steps, Action::update_node, &Step::action), 5);
+  EXPECT_EQ(std::ranges::count(found.steps, Action::configure_node, &Step::action), 0);
+}
+
 TEST_F(Planning, refuses_illegal_changes) {
   const StringMap refusals = {{"{kubernetes: {version: 1.36.0}}", "one minor at a time"},
                               {"{kubernetes: {version: 1.33.4}}", "needs a restore"},
