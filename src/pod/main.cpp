@@ -15,7 +15,9 @@ int main(int argc, char** argv) {
   std::signal(SIGTERM, [](int) { ::_exit(0); });
   std::signal(SIGINT, [](int) { ::_exit(0); });
   std::signal(SIGCHLD, SIG_IGN);
-  while (argc == 1) ::pause();
+  if (argc == 1) {
+    while (true) ::pause();
+  }
 
   const std::string verb = argv[1];
   const Strings operands(argv + 2, argv + argc);
