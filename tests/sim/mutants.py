@@ -21,7 +21,7 @@ MUTANTS = [
     ("an interrupted trial is ignored", "plan/rollout.cpp", "|| !node->state->previous", "|| true"),
     ("the last apiserver is stopped", "engine/members.cpp", "if (others.empty()) return;", "return;"),
     ("a kubelet crosses a minor undrained", "engine/node_steps.cpp", "if (step.disruptive)", "if (false)"),
-    ("a cordon is forgotten after a crash", "plan/rollout.cpp", "&& object->second.borrowed", "&& false"),
+    ("a cordon is forgotten after a crash", "plan/rollout_nodes.cpp", "&& object->second.borrowed", "&& false"),
     ("a stray machine is not removed", "plan/subjects.cpp", "!named_.contains(name)", "false"),
 ]
 

@@ -1,0 +1,169 @@
+// The steps of a rollout that add, update and remove nodes.
+#include "base/error.h"
+#include "plan/rollout.h"
+#include "render/node.h"
+
+namespace slipway::plan {
+
+using enum Action;
+using namespace component;
+
+bool Rollout::is_unfinished(const Subject& node) const {
+  const auto object = in_.observed.objects.find(node.name);
+  return !node.is_new() && (is_one_of(node.name, cluster_.hooks_owed) ||
+                            (object != in_.observed.objects.end() && object->second.borrowed));
+}
+
+bool Rollout::needs_labels(const Subject& node) const {
+  if (node.group == nullptr) return false;
+  const auto marks = cluster_.marks.find(node.name);
+  return node.is_new() || marks == cluster_.marks.end() || marks->second != render::marks(spec_, *node.group);
+}
+
+void Rollout::forget() {
+  begin();
+  for (const Subject* node : nodes_) {
+    if (!node->gone) continue;
+    shrinks_ = true;
+    take_member_of(*node);
+    const bool deletes = node->name == in_.options.remove && node->has_machine;
+    add(forget_node, node->name,
+        deletes             ? "it does not answer: delete its machine and disk, with no drain"
+        : node->has_machine ? "a blank machine has taken its name"
+                            : "its machine is gone")
+        .deletes = deletes;
+  }
+}
+
+void Rollout::make_machines() {
+  begin(kAllAtOnce);
+  for (const Subject* node : nodes_) {
+    if (!node->is_new() || node->machine_runs) continue;
+    add(node->has_machine ? start_machine : create_machine, node->name,
+        node->has_machine ? "it is stopped"
+        : node->surge     ? fmt::format("rollout.maxSurge: {}", spec_.rollout.max_surge)
+                      : count_reason(*node, fmt::format("a {} in group {}", role_name(node->role), node->group->name)));
+  }
+  begin(kAllAtOnce);
+  for (const Subject* node : nodes_) {
+    if (node->is_new()) add(enroll_node, node->name, "record its key and install trust");
+    grows_ |= node->is_new();
+  }
+}
+
+std::string Rollout::count_reason(const Subject& node, const std::string& otherwise) const {
+  return changes_under(in_, {fmt::format("nodeGroups[{}].count", group_of(node.name))}, otherwise);
+}
+
+// The part of a change that restarts nothing.
+void Rollout::configure(const std::function<bool(const Subject&)>& chosen, bool roster_changes) {
+  begin(kAllAtOnce);
+  for (const Subject* node : nodes_) {
+    if (node->group == nullptr || node->leaves || node->state == nullptr || !node->state->config || !chosen(*node))
+      continue;
+    const Strings& drift = node->state->drift;
+    if (!drift.empty()) {
+      add(configure_node, node->name, "drift: " + join(drift, "; "));
+    } else if (roster_changes) {
+      add(configure_node, node->name, "the roster changes");
+    } else if (node->quiet_change) {
+      const Strings fields = {"api.extraSANs", "security.certificateLifetime", "assets", "kubernetes.version",
+                              "nodeGroups[" + node->group->name + "].taints"};
+      add(configure_node, node->name, changes_under(in_, fields, "its config differs from the spec") + ": no restart");
+    }
+  }
+}
+
+// Where the components are not running first, since the others are what serves.
+void Rollout::update(Action action, const Strings& components) {
+  begin();
+  for (const bool serving : {false, true}) {
+    for (const Subject* node : nodes_) {
+      const Strings due = node->due_among(components);
+      if (due.empty() || serving != (node->state != nullptr && node->state->status.runs(due.front()))) continue;
+      add(action, node->name, reason_for(in_, *node, due), due);
+    }
+  }
+}
+
+void Rollout::start_new_nodes() {
+  begin(kAllAtOnce);
+  for (const Subject* node : nodes_) {
+    if (node->group != nullptr && node->running(kKubelet) == nullptr) update_one(*node);
+  }
+}
+
+void Rollout::label() {
+  begin(kAllAtOnce);
+  for (const Subject* node : nodes_) {
+    if (!needs_labels(*node)) continue;
+    const std::string group = "nodeGroups[" + node->group->name + "]";
+    const std::string plain = "the labels and taints of group " + node->group->name;
+    add(label_node, node->name,
+        node->is_new() ? plain : changes_under(in_, {group + ".labels", group + ".taints"}, plain));
+  }
+}
+
+void Rollout::update_one(const Subject& node) {
+  const Strings due = node.due_among(kOfEveryNode);
+  std::string reason = due.empty() ? "finish its interrupted turn" : reason_for(in_, node, due);
+  if (node.drains) reason += all_.size() > 1 ? ", after a drain" : ", with no other node to drain to";
+  add(update_node, node.name, reason, due).disruptive = node.drains;
+}
+
+// A node that is still cordoned from last time goes first, so that it is not out of service beside the next.
+void Rollout::update_nodes() {
+  std::map<const NodeGroup*, std::vector<const Subject*>> waiting;
+  std::map<std::string_view, int> absent;
+  begin();
+  for (const Subject* node : nodes_) {
+    if (node->group == nullptr || node->running(kKubelet) == nullptr) continue;
+    if (is_unfinished(*node)) {
+      update_one(*node);
+    } else if (!node->due_among(kOfEveryNode).empty()) {
+      waiting[node->group].push_back(node);
+    }
+  }
+  for (const Subject& node : all_) absent[group_of(node.name)] += node.silence.empty() ? 0 : 1;
+  for (const Role role : {Role::controller, Role::worker}) {
+    for (const auto& [group, nodes] : waiting) {
+      if (group->role != role) continue;
+      const int surge = std::ranges::any_of(nodes, &Subject::drains) ? spec_.rollout.max_surge : 0;
+      begin(role == Role::controller ? 1 : std::max(1, spec_.rollout.max_unavailable + surge - absent[group->name]));
+      for (const Subject* node : nodes) update_one(*node);
+    }
+  }
+}
+
+bool Rollout::is_in_cluster(const std::string& machine) const {
+  const std::vector<IpAddress>& addresses = in_.observed.nodes.at(machine).machine->addresses;
+  return in_.observed.objects.contains(machine) ||
+         std::ranges::any_of(quorum_.members(), [&](const EtcdMember& member) {
+           return member.peer && std::ranges::count(addresses, member.peer->address) > 0;
+         });
+}
+
+void Rollout::remove_nodes() {
+  for (const Role role : {Role::worker, Role::controller}) {
+    begin(role == Role::worker ? std::max(1, spec_.rollout.max_unavailable) : 1);
+    for (const Subject* node : nodes_) {
+      if (!node->leaves || node->role != role || (node->gone && !node->has_machine && !node->surge)) continue;
+      const bool is_node = node->entry != nullptr && !node->gone;
+      Step& step =
+          add(remove_node, node->name,
+              node->surge ? "it was there for the rollout"
+              : is_node   ? count_reason(*node, "it is to be removed") + ": drain it, then delete its machine and disk"
+                          : "its machine is no node");
+      step.disruptive = is_node || node->surge;
+      step.deletes = !node->gone && !node->surge;
+      if (node->entry == nullptr && !node->surge && is_in_cluster(node->name)) {
+        plan.blockers.push_back(node->name +
+                                " is part of the cluster, but not in this store's roster, so the store is out of "
+                                "date; a spec that lists it takes it back in");
+      }
+      shrinks_ = true;
+    }
+  }
+}
+
+}  // namespace slipway::plan
