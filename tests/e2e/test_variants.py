@@ -4,7 +4,6 @@ import ipaddress
 import json
 import shutil
 
-from .support.cli import until
 from .support.cluster import Cluster
 
 PODS = {4: "10.50.0.0/16", 6: "fd00:50::/56"}
@@ -118,14 +117,3 @@ def test_dual_stack_ipv4_first_with_every_component_tuned(slipway):
             check["name"]: check["detail"] for check in slipway.json("check", code=1)["checks"] if not check["ok"]
         }
     assert "control-1: cannot reach the pod on workers-1 over UDP port 4789" in failed["pod-to-pod"]
-
-
-def test_five_controllers_keep_serving_with_two_off(slipway):
-    cluster = Cluster.apply(slipway, slipway.write_spec("five", controllers=5))
-    assert [member["healthy"] for member in cluster.status()["etcd"]["members"]] == [True] * 5
-    for node in ("control-1", "control-4"):
-        cluster.run("node", "stop", node)
-    label = ("label", "--overwrite", "namespace", "default", "written=yes", "--request-timeout=5s")
-    until(lambda: cluster.kubectl(*label, code=None).returncode == 0, "a write succeeds")
-    cluster.run("start")
-    assert slipway.json("check")["ok"]

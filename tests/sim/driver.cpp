@@ -52,7 +52,7 @@ Chaos random_chaos(World& world) {
   const int kind = dice.below(10);
   if (kind < 3) chaos.crash_at_write = dice.below(60);
   if (kind >= 3 && kind < 7) chaos.crash_at_call = dice.below(350);
-  if (kind == 7) chaos.interrupt_at_write = dice.below(60);
+  if (kind == 7) chaos.interrupt_at_call = dice.below(350);
   if (dice.chance(35)) {
     chaos.before_each_step = [&world] {
       if (world.clock.chance(10)) fail_a_host(world);

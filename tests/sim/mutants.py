@@ -1,4 +1,7 @@
-"""Plants one bug at a time in a copy of the planner and the engine, and fails unless the simulation catches each."""
+"""Plants one bug at a time in a copy of the planner and the engine, and fails unless the simulation catches each.
+
+Arguments choose the bugs whose names have one of those words.
+"""
 
 import re
 import shutil
@@ -45,6 +48,8 @@ def main():
         subprocess.run(["cmake", "--preset", "release"], cwd=copy, check=True, stdout=subprocess.DEVNULL, timeout=300)
         assert simulate(copy) is None, "the simulation fails with no bug planted"
         for name, file, old, new in MUTANTS:
+            if sys.argv[1:] and not any(word in name for word in sys.argv[1:]):
+                continue
             source = copy / "src" / file
             original = source.read_text()
             assert original.count(old) == 1, f"{file} must have {old!r} once"

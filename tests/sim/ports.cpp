@@ -137,7 +137,7 @@ class Surroundings : public ports::Clock,
   Duration now() override { return world_.clock.now(); }
   std::string timestamp() override { return "now"; }
   bool interrupted() override {
-    return world_.chaos.interrupt_at_write >= 0 && world_.writes > world_.chaos.interrupt_at_write;
+    return world_.chaos.interrupt_at_call >= 0 && world_.calls > world_.chaos.interrupt_at_call;
   }
   void in_parallel(size_t count, size_t limit, const std::function<void(size_t)>& work) override {
     world_.clock.in_parallel(count, limit, work);

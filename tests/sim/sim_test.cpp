@@ -56,6 +56,33 @@ TEST(Crashes, of_a_creation) { crash_everywhere({}, first_spec(3, 1)); }
 TEST(Crashes, of_growth) { crash_everywhere(first_spec(1, 0), first_spec(3, 1)); }
 TEST(Crashes, of_shrinking) { crash_everywhere(first_spec(3, 2), first_spec(1, 1)); }
 
+TEST(Crashes, ctrl_c_at_any_call_of_a_first_join_leaves_quorum) {
+  World before(1, {});
+  finish(before, first_spec(1, 0));
+  for (int call = 0; call < 1000; ++call) {
+    World world(2, before);
+    world.clock.sleep(before.clock.now());
+    run(world, {first_spec(3, 0)}, {.interrupt_at_call = call});
+    ASSERT_TRUE(world.violations.empty()) << "after Ctrl-C at call " << call << "\n" << story(world);
+    if (world.record->etcd_members.size() == 2) return;
+  }
+  FAIL() << "it never joined";
+}
+
+TEST(Crashes, of_the_other_apiservers_after_the_plan_hold_back_the_last) {
+  Spec spec = first_spec(3, 0);
+  World world(1, {});
+  finish(world, spec);
+  spec.api_server.extra_args["harmless"] = {"true"};
+  const auto break_others = [&] {
+    for (const char* name : {"control-2", "control-3"})
+      world.hosts[name].processes[component::kApiserver].crashes = true;
+  };
+  const Result result = run(world, {spec}, {.before_each_step = break_others});
+  ASSERT_TRUE(world.violations.empty()) << story(world);
+  EXPECT_EQ(result, Result::failed);
+}
+
 TEST(Crashes, of_replacing_the_only_controller) {
   Spec renamed = first_spec(1, 0);
   renamed.node_groups.front().name = "next";

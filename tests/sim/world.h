@@ -67,7 +67,7 @@ struct State {
 struct Chaos {
   int crash_at_write = -1;  // of the store or the journal
   int crash_at_call = -1;
-  int interrupt_at_write = -1;
+  int interrupt_at_call = -1;
   int lost_percent = 0;
   bool peer_ports_blocked = false;
   std::function<void()> before_each_step;
