@@ -14,11 +14,13 @@ namespace slipway::pod {
 namespace {
 
 constexpr Duration kPatience = 15s;
+// After an apiserver has restarted, CoreDNS's watch may back off for 30 s, and it caches "no such name" for 30 s more.
+constexpr Duration kDnsPatience = 70s;
 
 // Routes and Service rules follow a new pod by a moment, so a first failure is not the verdict.
-void keep_trying(const std::function<void()>& attempt) {
+void keep_trying(const std::function<void()>& attempt, Duration patience = kPatience) {
   std::string problem;
-  const bool worked = poll_until(kPatience, [&] {
+  const bool worked = poll_until(patience, [&] {
     try {
       attempt();
       return true;
@@ -111,11 +113,13 @@ void send_stream(const Endpoint& peer) {
 void resolve(const std::string& name, const IpAddress& address) {
   const Endpoint server{os::name_servers(os::read_file("/etc/resolv.conf")).at(0), 53};
   with_context(fmt::format("looking up {} at {}", name, server.str()), [&] {
-    keep_trying([&] {
-      if (std::ranges::count(os::query_dns(server, name, address.family(), 1s), address) == 0) {
-        throw Error(ErrorKind::failed, "the answer lacks {}", address.str());
-      }
-    });
+    keep_trying(
+        [&] {
+          if (std::ranges::count(os::query_dns(server, name, address.family(), 1s), address) == 0) {
+            throw Error(ErrorKind::failed, "the answer lacks {}", address.str());
+          }
+        },
+        kDnsPatience);
   });
 }
 
