@@ -18,18 +18,18 @@ std::string choices(const std::string& typed, const Strings& names) {
 
 }  // namespace
 
-std::string choose_cluster(const os::Path& store_root, const std::string& typed) {
+std::string choose_cluster(const store::Location& store_root, const std::string& typed) {
   if (!typed.empty()) return spec::canonical_name("cluster name", typed);
   const Strings names = store::cluster_names(store_root);
   if (names.size() == 1) return names.front();
   if (names.empty()) {
-    throw Error(ErrorKind::invalid, "the store {} has no cluster", store_root.native()).next("`slipway up` makes one");
+    throw Error(ErrorKind::invalid, "the store {} has no cluster", store_root.str()).next("`slipway up` makes one");
   }
   throw Error(ErrorKind::invalid, "the store has several clusters: {}", join(names, ", "))
       .next("choose one with -c NAME");
 }
 
-Workspace::Workspace(const os::Path& store_root, std::string cluster_name, ports::Progress& reporter)
+Workspace::Workspace(const store::Location& store_root, std::string cluster_name, ports::Progress& reporter)
     : name(std::move(cluster_name)),
       progress(reporter),
       store(store_root, name),
@@ -38,7 +38,7 @@ Workspace::Workspace(const os::Path& store_root, std::string cluster_name, ports
             std::call_once(id_known_, [&] { id_ = cluster().id; });
             return id_;
           },
-          {store_root}),
+          {store_root.folder().value_or("")}),
       assets(reporter),
       root_(store_root) {}
 
@@ -55,7 +55,7 @@ void Workspace::run(const Hook& hook, const StringMap& environment) { run_hook(*
 Cluster Workspace::cluster() {
   auto found = store.cluster();
   if (found) return std::move(*found);
-  throw Error(ErrorKind::invalid, "the store {} has no cluster \"{}\"{}", root_.native(), name,
+  throw Error(ErrorKind::invalid, "the store {} has no cluster \"{}\"{}", root_.str(), name,
               choices(name, store::cluster_names(root_)));
 }
 

@@ -4,17 +4,17 @@
 #include "app/adapters.h"
 #include "kube/api.h"
 #include "providers/local/provider.h"
-#include "store/folder_store.h"
+#include "store/cluster_store.h"
 
 namespace slipway::app {
 
 // The name that was typed, in canonical form; or, if none was, that of the store's only cluster.
-std::string choose_cluster(const os::Path& store_root, const std::string& typed);
+std::string choose_cluster(const store::Location& store_root, const std::string& typed);
 
 class Workspace : private ports::Connector, private ports::Hooks {
  public:
   // The cluster need not exist.
-  Workspace(const os::Path& store_root, std::string cluster_name, ports::Progress& progress);
+  Workspace(const store::Location& store_root, std::string cluster_name, ports::Progress& progress);
 
   // Takes the lock, and with it the use of the cluster's keys. Without it, clients get the observer's access.
   void lock(std::string_view purpose, store::Takeover takeover = store::Takeover::if_abandoned);
@@ -32,7 +32,7 @@ class Workspace : private ports::Connector, private ports::Hooks {
 
   const std::string name;
   ports::Progress& progress;
-  store::FolderStore store;
+  store::ClusterStore store;
   local::Provider machines;
   CachedAssets assets;
 
@@ -41,7 +41,7 @@ class Workspace : private ports::Connector, private ports::Hooks {
   void run(const Hook& hook, const StringMap& environment) override;
   Access access();
 
-  os::Path root_;
+  store::Location root_;
   bool privileged_ = false;
   RealClock clock_;
   RealPki pki_;

@@ -37,7 +37,8 @@ Duration Arguments::duration(const std::string& key, Duration otherwise) const {
 
 const std::vector<Option>& global_options() {
   static const std::vector<Option> options = {
-      {"--state", "The store's folder (default: $SLIPWAY_STATE, or ~/.local/state/slipway)", Takes::file},
+      {"--state", "The store: a folder or s3://BUCKET/PREFIX (default: $SLIPWAY_STATE, or ~/.local/state/slipway)",
+       Takes::file},
       {"-c,--cluster", "Which cluster (default: the store's only one)", Takes::cluster},
       {.names = "-o,--output", .help = "How to print the result", .choices = {"text", "json", "yaml"}},
       {"-y,--yes", "Do not ask for confirmation", Takes::nothing}};
@@ -47,9 +48,9 @@ const std::vector<Option>& global_options() {
 const std::vector<Command>& commands() {
   static const std::vector<Command> all = [] {
     std::vector<Command> list;
-    for (const auto add :
-         {apply_commands, spec_commands, status_commands, access_commands, lifecycle_commands, history_commands,
-          node_commands, node_upkeep_commands, image_commands, program_commands, machine_commands}) {
+    for (const auto add : {apply_commands, spec_commands, status_commands, access_commands, lifecycle_commands,
+                           history_commands, node_commands, node_upkeep_commands, image_commands, asset_commands,
+                           state_commands, program_commands, machine_commands}) {
       for (Command& command : add()) list.push_back(std::move(command));
     }
     return list;

@@ -15,7 +15,7 @@ namespace {
 int list(const Arguments& arguments) {
   Json clusters = Json::array();
   std::vector<Strings> rows = {{"NAME", "KUBERNETES", "NODES", "STATE", "API"}};
-  const os::Path root = store_root(arguments);
+  const store::Location root = store_root(arguments);
   for (const std::string& name : store::cluster_names(root)) {
     ProgressView progress;
     app::Workspace workspace(root, name, progress);
@@ -29,7 +29,7 @@ int list(const Arguments& arguments) {
   }
   print_result(arguments, clusters, clusters.empty() ? "" : table(rows));
   if (clusters.empty() && !arguments.has("output"))
-    print_note(fmt::format("No clusters in {}. `slipway up` makes one.\n", root.native()));
+    print_note(fmt::format("No clusters in {}. `slipway up` makes one.\n", root.str()));
   return 0;
 }
 

@@ -5,7 +5,7 @@
 
 namespace slipway::cli {
 
-os::Path store_root(const Arguments& arguments) { return store::locate(arguments.text("state")); }
+store::Location store_root(const Arguments& arguments) { return store::locate(arguments.text("state")); }
 
 Target::Target(const Arguments& arguments)
     : Target(arguments, app::choose_cluster(store_root(arguments), arguments.text("cluster"))) {

@@ -17,6 +17,6 @@ struct Target {
   app::Workspace workspace;
 };
 
-os::Path store_root(const Arguments& arguments);
+store::Location store_root(const Arguments& arguments);
 
 }  // namespace slipway::cli

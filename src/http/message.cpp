@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/version.h"
+#include "os/files.h"
 
 namespace slipway::http {
 namespace {
@@ -55,7 +56,8 @@ class Parser : public beast::http::basic_parser<IsRequest> {
     request.target = std::string(target);
   }
   void on_response_impl(int status, View, int, Code&) override { response.status = status; }
-  void on_field_impl(beast::http::field name, View, View value, Code&) override {
+  void on_field_impl(beast::http::field name, View text, View value, Code&) override {
+    if (!IsRequest) response.headers[lower({text.data(), text.size()})] = std::string(value);
     if (name == beast::http::field::location) response.location = std::string(value);
   }
   size_t on_body_impl(View piece, Code&) override {
@@ -85,6 +87,11 @@ void write_request(Stream& stream, const std::string& host, const Request& reque
   }
   std::string head = fmt::format("{} {} HTTP/1.1\r\nHost: {}\r\nUser-Agent: slipway/{}\r\n", request.method,
                                  request.target, host, slipway_version());
+  for (const auto& [name, value] : request.headers) {
+    if ((name + value).find_first_of("\r\n") != std::string::npos)
+      throw Error(ErrorKind::invalid, "an HTTP header holds a line break");
+    head += fmt::format("{}: {}\r\n", name, value);
+  }
   if (request.method != "GET") {
     head += fmt::format("Content-Type: {}\r\nContent-Length: {}\r\n", request.content_type, request.body.size());
   }
@@ -92,10 +99,15 @@ void write_request(Stream& stream, const std::string& host, const Request& reque
 }
 
 void write_response(Stream& stream, const Response& response, const Deadline& deadline) {
-  stream.write(fmt::format("HTTP/1.1 {} {}\r\nContent-Type: application/json\r\nContent-Length: {}\r\n{}\r\n{}",
-                           response.status, response.ok() ? "OK" : "Error", response.body.size(),
+  const bool is_file = !response.file.empty();
+  stream.write(fmt::format("HTTP/1.1 {} {}\r\nContent-Type: application/{}\r\nContent-Length: {}\r\n{}\r\n{}",
+                           response.status, response.ok() ? "OK" : "Error", is_file ? "octet-stream" : "json",
+                           is_file ? os::size_of(response.file) : std::ssize(response.body),
                            response.keep_alive ? "" : "Connection: close\r\n", response.body),
                deadline);
+  // However large it is, each piece has a time of its own.
+  if (is_file)
+    os::read_chunks(response.file, [&](std::string_view piece) { stream.write(piece, {30s, deadline.stop()}); });
 }
 
 std::optional<Request> read_request(Stream& stream, size_t limit, const Deadline& deadline) {

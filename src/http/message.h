@@ -14,6 +14,7 @@ struct Request {
   std::string target;
   std::string body;
   std::string content_type = "application/json";
+  StringMap headers;    // from a client: any beyond Host, User-Agent and those that describe the body
   Strings peer_groups;  // on a server: from the client's certificate
 };
 
@@ -22,6 +23,8 @@ struct Response {
   std::string body;
   std::string location;
   bool keep_alive = true;
+  StringMap headers;  // on a client: by name in lower case
+  std::string file;   // on a server: one to send in place of `body`
   bool ok() const { return status >= 200 && status < 300; }
 };
 

@@ -22,6 +22,10 @@ class Store {
   virtual std::optional<Access> observer() = 0;
   virtual void save(const Access& observer) = 0;
 
+  // What `secret set` has stored, by name. A stamp changes with the value and tells nothing of it, so it needs no key.
+  virtual StringMap secret_stamps() = 0;
+  virtual Secret secret(const std::string& name) = 0;
+
   // That of the lock that this store holds, if any. Like every write, it throws once the lock has been lost.
   virtual Fence fence() = 0;
   // For a store that has fallen behind what the agents have seen.

@@ -1,1 +1,1 @@
-slipway_layer(store USES base model spec codec ports os)
+slipway_layer(store USES base model spec codec ports os http pki)

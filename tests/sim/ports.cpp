@@ -102,6 +102,8 @@ class Store : public ports::Store {
   Spec spec(int revision) override { return world_.revisions.at(revision); }
   std::optional<ClusterKeys> keys() override { return world_.keys; }
   std::optional<Access> observer() override { return {}; }
+  StringMap secret_stamps() override { return {}; }
+  Secret secret(const std::string&) override { return {}; }
   Fence fence() override { return {1, "token"}; }
   void raise_fence_above(int64_t) override {}
 

@@ -3,20 +3,21 @@
 
 #include "os/files.h"
 #include "ports/store.h"
+#include "store/location.h"
 #include "store/lock.h"
 
 namespace slipway::store {
 
 // `chosen`, else $SLIPWAY_STATE, else slipway under $XDG_STATE_HOME or ~/.local/state.
-os::Path locate(const std::string& chosen);
+Location locate(const std::string& chosen);
 
-Strings cluster_names(const os::Path& root);
+Strings cluster_names(const Location& root);
 
-class FolderStore : public ports::Store {
+class ClusterStore : public ports::Store {
  public:
-  FolderStore(const os::Path& root, const std::string& name);
+  ClusterStore(const Location& root, const std::string& name);
   // Leaves no folder behind for a cluster that never came to be.
-  ~FolderStore() override;
+  ~ClusterStore() override;
 
   // Until this object ends. Throws an Error of kind `locked` that names the holder. Nothing is written without it.
   void lock(std::string_view purpose, Takeover takeover = Takeover::if_abandoned);
@@ -32,6 +33,8 @@ class FolderStore : public ports::Store {
   void save(const ClusterKeys& keys) override;
   std::optional<Access> observer() override;
   void save(const Access& observer) override;
+  StringMap secret_stamps() override;
+  Secret secret(const std::string& name) override;
   Fence fence() override { return lock_ ? lock_->fence() : Fence{}; }
   void raise_fence_above(int64_t epoch) override { lock_.value().raise_above(epoch); }
   void journal(std::string_view event, std::string_view action, std::string_view target) override;

@@ -1,4 +1,4 @@
-#include "store/folder_store.h"
+#include "store/cluster_store.h"
 
 #include "base/parallel.h"
 #include "support/clusters.h"
@@ -10,7 +10,7 @@ namespace {
 class Storing : public testing::Test {
  protected:
   os::TempDir root;
-  FolderStore store{root.path(), "demo"};
+  ClusterStore store{Location(root.path()), "demo"};
   const os::Path record = root.path() / "clusters/demo/cluster.json";
   const Spec spec = spec_with();
 };
@@ -22,11 +22,11 @@ TEST_F(Storing, what_was_saved_is_read_back) {
   store.save(1, spec);
   EXPECT_TRUE(store.cluster()->roster == cluster.roster && store.cluster()->assets == cluster.assets);
   EXPECT_TRUE(store.spec(1) == spec);
-  EXPECT_EQ(cluster_names(root.path()), Strings{"demo"});
+  EXPECT_EQ(cluster_names(Location(root.path())), Strings{"demo"});
 }
 
 TEST_F(Storing, a_second_writer_is_told_who_holds_the_lock_until_it_ends) {
-  std::optional<FolderStore> first(std::in_place, root.path(), "demo");
+  std::optional<ClusterStore> first(std::in_place, Location(root.path()), "demo");
   first->lock("apply");
   EXPECT_THAT([&] { store.lock("destroy"); }, Fails(ErrorKind::locked, "`slipway apply`"));
   first.reset();
@@ -38,7 +38,7 @@ TEST_F(Storing, a_writer_whose_lock_was_taken_can_change_nothing) {
   store.lock("apply");
   store.save(cluster);
   const Fence old = store.fence();
-  FolderStore second(root.path(), "demo");
+  ClusterStore second(Location(root.path()), "demo");
   second.lock("unlock", Takeover::always);
 
   cluster.revision = 2;
