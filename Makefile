@@ -5,7 +5,8 @@ SUDO := $(if $(filter 0,$(shell id -u)),,sudo --preserve-env=KUBECONFIG,SLIPWAY_
 PYTHON := /usr/bin/python3 -B
 PYTEST := $(SUDO) $(PYTHON) -m pytest -p no:cacheprovider
 
-.PHONY: build up test test-unit test-e2e test-slow test-mutants test-vm bench lint format clean
+.PHONY: build up test test-unit test-e2e test-slow test-mutants test-vm test-hosts test-airgap test-package \
+	bench lint format clean
 
 build:
 	@scripts/install-deps.sh build
@@ -39,6 +40,18 @@ test-mutants: test-unit
 test-vm: build
 	@scripts/install-deps.sh run test vm
 	$(PYTEST) tests/vm $(ARGS)
+
+test-hosts: build
+	@scripts/install-deps.sh run test hosts airgap
+	$(PYTEST) tests/hosts $(ARGS)
+
+test-airgap: build
+	@scripts/install-deps.sh run test airgap
+	$(PYTEST) tests/airgap $(ARGS)
+
+test-package: build
+	@scripts/install-deps.sh run test hosts
+	$(PYTEST) tests/package $(ARGS)
 
 bench: build
 	@scripts/install-deps.sh run test

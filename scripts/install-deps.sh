@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs what is missing for the named sets (build, run, test, lint, vm) on Debian 12. Uses sudo when not root.
+# Installs what is missing for the named sets (the keys below) on Debian 12. Uses sudo when not root.
 set -euo pipefail
 
 declare -A sets=(
@@ -11,6 +11,8 @@ declare -A sets=(
     curl gzip zsh fish"
   [lint]="clang-format-16 clang-tidy-16 shellcheck mypy python3-typeshed git"
   [vm]="debootstrap qemu-system-x86 e2fsprogs"
+  [hosts]="debootstrap dpkg-dev openssh-client keepalived"
+  [airgap]="skopeo docker-registry"
 )
 
 as_root() { if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi; }
@@ -30,4 +32,16 @@ fi
 echo "Installing ${missing[*]}" >&2
 # One unreachable repository of someone else's must not stop the install; a missing package will.
 as_root apt-get update -qq || true
+# Slipway and its tests start these programs themselves, so Debian must not: neither now nor at the next boot.
+policy=/usr/sbin/policy-rc.d
+if [ ! -e $policy ]; then
+  trap 'as_root rm -f $policy' EXIT
+  printf '#!/bin/sh\nexit 101\n' | as_root install -m 755 /dev/stdin $policy
+fi
 as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+for package in "${missing[@]}"; do
+  case $package in
+    haproxy | keepalived | docker-registry)
+      if command -v systemctl >/dev/null; then as_root systemctl --quiet disable "$package"; fi ;;
+  esac
+done
