@@ -1,6 +1,9 @@
 cmake_minimum_required(VERSION 3.25)
 project(slipway VERSION 0.1.0 LANGUAGES CXX ASM)
 
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE MinSizeRel CACHE STRING "The kind of build" FORCE)
+endif()
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
@@ -15,6 +18,8 @@ foreach(layer IN LISTS layers)
   cmake_path(GET layer PARENT_PATH folder)
   add_subdirectory(${folder})
 endforeach()
+
+include(cmake/Install.cmake)
 
 option(BUILD_TESTING "Build the unit tests" ON)
 if(BUILD_TESTING)

@@ -5,8 +5,8 @@ SUDO := $(if $(filter 0,$(shell id -u)),,sudo --preserve-env=KUBECONFIG,SLIPWAY_
 PYTHON := /usr/bin/python3 -B
 PYTEST := $(SUDO) $(PYTHON) -m pytest -p no:cacheprovider
 
-.PHONY: build up test test-unit test-e2e test-slow test-mutants test-vm test-hosts test-airgap test-package \
-	bench lint format clean
+.PHONY: build up package test test-unit test-e2e test-slow test-mutants test-vm test-hosts test-airgap \
+	test-package bench lint format clean
 
 build:
 	@scripts/install-deps.sh build
@@ -17,6 +17,9 @@ build:
 up: build
 	@scripts/install-deps.sh run
 	$(SUDO) build/slipway up $(ARGS)
+
+package: build
+	packaging/package.sh build
 
 test: test-unit test-e2e
 
@@ -49,8 +52,8 @@ test-airgap: build
 	@scripts/install-deps.sh run test airgap
 	$(PYTEST) tests/airgap $(ARGS)
 
-test-package: build
-	@scripts/install-deps.sh run test hosts
+test-package: package
+	@scripts/install-deps.sh run test hosts package-test
 	$(PYTEST) tests/package $(ARGS)
 
 bench: build

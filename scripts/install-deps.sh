@@ -13,6 +13,7 @@ declare -A sets=(
   [vm]="debootstrap qemu-system-x86 e2fsprogs"
   [hosts]="debootstrap dpkg-dev openssh-client keepalived"
   [airgap]="skopeo docker-registry"
+  [package-test]="git lintian man-db mandoc bash-completion"
 )
 
 as_root() { if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi; }

@@ -82,12 +82,15 @@ int complete(const Arguments& arguments) {
 
 }  // namespace
 
+Command manual_command();  // manual.cpp
+
 std::vector<Command> program_commands() {
   return {{"completion",
            "Print a shell's completion script",
            {{"SHELL", "Which shell", Takes::text, true, false, {"bash", "zsh", "fish"}}},
            completion},
           {"complete", "", {}, complete, "the words typed so far"},
+          manual_command(),
           {"version", "Print Slipway's version", {}, version}};
 }
 

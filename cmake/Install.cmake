@@ -1,0 +1,16 @@
+# What `cmake --install` puts under a prefix. packaging/package.sh makes the .deb and the tarball from the same.
+include(GNUInstallDirs)
+
+# The date is SOURCE_DATE_EPOCH's, if that is set.
+string(TIMESTAMP today %Y-%m-%d UTC)
+add_custom_command(OUTPUT slipway.1 COMMAND slipway manual ${today} > slipway.1 DEPENDS slipway VERBATIM)
+add_custom_target(manual ALL DEPENDS slipway.1)
+
+set(share ${CMAKE_INSTALL_DATADIR})
+install(TARGETS slipway)
+install(FILES ${CMAKE_BINARY_DIR}/slipway.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(FILES manifests/completion/slipway.bash DESTINATION ${share}/bash-completion/completions RENAME slipway)
+install(FILES manifests/completion/slipway.zsh DESTINATION ${share}/zsh/site-functions RENAME _slipway)
+install(FILES manifests/completion/slipway.fish DESTINATION ${share}/fish/vendor_completions.d)
+install(FILES README.md TYPE DOC)
+install(DIRECTORY docs examples TYPE DOC)
