@@ -81,7 +81,7 @@ Json issue_kubeconfig(Workspace& workspace, const Grant& grant) {
   const auto only = [&](const char* kind, const Json& value) { return Json::array({{{"name", name}, {kind, value}}}); };
   return {{"apiVersion", "v1"},
           {"kind", "Config"},
-          {"clusters", only("cluster", {{"server", "https://" + site_of(cluster).api.str()},
+          {"clusters", only("cluster", {{"server", api_url(workspace.spec(), cluster)},
                                         {"certificate-authority-data", to_base64(authority.certificate)}})},
           {"users", only("user", {{"client-certificate-data", to_base64(client.certificate)},
                                   {"client-key-data", to_base64(client.key.reveal())}})},

@@ -30,7 +30,7 @@ class Survey {
         observed_(workspace.machines.observe()),
         agents_(workspace.agents(cluster_)),
         answers_(cluster_.roster.size()) {
-    report_ = {cluster_.name, cluster_.revision, cluster_.site ? "https://" + cluster_.site->api.str() : ""};
+    report_ = {cluster_.name, cluster_.revision, api_url(workspace.spec(), cluster_)};
   }
 
   StatusReport take() && {
@@ -164,7 +164,7 @@ Summary cluster_summary(Workspace& workspace) {
     const Spec spec = workspace.spec();
     summary.kubernetes = spec.kubernetes.version.str();
     summary.nodes = cluster.created ? cluster.roster.size() : wanted_nodes(spec).size();
-    if (cluster.site) summary.api = "https://" + cluster.site->api.str();
+    summary.api = api_url(spec, cluster);
     if (!cluster.created) {
       summary.state = "incomplete";
     } else if (os::is_root()) {

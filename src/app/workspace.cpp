@@ -97,7 +97,8 @@ std::unique_ptr<ports::Agents> Workspace::agents(const Cluster& record) {
 std::unique_ptr<kube::Api> Workspace::api(const Cluster& record) {
   const KeyPair own = access().kubernetes;
   return std::make_unique<kube::Api>(
-      site_of(record).api, http::Credentials{record.authorities.at(authority::kKubernetes), own.certificate, own.key});
+      site_of(record).api.value(),
+      http::Credentials{record.authorities.at(authority::kKubernetes), own.certificate, own.key});
 }
 
 const Site& site_of(const Cluster& cluster) {

@@ -47,7 +47,7 @@ std::string plan_text(const std::string& cluster, const Plan& plan) {
 
 void print_ready(const Arguments& arguments, Target& target, const Json& more, const std::string& advice) {
   const Cluster cluster = target.workspace.cluster();
-  const std::string api = "https://" + app::site_of(cluster).api.str();
+  const std::string api = api_url(target.workspace.spec(), cluster);
   const std::string version = cluster.assets->program("kubelet").version.str();
   const bool whole = cluster.history.back().outcome == Outcome::applied;
   Json result = {{"name", cluster.name},

@@ -83,7 +83,7 @@ int replace(const Arguments& arguments) {
   engine::Request request = lock_for(arguments, target, "node replace");
   if (!is_wanted(request.spec, node))
     throw Error(ErrorKind::invalid, "the spec no longer asks for {}", node).next("`slipway node remove` removes it");
-  request.options = {.only = std::string(group_of(node)), .skip_unreachable = true};
+  request.options = {.only = target.workspace.node(node).group, .skip_unreachable = true};
   refuse_other_work(target, request, node);
   take_out(arguments, target, request, {.skip_unreachable = true, .remove = node, .to_replace = true, .gone = true});
 

@@ -9,8 +9,9 @@ namespace slipway::engine {
 namespace {
 
 RosterEntry roster_entry(const Spec& spec, const Machine& machine, const std::string& public_key) {
-  const NodeGroup& group = group_named(spec, group_of(machine.name));
-  RosterEntry entry{machine.name, sha256_hex(public_key).substr(0, 12), group.name, group.role, {}, public_key};
+  const NodeGroup& group = *group_of(spec, machine.name);
+  RosterEntry entry{machine.name,  sha256_hex(public_key).substr(0, 12), group.name, group.role, {}, public_key,
+                    machine.traits};
   for (const Cidr& services : spec.network.service_cidrs) {
     const auto address = of_family(machine.addresses, services.family());
     if (!address) throw Error(ErrorKind::failed, "its machine has no {} address", family_name(services.family()));
@@ -68,8 +69,8 @@ void enroll_node(Operation& operation, const Step& step) {
   const Cluster cluster = operation.cluster();
   operation.machines().enrol({cluster.id, node, cluster.authorities.at(authority::kOperators),
                               operation.world.pki.issue(operation.keys(), profile, entry.public_key)});
-  const bool surge =
-      parse_integer(node.substr(entry.group.size() + 1)) > group_named(operation.spec, entry.group).count;
+  const bool surge = !operation.spec.on_hosts() && parse_integer(node.substr(entry.group.size() + 1)) >
+                                                       group_named(operation.spec, entry.group).count;
   operation.record([&](Cluster& record) {
     if (record.find_node(node) != nullptr) return;
     record.roster.insert(std::ranges::lower_bound(record.roster, node, {}, &RosterEntry::name), entry);

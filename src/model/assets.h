@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "base/text.h"
 #include "base/version.h"
 
 namespace slipway {
@@ -24,10 +25,19 @@ struct Image {
   bool operator==(const Image&) const = default;
 };
 
+// What is usually the host's own package.
+inline const Strings kHostPrograms = {"haproxy", "nft", "keepalived"};
+inline const std::string kHostLoader = "ld.so";
+
 struct AssetSet {
-  std::string source;  // "upstream", "packages" or a mirror's URL
+  std::string source;  // "upstream", "packages", a mirror's URL or a bundle's path
   std::vector<Program> programs;
   std::vector<Image> images;
+  // From a bundle: kHostPrograms, their loader as kHostLoader, and their libraries by the names that they are loaded
+  // by.
+  std::vector<Program> host_files;
+  StringMap downloads;   // the digest of each group's file that comes from a URL, by GroupFile::download_key()
+  StringMap pod_images;  // what nodes are to pull for an image of a static pod, where that is not as the spec has it
 
   // Each throws when there is none of that name.
   const Program& program(std::string_view name) const;

@@ -1,6 +1,7 @@
 #include "model/cluster.h"
 
 #include <algorithm>
+#include <set>
 
 namespace slipway {
 
@@ -33,6 +34,39 @@ std::vector<RosterEntry> Cluster::controllers() const {
     if (node.role == Role::controller) found.push_back(node);
   }
   return found;
+}
+
+std::vector<WantedNode> wanted_nodes(const Spec& spec, const Cluster& cluster) {
+  std::vector<WantedNode> nodes = wanted_nodes(spec);
+  const std::map<std::string, Host> listed = hosts_of(spec);
+  for (const RosterEntry& node : cluster.roster) {
+    if (!node.joined || listed.contains(node.name)) continue;
+    const auto group = std::ranges::find(spec.node_groups, node.group, &NodeGroup::name);
+    if (group != spec.node_groups.end()) nodes.push_back({node.name, &*group});
+  }
+  return nodes;
+}
+
+void adopt(Cluster& cluster, const std::vector<RosterEntry>& joined) {
+  const std::set<std::string> removed(cluster.tombstones.begin(), cluster.tombstones.end());
+  for (const RosterEntry& node : joined) {
+    const auto place = std::ranges::lower_bound(cluster.roster, node.name, {}, &RosterEntry::name);
+    const bool known = place != cluster.roster.end() && place->name == node.name;
+    if (!known && !removed.contains(node.id)) cluster.roster.insert(place, node);
+  }
+}
+
+std::string api_url(const Spec& spec, const Cluster& cluster) {
+  const ApiSpec& api = spec.api;
+  if (!api.endpoint.empty()) {
+    const bool has_port = contains(api.endpoint, api.endpoint.starts_with('[') ? "]:" : ":");
+    return "https://" + api.endpoint + (has_port ? "" : ":" + std::to_string(api.port));
+  }
+  if (cluster.site && cluster.site->api) return "https://" + cluster.site->api->str();
+  if (!api.virtual_ip.addresses.empty())
+    return "https://" + Endpoint{api.virtual_ip.addresses[0].address, api.port}.str();
+  const std::vector<RosterEntry> controllers = cluster.serving_controllers();
+  return controllers.empty() ? "" : "https://" + Endpoint{controllers[0].addresses.front(), api.port}.str();
 }
 
 }  // namespace slipway

@@ -49,6 +49,18 @@ struct Access {
   KeyPair kubernetes;
 };
 
+// What a node's config has to suit. It is found out once, before the node is enrolled.
+struct Traits {
+  bool shared_host = false;  // it shares a kernel and a disk with others
+  bool confined = false;     // nothing may lower an OOM score or raise a hard limit
+  bool systemd = false;      // which then owns the cgroup tree
+  bool selinux = false;
+  bool resolved = false;      // names go through systemd-resolved's stub, which pods cannot reach
+  std::string link = "eth0";  // the one that has the node's address
+  std::vector<Cidr> subnets;  // of the node's addresses
+  auto operator<=>(const Traits&) const = default;
+};
+
 struct RosterEntry {
   std::string name;
   std::string id;
@@ -56,15 +68,16 @@ struct RosterEntry {
   Role role = Role::worker;
   std::vector<IpAddress> addresses;  // one for each of the cluster's families, in their order
   std::string public_key;
+  Traits traits;
+  bool joined = false;  // by a token, so it belongs though no spec lists it
   bool operator==(const RosterEntry&) const = default;
 };
 
 // What the provider found out about the place where the machines run.
 struct Site {
-  Endpoint api;                      // where the operator reaches the API
+  std::optional<Endpoint> api;       // the provider's load balancer, if it has one
   std::vector<IpAddress> resolvers;  // the machines' name servers
-  bool shared_host = false;          // the machines share one kernel and one disk
-  bool confined = false;             // nothing may lower an OOM score or raise a hard limit
+  std::optional<int> mtu;            // of the path between them, unless each one's own link says
   bool operator==(const Site&) const = default;
 };
 
@@ -104,6 +117,11 @@ struct Cluster {
   std::optional<AssetSet> assets;
   std::optional<Site> site;
   std::vector<RosterEntry> roster;
+  std::map<std::string, Host> hosts;   // each that may have something of the cluster's on it, as it was last reached
+  Strings tombstones;                  // the ids of removed nodes, oldest first
+  bool has_tokens = false;             // so nodes may have joined that the roster here lacks
+  std::vector<Endpoint> api_backends;  // as last published
+  StringMap secret_stamps;             // of those that the spec names
   StringMap etcd_members;              // voters' ids by node; once set, etcd is never bootstrapped again
   Strings manifests;                   // the core objects as they last worked
   Strings manifests_tried;             // any that may have been applied since
@@ -124,5 +142,12 @@ struct Cluster {
   // The latest revision below `before` that was applied in full.
   const Revision* last_good(int before = std::numeric_limits<int>::max()) const;
 };
+
+// Those that the spec asks for, and then those that joined one of its groups by a token.
+std::vector<WantedNode> wanted_nodes(const Spec& spec, const Cluster& cluster);
+// Adds each of `joined` that is neither in the roster nor removed.
+void adopt(Cluster& cluster, const std::vector<RosterEntry>& joined);
+// Where people outside the cluster reach its API. Empty until there is such a place.
+std::string api_url(const Spec& spec, const Cluster& cluster);
 
 }  // namespace slipway

@@ -15,8 +15,16 @@ inline const std::string kLogs = "/var/log/slipway";
 inline const std::string kRun = "/run/slipway";
 inline const std::string kCniBin = "/opt/cni/bin";
 inline const std::string kCniConfig = "/etc/cni/net.d";
-inline const std::string kContainerdRoot = "/var/lib/containerd";
+inline const std::string kContainerdRoot = kData + "/containerd";
 inline const std::string kContainerdSocket = "/run/containerd/containerd.sock";
+inline const std::string kKubeletRoot = "/var/lib/kubelet";
+inline const std::string kAgentProgram = kBin + "/slipway";
+inline const std::string kHostRecord = kData + "/host.json";
+inline const std::string kVirtualIpTrack = kRun + "/api-down";
+inline const std::string kResolvedConfig = "/etc/systemd/resolved.conf.d/slipway.conf";
+inline const std::string kResolvedUpstreams = "/run/systemd/resolve/resolv.conf";
+inline const std::string kBridge = "slipway0";
+inline const std::string kTunnel = "slipway.vx";
 inline const std::string kPath = kBin + ":/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
 
 // A staged file keeps its own name, so that its processes do.

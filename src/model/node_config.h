@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include <set>
 #include "model/cluster.h"
 #include "model/proxy.h"
 
@@ -15,6 +16,8 @@ namespace slipway {
 struct NodeFile {
   std::string path;
   std::string content;
+  int mode = 0600;
+  std::string staged;  // the digest of a file that was staged as "file", to copy in place of `content`
   bool operator==(const NodeFile&) const = default;
 };
 
@@ -48,7 +51,8 @@ inline const std::string kEtcd = "etcd";
 inline const std::string kApiserver = "kube-apiserver";
 inline const std::string kControllerManager = "kube-controller-manager";
 inline const std::string kScheduler = "kube-scheduler";
-inline const std::string kHaproxy = "haproxy";  // not among a config's components: it follows from `proxy`
+inline const std::string kHaproxy = "haproxy";        // not among a config's components: it follows from `proxy`
+inline const std::string kKeepalived = "keepalived";  // nor is this: it follows from `virtual_ip`
 inline const std::string kContainerd = "containerd";
 inline const std::string kKubelet = "kubelet";
 inline const std::string kKubeProxy = "kube-proxy";
@@ -64,12 +68,15 @@ struct Component {
   Strings restart_on;    // files that it reads only as it starts
   std::vector<Gate> gates;
   std::string health;  // a URL that answers 200 while it works, if it has one
+  StringMap env;
+  std::string env_file;  // a secret file with more of it, as NAME=VALUE lines
   bool operator==(const Component&) const = default;
 };
 
 struct PodNetwork {
   std::vector<Cidr> cidrs;
   std::optional<int> vxlan_port;  // plain routes when absent
+  std::optional<int> mtu;         // of the path between nodes; that of the node's link when absent
   bool operator==(const PodNetwork&) const = default;
 };
 
@@ -99,11 +106,13 @@ struct NodeConfig {
   std::vector<Image> images;
   StringMap sysctls;  // path under /proc/sys to value
   std::vector<NodeFile> files;
+  StringMap blocks;  // path to lines that go at the top of a file which is otherwise the host's
   std::vector<CertificateProfile> certificates;
   std::vector<Component> components;
   ProxyConfig proxy;
   PodNetwork network;
   std::optional<ControllerConfig> controller;
+  bool virtual_ip = false;  // it runs keepalived
 
   const Component* find(std::string_view name) const {
     const auto found = std::ranges::find(components, name, &Component::name);
@@ -111,6 +120,9 @@ struct NodeConfig {
   }
   bool operator==(const NodeConfig&) const = default;
 };
+
+// The paths of the staged files that a config uses.
+std::set<std::string> staged_paths(const NodeConfig& config);
 
 // What makes a blank machine a node of one cluster. It arrives over the provider's own channel.
 struct Enrolment {

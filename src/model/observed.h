@@ -14,6 +14,14 @@ struct Machine {
   std::string name;
   std::vector<IpAddress> addresses;
   bool running = false;
+  Traits traits;
+};
+
+// What a provider sees of machines that are yet to become nodes.
+struct Survey {
+  StringMap notes;  // what was decided, by machine; under the cluster's name, for its network
+  Strings problems;
+  Strings warnings;
 };
 
 enum class ComponentState { running, waiting, crashing, stopping };

@@ -9,6 +9,10 @@ namespace slipway {
 std::vector<WantedNode> wanted_nodes(const Spec& spec) {
   std::vector<WantedNode> nodes;
   for (const NodeGroup& group : spec.node_groups) {
+    if (group.hosts) {
+      for (const Host& host : *group.hosts) nodes.push_back({host.name, &group});
+      continue;
+    }
     for (int n = 1; n <= group.count; ++n) nodes.push_back({fmt::format("{}-{}", group.name, n), &group});
   }
   return nodes;
@@ -20,7 +24,39 @@ const NodeGroup& group_named(const Spec& spec, std::string_view name) {
   return *group;
 }
 
-std::string_view group_of(std::string_view node) { return node.substr(0, node.rfind('-')); }
+const NodeGroup* group_of(const Spec& spec, std::string_view node) {
+  const auto found = std::ranges::find_if(spec.node_groups, [&](const NodeGroup& group) {
+    return group.hosts ? std::ranges::count(*group.hosts, node, &Host::name) > 0
+                       : group.name == node.substr(0, node.rfind('-'));
+  });
+  return found == spec.node_groups.end() ? nullptr : &*found;
+}
+
+std::map<std::string, Host> hosts_of(const Spec& spec) {
+  std::map<std::string, Host> hosts;
+  for (const NodeGroup& group : spec.node_groups) {
+    for (const Host& host : group.hosts.value_or(std::vector<Host>{})) hosts[host.name] = host;
+  }
+  return hosts;
+}
+
+Strings secret_names(const Spec& spec) {
+  Strings names = {spec.http_proxy.secret};
+  for (const Registry& registry : spec.registries) names.push_back(registry.secret);
+  std::erase(names, "");
+  return names;
+}
+
+std::string trusted_authorities(const Spec& spec) {
+  std::string text;
+  for (const auto& file : spec.trusted_cas) text += file.value().content;
+  return text;
+}
+
+std::string endpoint_host(const ApiSpec& api) {
+  const std::string& text = api.endpoint;
+  return text.starts_with('[') ? text.substr(1, text.find(']') - 1) : text.substr(0, text.find(':'));
+}
 
 const Strings& hook_points() {
   static const Strings names =

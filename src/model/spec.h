@@ -53,13 +53,38 @@ struct LocalProviderSpec {
   bool operator==(const LocalProviderSpec&) const = default;
 };
 
+// Whatever is empty is left to the caller's own SSH config.
+struct SshProviderSpec {
+  std::string user;
+  std::optional<int> port;
+  std::string identity_file;
+  std::string known_hosts_file;
+  std::string config_file;
+  std::string jump_host;
+  std::vector<Cidr> node_cidrs;  // a host's addresses in these are its node's
+  bool operator==(const SshProviderSpec&) const = default;
+};
+
+enum class ProviderKind { local, ssh };
+
 struct ProviderSpec {
+  ProviderKind kind = ProviderKind::local;
   LocalProviderSpec local;
+  SshProviderSpec ssh;
   bool operator==(const ProviderSpec&) const = default;
+};
+
+struct VirtualIpSpec {
+  std::vector<Cidr> addresses;  // none when there is no virtual IP
+  std::string interface;        // empty for the one that has the node's address
+  int router_id = 51;
+  bool operator==(const VirtualIpSpec&) const = default;
 };
 
 struct ApiSpec {
   int port = 6443;
+  std::string endpoint;  // HOST or HOST:PORT
+  VirtualIpSpec virtual_ip;
   Strings extra_sans;  // DNS names and addresses
   bool operator==(const ApiSpec&) const = default;
 };
@@ -97,6 +122,7 @@ struct NetworkSpec {
   NetworkPlugin plugin = NetworkPlugin::builtin;
   Encapsulation encapsulation = Encapsulation::none;
   int vxlan_port = 8472;
+  std::optional<int> mtu;  // of the path between nodes
   ServiceProxy service_proxy = ServiceProxy::nftables;
 
   Family primary_family() const { return service_cidrs.front().family(); }
@@ -144,11 +170,34 @@ struct AuditSpec {
   bool operator==(const AuditSpec&) const = default;
 };
 
+struct OidcSpec {
+  std::string issuer_url;  // empty when there is no issuer
+  std::string client_id;
+  std::optional<NamedFile> ca_file;
+  std::string username_claim = "sub";
+  std::string username_prefix = "oidc:";
+  std::string groups_claim = "groups";
+  std::string groups_prefix = "oidc:";
+  StringMap required_claims;
+  bool operator==(const OidcSpec&) const = default;
+};
+
+struct WebhookSpec {
+  std::string url;  // empty when there is no webhook
+  std::optional<NamedFile> ca_file;
+  std::string version = "v1";
+  Duration cache_ttl = 2min;
+  bool operator==(const WebhookSpec&) const = default;
+};
+
 struct SecuritySpec {
   Encryption encryption = Encryption::secretbox;
   PodSecurity pod_security = PodSecurity::baseline;
   AuditSpec audit;
   Duration certificate_lifetime = 720h;
+  OidcSpec oidc;
+  WebhookSpec authentication_webhook;
+  WebhookSpec authorization_webhook;
   bool operator==(const SecuritySpec&) const = default;
 };
 
@@ -161,9 +210,29 @@ struct AssetOverride {
 };
 
 struct AssetsSpec {
-  std::string source;  // "upstream", "packages", a mirror's http(s) URL, or empty to choose by what the host has
+  // "upstream", "packages", a mirror's http(s) URL, a bundle's absolute path, or empty to choose by what the host has.
+  std::string source;
   std::vector<AssetOverride> overrides;
+  std::string image_repository;  // HOST[:PORT][/PATH]
+
+  bool is_bundle() const { return source.starts_with('/'); }
   bool operator==(const AssetsSpec&) const = default;
+};
+
+struct Registry {
+  std::string host;  // HOST[:PORT], as image names have it
+  Strings mirrors;   // URLs
+  std::optional<NamedFile> ca_file;
+  bool plain_http = false;
+  std::string secret;  // the name of one that holds USER:PASSWORD
+  bool operator==(const Registry&) const = default;
+};
+
+struct HttpProxySpec {
+  std::string url;  // http://HOST:PORT, or empty when there is no proxy
+  Strings no_proxy;
+  std::string secret;  // the name of one that holds USER:PASSWORD, or the password of the URL's user
+  bool operator==(const HttpProxySpec&) const = default;
 };
 
 struct Taint {
@@ -173,13 +242,48 @@ struct Taint {
   bool operator==(const Taint&) const = default;
 };
 
+struct Host {
+  std::string name;
+  std::string address;  // what ssh is given: an address, a DNS name or an alias from its config
+  std::string user;
+  std::optional<int> port;
+  std::vector<IpAddress> node_addresses;
+  bool operator==(const Host&) const = default;
+};
+
+// It has `content`, or else `url` and `sha256`.
+struct GroupFile {
+  std::string path;
+  int mode = 0644;
+  std::string content;
+  std::string url;
+  std::string sha256;  // of what `url` gives
+  std::string member;  // its path, if `url` gives a tar archive
+
+  // What AssetSet::downloads knows it by.
+  std::string download_key() const { return sha256 + ":" + member; }
+  bool operator==(const GroupFile&) const = default;
+};
+
+struct HostAlias {
+  IpAddress address;
+  Strings names;
+  bool operator==(const HostAlias&) const = default;
+};
+
 struct NodeGroup {
   std::string name;
   Role role = Role::worker;
-  int count = 1;
+  int count = 1;                           // with `hosts`, their number
+  std::optional<std::vector<Host>> hosts;  // present just when the provider is ssh
   StringMap labels;
   std::vector<Taint> taints;
   Tuning kubelet;  // over the cluster's
+  std::vector<GroupFile> files;
+  StringMap sysctls;
+  std::vector<FreeForm> static_pods;
+  std::vector<HostAlias> host_aliases;
+  bool cluster_dns = false;
   bool operator==(const NodeGroup&) const = default;
 };
 
@@ -232,9 +336,14 @@ struct Spec {
   ComponentSpec kube_proxy = {{}, 10256};  // its health port
   SecuritySpec security;
   AssetsSpec assets;
+  std::vector<Registry> registries;
+  std::vector<std::optional<NamedFile>> trusted_cas;  // each is present
+  HttpProxySpec http_proxy;
   std::vector<NodeGroup> node_groups;
   RolloutSpec rollout;
   std::vector<Hook> hooks;
+
+  bool on_hosts() const { return provider.kind == ProviderKind::ssh; }
   bool operator==(const Spec&) const = default;
 };
 
@@ -244,13 +353,20 @@ struct WantedNode {
   const NodeGroup* group;
 };
 
-// Every node, named GROUP-N from 1, in the spec's order.
+// Every node, in the spec's order. Those of a counted group are named GROUP-N, from 1.
 std::vector<WantedNode> wanted_nodes(const Spec& spec);
 
 const NodeGroup& group_named(const Spec& spec, std::string_view name);
 
-// "workers" for "workers-2".
-std::string_view group_of(std::string_view node);
+// The group that lists the node, or that its name GROUP-N puts it in. Null if there is none.
+const NodeGroup* group_of(const Spec& spec, std::string_view node);
+std::map<std::string, Host> hosts_of(const Spec& spec);
+// The secrets that the spec names.
+Strings secret_names(const Spec& spec);
+// The PEM texts of trustedCAs, one after another.
+std::string trusted_authorities(const Spec& spec);
+// api.endpoint's host without brackets, or "".
+std::string endpoint_host(const ApiSpec& api);
 std::string_view role_name(Role role);
 // As a spec writes them, in the order of HookPoint.
 const Strings& hook_points();

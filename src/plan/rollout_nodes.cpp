@@ -52,7 +52,10 @@ void Rollout::make_machines() {
 }
 
 std::string Rollout::count_reason(const Subject& node, const std::string& otherwise) const {
-  return changes_under(in_, {fmt::format("nodeGroups[{}].count", group_of(node.name))}, otherwise);
+  return changes_under(in_,
+                       {fmt::format("nodeGroups[{}].count", node.group_name),
+                        fmt::format("nodeGroups[{}].hosts[{}].address", node.group_name, node.name)},
+                       otherwise);
 }
 
 // The part of a change that restarts nothing.
@@ -124,7 +127,7 @@ void Rollout::update_nodes() {
       waiting[node->group].push_back(node);
     }
   }
-  for (const Subject& node : all_) absent[group_of(node.name)] += node.silence.empty() ? 0 : 1;
+  for (const Subject& node : all_) absent[node.group_name] += node.silence.empty() ? 0 : 1;
   for (const Role role : {Role::controller, Role::worker}) {
     for (const auto& [group, nodes] : waiting) {
       if (group->role != role) continue;

@@ -28,7 +28,7 @@ class Census {
 
   std::vector<Subject> take() && {
     std::map<std::string, int> drains;
-    for (const auto& [name, group] : wanted_nodes(in_.spec)) {
+    for (const auto& [name, group] : wanted_nodes(in_.spec, in_.cluster)) {
       const Subject& subject = add(name, name == in_.options.remove ? nullptr : group);
       if (subject.drains && !subject.left_alone && group->role == Role::worker) ++drains[group->name];
     }
@@ -56,8 +56,15 @@ class Census {
     Subject& subject = subjects_.emplace_back(Subject{.name = name, .group = group});
     if (const auto found = roster_.find(name); found != roster_.end()) subject.entry = found->second;
     subject.role = subject.entry != nullptr ? subject.entry->role : group != nullptr ? group->role : Role::worker;
+    const NodeGroup* named = group != nullptr || subject.entry != nullptr ? group : group_of(in_.spec, name);
+    subject.group_name = subject.entry != nullptr ? subject.entry->group : named != nullptr ? named->name : "";
     subject.leaves = group == nullptr;
     subject.surge = subject.leaves && is_one_of(name, in_.cluster.surge);
+    if (group != nullptr && subject.group_name != group->name) {
+      throw Error(ErrorKind::invalid, "{} is a node of group {}, and cannot move to group {}", name, subject.group_name,
+                  group->name)
+          .next(fmt::format("run `slipway node remove {}` first", name));
+    }
     if (group != nullptr && subject.role != group->role) {
       throw Error(ErrorKind::invalid, "{} is still a {}, so group {} cannot have another role", name,
                   role_name(subject.role), group->name)
@@ -66,7 +73,7 @@ class Census {
     observe(subject);
 
     const PlanOptions& options = in_.options;
-    const bool outside = !options.only.empty() && subject.role == Role::worker && group_of(name) != options.only;
+    const bool outside = !options.only.empty() && subject.role == Role::worker && subject.group_name != options.only;
     subject.left_alone = outside || is_one_of(name, options.skip) || !subject.silence.empty();
     if (group != nullptr) compare(subject);
     return subject;

@@ -7,6 +7,7 @@ namespace slipway::plan {
 
 struct Subject {
   std::string name;
+  std::string group_name;  // of the group that it is in or is to join; empty for a stray machine
   Role role = Role::worker;
   const NodeGroup* group = nullptr;    // null unless it is to run what the spec says
   const RosterEntry* entry = nullptr;  // null unless it is in the roster

@@ -11,13 +11,13 @@ namespace slipway::render {
 namespace {
 
 void add_containerd(Draft& draft) {
-  const Site& site = *draft.cluster.site;
+  const Traits& traits = draft.config.node.traits;
   const std::string ours =
       expand(embedded("manifests/node/containerd.toml"), {{"root", layout::kContainerdRoot},
                                                           {"socket", layout::kContainerdSocket},
                                                           {"pause", draft.cluster.assets->image("pause").reference},
-                                                          {"confined", site.confined ? "true" : "false"},
-                                                          {"sharedHost", site.shared_host ? "true" : "false"},
+                                                          {"confined", traits.confined ? "true" : "false"},
+                                                          {"sharedHost", traits.shared_host ? "true" : "false"},
                                                           {"cniBin", layout::kCniBin},
                                                           {"cniConfig", layout::kCniConfig}});
   ComponentDraft containerd = draft.component("containerd");
@@ -26,7 +26,8 @@ void add_containerd(Draft& draft) {
 }
 
 std::vector<FreeForm> overlays(const Draft& draft, const std::string& component, std::vector<FreeForm> from_spec) {
-  if (draft.cluster.site->shared_host) from_spec.insert(from_spec.begin(), overlay(component + "-shared-host.yaml"));
+  if (draft.config.node.traits.shared_host)
+    from_spec.insert(from_spec.begin(), overlay(component + "-shared-host.yaml"));
   return from_spec;
 }
 

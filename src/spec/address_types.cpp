@@ -1,6 +1,7 @@
 #include "base/encoding.h"
 #include "base/error.h"
 #include "spec/findings.h"
+#include "spec/named_file.h"
 #include "spec/names.h"
 #include "spec/types.h"
 
@@ -53,6 +54,20 @@ bool is_url(std::string_view typed, std::string_view scheme) {
 
 bool is_web_url(std::string_view typed) { return is_url(typed, "http://") || is_url(typed, "https://"); }
 
+bool is_path(const std::string& typed) {
+  return !contains(typed, "://") && typed.find_first_of("/.") != std::string::npos;
+}
+
+std::string to_plain_url(const std::string& typed) {
+  if (!is_web_url(typed) || typed.find_first_of("\"\\") != std::string::npos)
+    throw Error(ErrorKind::invalid, "{} is not a URL; start it with https:// or http://, and use no spaces or quotes",
+                in_quotes(typed));
+  const std::string server = split(typed, '/').at(2);
+  if (contains(server, "@")) throw Error(ErrorKind::invalid, "this URL holds a user or a password; leave them out");
+  canonical_host_and_port(server);
+  return typed;
+}
+
 }  // namespace
 
 Binding address(IpAddress& value) {
@@ -99,14 +114,43 @@ Binding service_port(std::string& value) {
 }
 
 Binding asset_source(std::string& value) {
-  return checked_text(value, "text", [](const std::string& typed) {
-    if (typed.empty() || typed == "upstream" || typed == "packages" || is_web_url(typed)) return typed;
-    if (!contains(typed, ":") && typed.find_first_of("/.") != std::string::npos) {
-      throw Error(ErrorKind::invalid,
-                  "a bundle's path is not supported by this release; use upstream, packages or an http(s) URL");
-    }
+  Binding binding = checked_text(value, "text", [](const std::string& typed) {
+    if (typed.empty() || typed == "upstream" || typed == "packages" || is_web_url(typed) || is_path(typed))
+      return typed;
     throw Error(ErrorKind::invalid, "unknown source {}; {}", in_quotes(typed),
-                suggest(typed, {"upstream", "packages", "an http(s) URL"}));
+                suggest(typed, {"upstream", "packages", "an http(s) URL", "a bundle's path"}));
+  });
+  binding.locate = [&value](const std::string& folder) {
+    if (is_path(value)) value = absolute_path(value, folder);
+  };
+  return binding;
+}
+
+std::string canonical_host_and_port(const std::string& typed) {
+  const std::string text(trim(typed));
+  if (contains(text, "/") || contains(text, "@"))
+    throw Error(ErrorKind::invalid, "{} is not HOST or HOST:PORT; leave out any scheme, user or path",
+                in_quotes(typed));
+  if (const auto endpoint = Endpoint::parse(text)) return endpoint->str();
+  const bool bracketed = text.starts_with('[') && text.ends_with(']');
+  if (const auto alone = IpAddress::parse(bracketed ? text.substr(1, text.size() - 2) : text))
+    return alone->family() == Family::ipv6 ? "[" + alone->str() + "]" : alone->str();
+  const size_t colon = text.find(':');
+  const std::string name = canonical_dns_name(text.substr(0, colon));
+  if (colon == std::string::npos) return name;
+  int number = 0;
+  port(number).set(text.substr(colon + 1));
+  return fmt::format("{}:{}", name, number);
+}
+
+Binding host_and_port(std::string& value) { return checked_text(value, "host or host:port", canonical_host_and_port); }
+
+Binding plain_url(std::string& value) { return checked_text(value, "URL", to_plain_url); }
+
+Binding https_url(std::string& value) {
+  return checked_text(value, "https URL", [](const std::string& typed) {
+    if (typed.starts_with("https://")) return to_plain_url(typed);
+    throw Error(ErrorKind::invalid, "{} is not an https URL; start it with https://", in_quotes(typed));
   });
 }
 

@@ -23,6 +23,11 @@ Binding non_empty(Binding list) {
   return list;
 }
 
+Binding or_one(Binding list) {
+  list.takes_one = true;
+  return list;
+}
+
 Binding sample_item(const Binding& collection) {
   collection.clear();
   return collection.add("");

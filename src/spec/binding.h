@@ -38,6 +38,8 @@ struct Binding {
   // Objects.
   std::vector<Field> fields;
   std::vector<PlannedField> planned;
+  std::function<bool()> is_set;  // for a value that may be unset as a whole; it is then not written out
+  std::function<void()> choose;  // for a section whose mere presence says something
 
   // Lists and maps. A list ignores keys. What `add` returns is good until it is called again.
   std::function<void()> clear;
@@ -52,7 +54,7 @@ struct Binding {
   std::function<void(const std::string& directory)> locate;
 
   // Files.
-  std::string file_kind;
+  std::string file_kind;  // of a YAML file; empty for one of PEM certificates
   std::optional<NamedFile>* file = nullptr;
 
   const Field* field(std::string_view name) const;
@@ -87,6 +89,13 @@ class Section {
 };
 
 Binding non_empty(Binding list);
+Binding or_one(Binding list);
+// Unset while `key`, one of its members, is empty.
+template <typename Key>
+Binding keyed_by(const Key& key, Binding section) {
+  section.is_set = [&key] { return !key.empty(); };
+  return section;
+}
 
 template <typename T>
 Binding list(std::vector<T>& values, Binding (*bind)(T&), const Strings& identity = {}) {
@@ -105,12 +114,13 @@ Binding list(std::vector<T>& values, Binding (*bind)(T&), const Strings& identit
 
 // For a list whose absence means something else than an empty one.
 template <typename T>
-Binding optional_list(std::optional<std::vector<T>>& values, Binding (*bind)(T&)) {
+Binding optional_list(std::optional<std::vector<T>>& values, Binding (*bind)(T&), const Strings& identity = {}) {
   return {.shape = Shape::list,
           .type = "list",
           .clear = [&values] { values.emplace(); },
           .add = [&values, bind](const std::string& key) { return list(*values, bind).add(key); },
-          .entries = [&values, bind] { return values ? list(*values, bind).entries() : std::nullopt; }};
+          .entries = [&values, bind] { return values ? list(*values, bind).entries() : std::nullopt; },
+          .identity = identity};
 }
 
 template <typename T>

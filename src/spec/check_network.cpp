@@ -170,12 +170,16 @@ void check_network(const Review& review, std::optional<int> nodes) {
   const Spec& spec = review.spec;
   const Ranges pods = one_a_family(review, "spec.network.podCIDRs", spec.network.pod_cidrs);
   const Ranges services = one_a_family(review, "spec.network.serviceCIDRs", spec.network.service_cidrs);
-  const Ranges machines = one_a_family(review, "spec.provider.local.nodeCIDRs", spec.provider.local.node_cidrs);
+  Ranges machines = spec.on_hosts()
+                        ? one_a_family(review, "spec.provider.ssh.nodeCIDRs", spec.provider.ssh.node_cidrs)
+                        : one_a_family(review, "spec.provider.local.nodeCIDRs", spec.provider.local.node_cidrs);
   check_apart(review, pods, services);
   check_apart(review, pods, machines);
   check_apart(review, services, machines);
   for (const Range& range : services.items) check_service_range(review, range);
   for (const Range& range : pods.items) check_node_subnets(review, range, nodes);
+  // Hosts have their addresses already.
+  if (spec.on_hosts()) machines = {};
   for (const Range& range : machines.items) {
     if (nodes && pods.has(range.cidr.family())) check_room_for_machines(review, range, *nodes);
   }

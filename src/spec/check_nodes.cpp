@@ -14,7 +14,7 @@ constexpr const char* kGroups = "spec.nodeGroups";
 // Length is all that can go wrong: GROUP-N splits at its last hyphen, so groups with different names share no node's.
 void check_node_names(const Review& review, const NodeGroup& group, const std::string& path) {
   const std::string last = fmt::format("{}-{}", group.name, std::max(group.count, 1));
-  if (last.size() <= kMaxDnsLabel || !review.sound(path + ".name")) return;
+  if (group.hosts || last.size() <= kMaxDnsLabel || !review.sound(path + ".name")) return;
   review.findings.add(review.at(path + ".name"),
                       "{}.name: the node name {} is longer than {} characters; drop {} of them", path, last,
                       kMaxDnsLabel, last.size() - kMaxDnsLabel);
@@ -39,13 +39,15 @@ void check_controllers(const Review& review) {
     const std::string path = item_path(kGroups, i);
     if (!review.sound(path + ".role")) return;
     if (group.role != Role::controller) continue;
-    if (!review.sound(path + ".count")) return;
+    const std::string size = path + (group.hosts ? ".hosts" : ".count");
+    if (review.origins.doubted(size) || (group.hosts && review.origins.given(path + ".count"))) return;
     controllers += group.count;
-    if (counts.size() < 6) counts.push_back(review.cite(path + ".count", std::to_string(group.count)));
-    at = std::max(at, review.at(path + ".count"));
+    if (counts.size() < 6) counts.push_back(review.cite(size, std::to_string(group.count)));
+    at = std::max(at, review.at(size));
   }
   if (counts.empty()) {
-    review.findings.add(at, "{} has no controller; give a group role: controller and a count of 1, 3 or 5", kGroups);
+    review.findings.add(at, "{} has no controller; give a group role: controller and {}", kGroups,
+                        review.spec.on_hosts() ? "1, 3 or 5 hosts" : "a count of 1, 3 or 5");
   } else if (controllers != 1 && controllers != 3 && controllers != 5) {
     review.findings.add(at, "the cluster has {}, from {}; etcd's quorum needs 1, 3 or 5",
                         count_of(controllers, "controller"), join(counts, " and "));

@@ -16,11 +16,16 @@ std::string Review::cite(const std::string& path, std::string_view value) const 
 
 void check_across_fields(const Review& review) {
   check_network(review, check_nodes(review));
+  check_hosts(review);
   check_ports(review);
   check_releases(review);
   check_flags(review);
 
   const RolloutSpec& rollout = review.spec.rollout;
+  if (review.spec.on_hosts() && rollout.max_surge > 0) {
+    review.findings.add(review.at("spec.rollout.maxSurge"),
+                        "spec.rollout.maxSurge needs a provider that can make machines; remove it");
+  }
   if (review.sound("spec.rollout") && rollout.max_unavailable + rollout.max_surge == 0) {
     review.findings.add(review.at("spec.rollout.maxUnavailable"),
                         "spec.rollout.maxUnavailable and maxSurge are both 0, so no node could be drained; raise one");

@@ -27,6 +27,7 @@ struct Review {
 // Returns the number of nodes, if it is known and within the limit.
 std::optional<int> check_nodes(const Review& review);
 void check_network(const Review& review, std::optional<int> nodes);
+void check_hosts(const Review& review);
 void check_ports(const Review& review);
 void check_releases(const Review& review);
 void check_flags(const Review& review);

@@ -12,11 +12,7 @@ namespace {
 // The TOML library recurses once for each part of a dotted key, with no limit of its own.
 constexpr int kMaxTomlDots = 5000;
 
-Binding flag_values(Strings& values) {
-  Binding binding = non_empty(list(values, text));
-  binding.takes_one = true;
-  return binding;
-}
+Binding flag_values(Strings& values) { return or_one(non_empty(list(values, text))); }
 
 }  // namespace
 
@@ -69,5 +65,7 @@ Binding yaml_file(std::optional<NamedFile>& value, const std::string& kind) {
           .file_kind = kind,
           .file = &value};
 }
+
+Binding certificates_file(std::optional<NamedFile>& value) { return yaml_file(value, ""); }
 
 }  // namespace slipway::spec

@@ -54,6 +54,7 @@ NodePtr tree_of(const Json& value) {
 }  // namespace
 
 Json value_of(const Binding& binding) {
+  if (binding.is_set && !binding.is_set()) return nullptr;
   if (binding.shape == Shape::object) return object_of(binding.fields);
   if (binding.shape == Shape::map) return object_of(*binding.entries());
   if (binding.shape == Shape::list) return list_of(binding);

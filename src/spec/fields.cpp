@@ -1,8 +1,10 @@
 #include "spec/fields.h"
 
 #include "base/error.h"
+#include "spec/host_fields.h"
 #include "spec/named_file.h"
 #include "spec/names.h"
+#include "spec/outside_fields.h"
 #include "spec/types.h"
 
 namespace slipway::spec {
@@ -32,16 +34,26 @@ Binding local_provider(LocalProviderSpec& spec) {
 }
 
 Binding provider(ProviderSpec& spec) {
+  const auto one_of = [&spec](ProviderKind kind, Binding section) {
+    section.is_set = [&spec, kind] { return spec.kind == kind; };
+    section.choose = [&spec, kind] { spec.kind = kind; };
+    return section;
+  };
   return Section()
-      .add("local", local_provider(spec.local), "Machines made of namespaces on this one. The default provider.")
-      .planned({"ssh", "existing", "openstack", "aws", "gce", "azure", "hetzner", "scaleway"}, "local");
+      .add("local", one_of(ProviderKind::local, local_provider(spec.local)),
+           "Machines made of namespaces on this one. The default, unless a group lists hosts.")
+      .add("ssh", one_of(ProviderKind::ssh, ssh_provider(spec.ssh)),
+           "Hosts that exist. What is left out comes from your own SSH config.")
+      .planned({"existing", "openstack", "aws", "gce", "azure", "hetzner", "scaleway"}, "local");
 }
 
 Binding api(ApiSpec& spec) {
   return Section()
       .add("port", port(spec.port), "Where each apiserver listens.")
-      .add("extraSANs", list(spec.extra_sans, subject_name), "Further names for the apiservers' certificates.")
-      .planned({"endpoint", "virtualIP"});
+      .add("endpoint", host_and_port(spec.endpoint),
+           "What people outside the cluster use, such as a load balancer's name.")
+      .add("virtualIP", virtual_ip(spec.virtual_ip), "An address that moves to a controller whose apiserver works.")
+      .add("extraSANs", list(spec.extra_sans, subject_name), "Further names for the apiservers' certificates.");
 }
 
 Binding haproxy(HaproxySpec& spec) {
@@ -83,8 +95,10 @@ Binding network(NetworkSpec& spec) {
            "The size of each node's share of the IPv6 pod range.")
       .add("plugin", enumeration(spec.plugin, {"builtin"}, {"flannel", "calico", "cilium", "none"}), "The pod network.")
       .add("encapsulation", enumeration(spec.encapsulation, {"none", "vxlan"}),
-           "How pod traffic crosses between nodes: by plain routes, or in a tunnel.")
+           "How pod traffic crosses between nodes: by plain routes, or in a tunnel. `vxlan` is the default on hosts.")
       .add("vxlanPort", port(spec.vxlan_port), "The tunnel's UDP port.")
+      .add("mtu", integer(spec.mtu, 1350, 65535),
+           "The MTU of the path between nodes. The least of the first hosts' links when absent.")
       .add("serviceProxy", enumeration(spec.service_proxy, {"nftables", "iptables"}, {"none"}), "kube-proxy's mode.");
 }
 
@@ -136,7 +150,10 @@ Binding security(SecuritySpec& spec) {
            "The apiservers' audit log.")
       .add("certificateLifetime", duration(spec.certificate_lifetime, 1h, 3653 * 24h),
            "How long the certificates of nodes and components last: an hour to ten years.")
-      .planned({"oidc"});
+      .add("oidc", oidc(spec.oidc), "An OpenID Connect provider whose tokens the API takes.")
+      .add("authenticationWebhook", webhook(spec.authentication_webhook), "Asked about any other bearer token.")
+      .add("authorizationWebhook", webhook(spec.authorization_webhook),
+           "Asked about requests that RBAC does not allow.");
 }
 
 Binding asset_override(AssetOverride& asset) {
@@ -150,9 +167,11 @@ Binding asset_override(AssetOverride& asset) {
 Binding assets(AssetsSpec& spec) {
   return Section()
       .add("source", asset_source(spec.source),
-           "`upstream`, `packages` or a mirror's http(s) URL. Chosen by what this machine has when absent.")
+           "`upstream`, `packages`, a mirror's http(s) URL or a bundle's path. Chosen by what this machine has when "
+           "absent.")
       .add("overrides", list(spec.overrides, asset_override, {"name"}), "Other releases or builds of single assets.")
-      .planned({"imageRepository"});
+      .add("imageRepository", image_repository(spec.image_repository),
+           "Where `asset copy` put the images. Their names are rewritten to match.");
 }
 
 Binding taint(Taint& value) {
@@ -164,16 +183,20 @@ Binding taint(Taint& value) {
 }
 
 Binding node_group(NodeGroup& group) {
-  return Section()
-      .add("name", checked_text(group.name, "name", group_name), "Its nodes are named NAME-1, NAME-2 and so on.",
-           kRequired)
+  Binding count = integer(group.count, 0, kMaxNodes);
+  count.is_set = [&group] { return !group.hosts; };
+  Section section;
+  section
+      .add("name", checked_text(group.name, "name", group_name),
+           "A counted group's nodes are NAME-1, NAME-2 and so on.", kRequired)
       .add("role", enumeration(group.role, {"controller", "worker"}), "Controllers run etcd and the control plane.")
-      .add("count", integer(group.count, 0, kMaxNodes), "The number of nodes.")
+      .add("count", std::move(count), "The number of nodes, for the local provider.")
+      .add("hosts", hosts(group), "Its nodes, for the ssh provider. More may join by a token.")
       .add("labels", map(group.labels, check_label_key, label_value), "Labels for its nodes.")
       .add("taints", list(group.taints, taint), "Taints for its nodes.")
-      .add("kubelet", with_config(group.kubelet), "Merged over `spec.kubelet` for this group.")
-      .planned({"hosts", "autoscale"}, "count")
-      .planned({"files", "sysctls", "staticPods", "autoHeal", "zones", "machine"});
+      .add("kubelet", with_config(group.kubelet), "Merged over `spec.kubelet` for this group.");
+  add_host_settings(section, group);
+  return section.planned({"autoscale"}, "count").planned({"autoHeal", "zones", "machine"});
 }
 
 Binding rollout(RolloutSpec& spec) {
@@ -233,12 +256,17 @@ Binding cluster(Spec& spec) {
           "kube-proxy.")
       .add("security", security(spec.security), "Encryption, admission, auditing and certificates.")
       .add("assets", assets(spec.assets), "Where the binaries come from.")
+      .add("registries", list(spec.registries, registry, {"host"}), "How nodes pull images, for workloads too.")
+      .add("trustedCAs", list(spec.trusted_cas, certificates_file),
+           "Files of PEM certificates, trusted for downloads, for pulls and by the apiservers.")
+      .add("httpProxy", http_proxy(spec.http_proxy),
+           "For downloads, host packages and pulls. No traffic of the cluster's own uses it.")
       .add("nodeGroups", non_empty(list(spec.node_groups, node_group, {"name"})),
            "The nodes: 1, 3 or 5 controllers in all, and at most 5000 nodes.", kRequired)
       .add("rollout", rollout(spec.rollout), "How nodes take their turns in a change.")
       .add("hooks", list(spec.hooks, hook, {"name"}),
            "Programs to run at points of an upgrade, on the operator's machine.")
-      .planned({"registries", "trustedCAs", "httpProxy", "backup", "addons"});
+      .planned({"backup", "addons"});
 }
 
 void collect_paths(const Binding& binding, const std::string& path, Strings& paths) {

@@ -1,10 +1,22 @@
 #include "spec/named_file.h"
 
+#include <algorithm>
 #include "base/error.h"
 #include "spec/decode.h"
 #include "spec/document.h"
 
 namespace slipway::spec {
+namespace {
+
+std::string bytes_of(const std::string& path, const ReadFile& read_file) {
+  try {
+    return read_file(path);
+  } catch (const Error& error) {
+    throw Error(ErrorKind::invalid, "{}; a relative path starts at the folder of this file", error.what());
+  }
+}
+
+}  // namespace
 
 // ".." is left for the system to resolve, since only it knows the symbolic links.
 std::string absolute_path(const std::string& typed, const std::string& directory) {
@@ -19,15 +31,36 @@ std::string absolute_path(const std::string& typed, const std::string& directory
   return path.empty() ? "/" : path;
 }
 
-NamedFile read_yaml_file(const std::string& typed_path, const std::string& directory, const std::string& kind,
-                         const ReadFile& read_file) {
-  const std::string path = absolute_path(typed_path, directory);
-  std::string bytes;
+NamedFile read_certificates(const std::string& path, const ReadFile& read_file) {
+  const std::string begin = "-----BEGIN CERTIFICATE-----";
+  const std::string end = "-----END CERTIFICATE-----";
+  const auto refuse = [&](std::string_view problem) { return Error(ErrorKind::invalid, "{} {}", path, problem); };
+  std::string text;
   try {
-    bytes = read_file(path);
-  } catch (const Error& error) {
-    throw Error(ErrorKind::invalid, "{}; a relative path starts at the folder of this file", error.what());
+    text = decode(bytes_of(path, read_file), 0);
+  } catch (const Finding&) {
+    throw refuse("is not a PEM file of at most 1 MiB; `openssl x509 -inform der` converts a binary certificate");
   }
+  if (contains(text, "PRIVATE KEY-----")) throw refuse("holds a private key; name a file of certificates alone");
+  std::string certificates;
+  for (size_t at = text.find(begin); at != std::string::npos; at = text.find(begin, at + 1)) {
+    const size_t last = text.find(end, at);
+    const std::string body = join(words(text.substr(at + begin.size(), last - at - begin.size())), "");
+    const bool is_base64 = std::ranges::all_of(body, [](unsigned char c) {
+      return std::isalnum(c) != 0 || contains("+/=", std::string(1, static_cast<char>(c)));
+    });
+    if (last == std::string::npos || !body.starts_with("MI") || body.size() % 4 != 0 || !is_base64)
+      throw refuse("holds a certificate that is cut short or damaged; copy it again");
+    certificates += begin + "\n";
+    for (size_t i = 0; i < body.size(); i += 64) certificates += body.substr(i, 64) + "\n";
+    certificates += end + "\n";
+  }
+  if (certificates.empty()) throw refuse("holds no PEM certificate; name a file with BEGIN CERTIFICATE in it");
+  return {path, certificates};
+}
+
+NamedFile read_yaml_file(const std::string& path, const std::string& kind, const ReadFile& read_file) {
+  const std::string bytes = bytes_of(path, read_file);
   Findings findings({path});
   const NodePtr root = read_document(bytes, 0, findings);
   if (const Strings lines = findings.lines(); !lines.empty()) throw Error(ErrorKind::invalid, "{}", lines.front());

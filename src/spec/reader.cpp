@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "spec/fields.h"
 #include "spec/free_form.h"
+#include "spec/host_fields.h"
 #include "spec/named_file.h"
 #include "spec/unknown_field.h"
 
@@ -53,6 +54,7 @@ Spec Reader::read(const Node& root) {
   Spec spec;
   read_value(root, declare(spec), "", root.at);
   report_missing();
+  settle_provider(spec, origins_);
   return spec;
 }
 
@@ -80,7 +82,9 @@ void Reader::read_value(const Node& node, const Binding& binding, const std::str
 void Reader::read_scalar(const Node& node, const Binding& binding, const std::string& path) {
   try {
     if (binding.shape == Shape::file) {
-      *binding.file = read_yaml_file(node.text, directories_.at(node.at.source), binding.file_kind, read_file_);
+      const std::string file = absolute_path(node.text, directories_.at(node.at.source));
+      *binding.file = binding.file_kind.empty() ? read_certificates(file, read_file_)
+                                                : read_yaml_file(file, binding.file_kind, read_file_);
     } else {
       binding.set(node.text);
       if (binding.locate) binding.locate(directories_.at(node.at.source));
@@ -95,6 +99,10 @@ void Reader::read_object(const Node& node, const Binding& binding, const std::st
     if (const Field* field = binding.field(entry.key)) {
       const std::string child = child_path(path, entry.key);
       if (entry.repeated) origins_.doubt(child);
+      if (field->value.choose && entry.value->kind != Kind::null) {
+        field->value.choose();
+        origins_.record(child, entry.at);
+      }
       if (!entry.value->is_absent()) read_value(*entry.value, field->value, child, entry.at);
     } else if (!path.empty() || !entry.key.starts_with("x-")) {
       UnknownField unknown = explain_unknown(entry.key, binding, path);

@@ -51,7 +51,8 @@ In a free-form `config`, quoted scalars are strings. Plain `true`, `false` and d
 | In the overlay | Effect |
 |---|---|
 | A map | Merges, key by key. |
-| `nodeGroups`, `assets.overrides` | Merge by `name`. New items go last. `count: 0` empties a group. |
+| `nodeGroups`, `hosts`, `hooks`, `assets.overrides` | Merge by `name`. New items go last. `count: 0` empties a group. |
+| `files`, `registries` | Merge by `path`, and by `host`. |
 | `discovery.services` | Merges by `namespace`, `name` and `port`. |
 | Any other list, or a scalar | Replaces. |
 | `null` | Removes the field, label or flag. |
@@ -70,7 +71,7 @@ In a free-form `config`, quoted scalars are strings. Plain `true`, `false` and d
 ## Names
 
 Names are trimmed and lower-cased, so `Demo` is `demo` everywhere. They hold letters, digits and inner hyphens. A
-cluster's has at most ${cluster} characters, and a node's, `GROUP-N`, at most ${node}. DNS names are lower-cased too, and lose a
+cluster's has at most ${cluster} characters, and a node's at most ${node}. DNS names are lower-cased too, and lose a
 final dot. Labels and taints follow Kubernetes' syntax.
 
 ## Checks across fields
@@ -78,6 +79,7 @@ final dot. Labels and taints follow Kubernetes' syntax.
 These apply after defaults are filled in.
 
 - The pod, Service and node ranges do not overlap, and each has room for what it must hold.
+- No two hosts share a name or an address, and no node's or virtual address lies in the pod or Service ranges.
 - A node prefix is 0 to 16 bits longer than the pod range of its family.
 - Everything that listens on a node has a TCP port of its own. ${agent}, 10248 and 10249 are taken.
 - DNS upstreams are of a family that pods have, and are not loopback, unspecified or the cluster's own DNS address.
@@ -90,6 +92,7 @@ std::string type_of(const Binding& binding) {
   if (binding.shape == Shape::list || binding.shape == Shape::map) {
     const Binding item = sample_item(binding);
     if (item.shape == Shape::object) return "list";
+    if (item.shape == Shape::free_form) return "list of free-form maps";
     return binding.takes_one ? "text or list" : fmt::format("{} of {}", binding.type, type_of(item));
   }
   Strings choices;
@@ -153,9 +156,16 @@ std::string reference_markdown() {
     write_row(field, field.name, page);
     if (field.name != "spec") write_rows(field.value, field.name, page);
   }
+  for (const Field& field : file.field("spec")->value.fields) {
+    const bool is_section = !(field.value.shape == Shape::list ? sample_item(field.value) : field.value).fields.empty();
+    if (field.value.shape == Shape::list) field.value.clear();
+    if (!is_section) write_row(field, "spec." + field.name, page);
+  }
   for (const Field& section : file.field("spec")->value.fields) {
+    const Binding item = section.value.shape == Shape::list ? sample_item(section.value) : section.value;
+    if (item.fields.empty()) continue;
     write_heading("spec." + section.name, section.doc, page);
-    write_rows(section.value.shape == Shape::list ? sample_item(section.value) : section.value, "", page);
+    write_rows(item, "", page);
   }
   write_owned_flags(page);
   return page;

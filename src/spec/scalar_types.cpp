@@ -96,13 +96,19 @@ Binding port(int& value) {
   return binding;
 }
 
-Binding port(std::optional<int>& value) {
+Binding integer(std::optional<int>& value, int minimum, int maximum) {
   return {.shape = Shape::integer,
-          .type = "port",
-          .set = [&value](const std::string& typed) { value = to_integer(typed, 1, kLastPort); },
+          .type = fmt::format("integer, {} to {}", minimum, maximum),
+          .set = [&value, minimum, maximum](const std::string& typed) { value = to_integer(typed, minimum, maximum); },
           .get = [&value] { return value ? std::optional(std::to_string(*value)) : std::nullopt; },
-          .minimum = 1,
-          .maximum = kLastPort};
+          .minimum = minimum,
+          .maximum = maximum};
+}
+
+Binding port(std::optional<int>& value) {
+  Binding binding = integer(value, 1, kLastPort);
+  binding.type = "port";
+  return binding;
 }
 
 Binding duration(Duration& value, Duration shortest, Duration longest) {

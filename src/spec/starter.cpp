@@ -18,14 +18,15 @@ Json group(std::string_view name, Role role, int count) {
 
 std::string starter(std::string_view provider) {
   const std::string name = lower(trim(provider));
-  if (name == "local") return std::string(embedded("manifests/starter/local.yaml"));
+  const Strings providers = {"local", "ssh"};
+  if (is_one_of(name, providers)) return std::string(embedded("manifests/starter/" + name + ".yaml"));
   Spec scratch;
   const Binding file = declare(scratch);
   for (const PlannedField& planned : file.field("spec")->value.field("provider")->value.planned) {
     if (planned.name != name) continue;
-    throw Error(ErrorKind::invalid, "the provider \"{}\" is not supported by this release; use local", name);
+    throw Error(ErrorKind::invalid, "the provider \"{}\" is not supported by this release; use local or ssh", name);
   }
-  throw Error(ErrorKind::invalid, "unknown provider {}; {}", in_quotes(provider), suggest(name, {"local"}));
+  throw Error(ErrorKind::invalid, "unknown provider {}; {}", in_quotes(provider), suggest(name, providers));
 }
 
 Spec local_spec(std::string_view name, int controllers, int workers, std::string_view kubernetes_version, bool sealed) {

@@ -14,6 +14,7 @@ Binding checked_text(std::string& value, std::string type, std::string (*canonic
 Binding constant(const std::string& only);
 Binding boolean(bool& value);
 Binding integer(int& value, int minimum, int maximum);
+Binding integer(std::optional<int>& value, int minimum, int maximum);
 Binding port(int& value);
 Binding port(std::optional<int>& value);
 Binding duration(Duration& value, Duration shortest, Duration longest);
@@ -44,6 +45,12 @@ Binding service_port(std::string& value);
 Binding asset_source(std::string& value);
 Binding asset_url(std::string& value);
 Binding sha256(std::string& value);
+// HOST or HOST:PORT.
+Binding host_and_port(std::string& value);
+std::string canonical_host_and_port(const std::string& typed);
+// With no user or password in it.
+Binding plain_url(std::string& value);
+Binding https_url(std::string& value);
 
 // What is passed on to components.
 Binding extra_args(ExtraArgs& values);
@@ -53,5 +60,7 @@ Binding toml(std::string& value);
 Binding free_form(FreeForm& value);
 // `kind` is what the file's own `kind` must be.
 Binding yaml_file(std::optional<NamedFile>& value, const std::string& kind);
+
+Binding certificates_file(std::optional<NamedFile>& value);
 
 }  // namespace slipway::spec

@@ -12,7 +12,7 @@ class Machines : public ports::Machines {
   void preflight(const Spec&) override {}
   void start_network() override {}
   void set_agent(const ports::StagedFile&) override {}
-  Site create_network(const Spec&) override { return {{IpAddress::loopback(), 16443}}; }
+  Site create_network(const Spec&) override { return {Endpoint{IpAddress::loopback(), 16443}}; }
   std::string run(const std::string&, const Strings&, Duration) override { return ""; }
   std::string public_key(const std::string& name) override { return reach(name).key; }
   Machine describe(const std::string& name) override {

@@ -18,7 +18,10 @@ namespace slipway::local {
 namespace {
 
 Machine describe_machine(const ClusterFolder& cluster, const Network& network, const MachineSettings& settings) {
-  Machine machine{settings.name, {}, machine_box(cluster, settings.name).process().has_value()};
+  Machine machine{settings.name,
+                  {},
+                  machine_box(cluster, settings.name).process().has_value(),
+                  {.shared_host = true, .confined = !may_override_limits(), .subnets = network.node_cidrs}};
   for (const Cidr& range : network.node_cidrs) machine.addresses.push_back(settings.address_in(range));
   return machine;
 }
@@ -66,7 +69,7 @@ Site Provider::create_network(const Spec& spec) {
   }
   start_network();
   const Network settings = network();
-  return {{IpAddress::loopback(), settings.api_port}, settings.resolvers, true, !may_override_limits()};
+  return {Endpoint{IpAddress::loopback(), settings.api_port}, settings.resolvers};
 }
 
 void Provider::start_network() {

@@ -1,0 +1,17 @@
+// The fields that concern real hosts: how they are reached, and what a group puts on them.
+#pragma once
+
+#include "spec/binding.h"
+#include "spec/origins.h"
+
+namespace slipway::spec {
+
+Binding ssh_provider(SshProviderSpec& spec);
+Binding virtual_ip(VirtualIpSpec& spec);
+Binding hosts(NodeGroup& group);
+void add_host_settings(Section& section, NodeGroup& group);
+
+// Fills in the defaults that depend on the provider. A spec that lists hosts and names none means ssh.
+void settle_provider(Spec& spec, const Origins& origins);
+
+}  // namespace slipway::spec

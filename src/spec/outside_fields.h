@@ -1,0 +1,14 @@
+// The fields that name services outside the cluster: registries, a proxy, an identity provider and webhooks.
+#pragma once
+
+#include "spec/binding.h"
+
+namespace slipway::spec {
+
+Binding image_repository(std::string& value);
+Binding registry(Registry& spec);
+Binding http_proxy(HttpProxySpec& spec);
+Binding oidc(OidcSpec& spec);
+Binding webhook(WebhookSpec& spec);
+
+}  // namespace slipway::spec
