@@ -30,8 +30,9 @@ names those three and makes each host's name an alias. `rig.hosts` lists the hos
     host.reinstall(new_host_key=False)      a blank disk and a new machine id; known_hosts waits for host.trust()
 
 The kernel is this machine's. /sys and /proc/sys are read-only, except /proc/sys/net and plain files over the kubelet's
-six sysctls, all of which a boot resets. A host cannot load a module or set the clock. A privileged pod mounts its own
-/proc and /sys, so it must not write to them.
+six sysctls, all of which a boot resets. A host cannot set the clock or load a module, so br_netfilter must be there
+already; the kernel still loads what it needs by itself, such as nf_conntrack. A privileged pod mounts its own /proc and
+/sys, and must not write to them.
 
 Keeping hosts, for at most a day. From Python, `Rig.up(DIR, keep=True)`, `Rig(DIR)` to attach, and `rig.down()`.
 
