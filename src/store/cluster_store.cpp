@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "base/encoding.h"
 #include "base/error.h"
 #include "base/log.h"
 #include "codec/codec.h"
@@ -16,6 +17,11 @@ namespace {
 constexpr const char* kRecord = "cluster.json";
 constexpr const char* kKeys = "secrets/keys.json";
 constexpr const char* kObserver = "observer.json";
+constexpr const char* kSecretIndex = "secret-stamps.json";
+
+std::string value_file(const std::string& name, const std::string& stamp) {
+  return fmt::format("secrets/values/{}.{}.json", name, stamp);
+}
 
 std::string revision_file(int revision) { return fmt::format("revisions/{}.json", revision); }
 
@@ -46,7 +52,8 @@ ClusterStore::ClusterStore(const Location& root, const std::string& name)
 ClusterStore::~ClusterStore() {
   const os::AsInvokingUser user;
   // Keys without a record are left alone: the record may have been lost rather than never written.
-  if (!lock_ || os::exists(folder_ / kRecord) || os::exists(folder_ / kKeys)) return;
+  if (!lock_ || os::exists(folder_ / kRecord) || os::exists(folder_ / kKeys) || os::exists(folder_ / kSecretIndex))
+    return;
   try {
     fence();
     lock_.reset();
@@ -65,7 +72,8 @@ void ClusterStore::lock(std::string_view purpose, Takeover takeover) {
 void ClusterStore::erase() {
   fence();
   const os::AsInvokingUser user;
-  for (const char* part : {"secrets", kObserver, "journal.jsonl", kRecord}) os::remove_tree(folder_ / part);
+  for (const char* part : {kSecretIndex, "secrets", kObserver, "journal.jsonl", kRecord})
+    os::remove_tree(folder_ / part);
 }
 
 template <typename T>
@@ -114,12 +122,49 @@ std::optional<Access> ClusterStore::observer() { return read<Access>(kObserver);
 
 void ClusterStore::save(const Access& observer) { write(kObserver, encode_stored(observer)); }
 
-StringMap ClusterStore::secret_stamps() { return read<StringMap>("secret-stamps.json").value_or(StringMap{}); }
+StringMap ClusterStore::secret_stamps() {
+  StringMap stamps = read<StringMap>(kSecretIndex).value_or(StringMap{});
+  for (auto& [name, entry] : stamps) entry = split(entry, ' ').front();
+  return stamps;
+}
+
+StringMap ClusterStore::secret_times() {
+  StringMap times = read<StringMap>(kSecretIndex).value_or(StringMap{});
+  for (auto& [name, entry] : times) entry = split(entry, ' ').back();
+  return times;
+}
 
 Secret ClusterStore::secret(const std::string& name) {
-  const StringMap values = read<StringMap>("secrets/values.json").value_or(StringMap{});
-  if (!values.contains(name)) throw Error(ErrorKind::invalid, "cluster {} has no secret {}", name_, name);
-  return Secret(values.at(name));
+  const StringMap stamps = secret_stamps();
+  if (!stamps.contains(name)) {
+    throw Error(ErrorKind::invalid, "cluster {} has no secret {}", name_, name)
+        .next(fmt::format("`slipway secret set {} -c {}` stores it", name, name_));
+  }
+  auto stored = read<StringMap>(value_file(name, stamps.at(name)));
+  if (!stored) throw Error(ErrorKind::failed, "the store has lost the value of secret {}", name).next("set it again");
+  return Secret(from_base64((*stored)["base64"]));
+}
+
+// The index is what makes a value current, so a crash never leaves a new value under an old stamp.
+void ClusterStore::set_secret(const std::string& name, const Secret& value) {
+  StringMap index = read<StringMap>(kSecretIndex).value_or(StringMap{});
+  const std::string old = split(index[name], ' ').front();
+  const std::string stamp = to_hex(random_bytes(8));
+  write(value_file(name, stamp), encode_stored(StringMap{{"base64", to_base64(value.reveal())}}));
+  index[name] = stamp + " " + format_timestamp(WallClock::now()).substr(0, 19) + "Z";
+  write(kSecretIndex, encode_stored(index));
+  const os::AsInvokingUser user;
+  os::remove_tree(folder_ / value_file(name, old));
+}
+
+void ClusterStore::remove_secret(const std::string& name) {
+  StringMap index = read<StringMap>(kSecretIndex).value_or(StringMap{});
+  const std::string old = split(index[name], ' ').front();
+  index.erase(name);
+  write(kSecretIndex, encode_stored(index));
+  const os::AsInvokingUser user;
+  os::remove_tree(folder_ / value_file(name, old));
+  if (index.empty()) os::remove_tree(folder_ / kSecretIndex);
 }
 
 void ClusterStore::journal(std::string_view event, std::string_view action, std::string_view target) {

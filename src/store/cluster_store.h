@@ -35,6 +35,10 @@ class ClusterStore : public ports::Store {
   void save(const Access& observer) override;
   StringMap secret_stamps() override;
   Secret secret(const std::string& name) override;
+  // When each was set, by name.
+  StringMap secret_times();
+  void set_secret(const std::string& name, const Secret& value);
+  void remove_secret(const std::string& name);
   Fence fence() override { return lock_ ? lock_->fence() : Fence{}; }
   void raise_fence_above(int64_t epoch) override { lock_.value().raise_above(epoch); }
   void journal(std::string_view event, std::string_view action, std::string_view target) override;
