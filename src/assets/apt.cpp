@@ -4,6 +4,7 @@
 
 #include "assets/tools.h"
 #include "base/error.h"
+#include "http/outbound.h"
 
 namespace slipway::assets {
 namespace {
@@ -42,6 +43,9 @@ Apt::Apt(os::Path folder) : folder_(std::move(folder)) {
               {"Acquire::Languages", "none"},
               {"Acquire::IndexTargets::deb::DEP-11::DefaultEnabled", "false"},
               {"Acquire::IndexTargets::deb::Contents-deb::DefaultEnabled", "false"}};
+  environment_ = http::outbound_environment(folder_);
+  environment_["LC_ALL"] = "C";
+  if (environment_.contains("SSL_CERT_FILE")) options_["Acquire::https::CaInfo"] = environment_["SSL_CERT_FILE"];
 }
 
 std::optional<Apt> Apt::for_suite(const os::Path& folder, const std::string& suite) {
@@ -73,7 +77,7 @@ std::optional<Apt> Apt::for_suite(const os::Path& folder, const std::string& sui
 }
 
 os::Output Apt::run(const char* program, const Strings& arguments, const os::Path& directory) const {
-  os::Command command{.argv = {program, "-c", folder_ / "apt.conf"}, .env = {{"LC_ALL", "C"}}, .directory = directory};
+  os::Command command{.argv = {program, "-c", folder_ / "apt.conf"}, .env = environment_, .directory = directory};
   for (const auto& [name, value] : options_) command.argv.insert(command.argv.end(), {"-o", name + "=" + value});
   command.argv.insert(command.argv.end(), arguments.begin(), arguments.end());
   return os::run(command, 15min);

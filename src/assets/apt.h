@@ -35,6 +35,7 @@ class Apt {
   os::Output run(const char* program, const Strings& arguments, const os::Path& directory = {}) const;
 
   os::Path folder_;
+  StringMap environment_;
   StringMap options_;
   bool refreshed_ = false;
   std::string refresh_trouble_;

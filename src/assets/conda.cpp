@@ -6,6 +6,7 @@
 #include "assets/sources.h"
 #include "assets/tools.h"
 #include "base/error.h"
+#include "http/outbound.h"
 
 namespace slipway::assets {
 namespace {
@@ -35,7 +36,9 @@ std::vector<Batch> in_batches(const std::vector<Wanted>& list) {
 }
 
 os::Output run_client(const os::Path& client, const Strings& arguments, Duration limit) {
-  os::Command command{.argv = {client}, .env = {{"CONDA_REGISTER_ENVS", "false"}, {"NO_COLOR", "1"}}};
+  const os::TempDir folder;
+  os::Command command{.argv = {client}, .env = http::outbound_environment(folder.path())};
+  command.env.insert({{"CONDA_REGISTER_ENVS", "false"}, {"NO_COLOR", "1"}});
   command.argv.insert(command.argv.end(), arguments.begin(), arguments.end());
   command.argv.insert(command.argv.end(), {"--override-channels", "-c", "conda-forge"});
   return os::run(command, limit);

@@ -8,7 +8,7 @@
 #include "base/error.h"
 #include "base/version.h"
 #include "http/message.h"
-#include "http/url.h"
+#include "http/outbound.h"
 
 namespace slipway::http {
 namespace {
@@ -32,14 +32,19 @@ Url redirected(const Url& from, const std::string& location) {
 }
 
 Response get(const Url& url, const BodySink& sink, Duration patience, const Deadline& deadline) {
-  Stream stream(connect_to(url, patience));
+  // Many proxies tunnel only to port 443, so a plain request is handed to the proxy whole.
+  const std::optional<Url> proxy = url.tls ? std::nullopt : proxy_for(url);
+  Stream stream(proxy ? connect_to_proxy(*proxy, patience) : connect_to(url, patience));
   if (url.tls) stream.start_client_tls(TlsContext::client({}), url.host, patience);
   stream.write(
-      fmt::format("GET {} HTTP/1.1\r\nHost: {}\r\nUser-Agent: slipway/{}\r\n{}Connection: close\r\n\r\n", url.target,
-                  url.authority, slipway_version(),
+      fmt::format("GET {} HTTP/1.1\r\nHost: {}\r\nUser-Agent: slipway/{}\r\n{}{}Connection: close\r\n\r\n",
+                  (proxy ? url.origin() : "") + url.target, url.authority, slipway_version(),
+                  proxy ? proxy_authorization(*proxy) : "",
                   url.credentials.empty() ? "" : "Authorization: Basic " + to_base64(url.credentials) + "\r\n"),
       patience);
-  return read_response(stream, deadline, sink, patience);
+  Response response = read_response(stream, deadline, sink, patience);
+  if (proxy && response.status == 407) throw proxy_refusal(*proxy, response.status);
+  return response;
 }
 
 std::optional<std::string> attempt(Url url, const os::Path& to, const DownloadLimits& limits,

@@ -9,7 +9,7 @@
 
 #include "base/address.h"
 #include "base/error.h"
-#include "os/process.h"
+#include "http/outbound.h"
 #include "os/socket.h"
 
 namespace slipway::http {
@@ -24,13 +24,18 @@ Certificate next_certificate(const Bio& bio) {
   return {PEM_read_bio_X509(bio.get(), nullptr, nullptr, nullptr), X509_free};
 }
 
-// The paths compiled into a static OpenSSL are those of the distribution that built it, so look for each one's.
-void trust_host_authorities(SSL_CTX* context) {
-  for (const std::string& bundle :
-       Strings{os::environment("SSL_CERT_FILE"), "/etc/ssl/certs/ca-certificates.crt",
-               "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"}) {
-    if (!bundle.empty() && SSL_CTX_load_verify_locations(context, bundle.c_str(), nullptr) == 1) return;
+void trust(SSL_CTX* context, const std::string& certificates) {
+  const Bio authorities = reader(certificates);
+  while (const Certificate authority = next_certificate(authorities)) {
+    X509_STORE_add_cert(SSL_CTX_get_cert_store(context), authority.get());
   }
+}
+
+void trust_host_authorities(SSL_CTX* context) {
+  for (const std::string& file : host_authority_files()) {
+    if (SSL_CTX_load_verify_locations(context, file.c_str(), nullptr) == 1) break;
+  }
+  trust(context, added_authorities());
 }
 
 }  // namespace
@@ -48,10 +53,7 @@ TlsContext::TlsContext(bool server, const Credentials& credentials)
   SSL_CTX_set_mode(get(), SSL_MODE_RELEASE_BUFFERS);
   SSL_CTX_set_num_tickets(get(), 0);
   if (credentials.trusted.empty() && !server) trust_host_authorities(get());
-  const Bio authorities = reader(credentials.trusted);
-  while (const Certificate authority = next_certificate(authorities)) {
-    X509_STORE_add_cert(SSL_CTX_get_cert_store(get()), authority.get());
-  }
+  trust(get(), credentials.trusted);
   if (!credentials.certificate.empty()) {
     const std::unique_ptr<EVP_PKEY, decltype(&EVP_PKEY_free)> key(
         PEM_read_bio_PrivateKey(reader(credentials.key.reveal()).get(), nullptr, nullptr, nullptr), EVP_PKEY_free);

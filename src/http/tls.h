@@ -15,7 +15,7 @@ namespace slipway::http {
 
 // PEM texts.
 struct Credentials {
-  std::string trusted;  // CA certificates; a client with none trusts what the host does
+  std::string trusted;  // CA certificates; a client with none trusts the host's, and those of http/outbound.h
   std::string certificate;
   Secret key;
   bool operator==(const Credentials&) const = default;

@@ -9,10 +9,13 @@
 #include <mutex>
 
 #include "base/error.h"
+#include "http/outbound.h"
 #include "os/socket.h"
 
 namespace slipway::http {
 namespace {
+
+constexpr size_t kLargestHead = size_t{64} << 10;
 
 std::vector<IpAddress> addresses_of(const std::string& host) {
   if (const auto literal = IpAddress::parse(host)) return {*literal};
@@ -34,6 +37,18 @@ std::vector<IpAddress> addresses_of(const std::string& host) {
   }
   ::freeaddrinfo(found);
   return addresses;
+}
+
+os::Fd connect_directly(const Url& url, Duration patience) {
+  const std::vector<IpAddress> addresses = addresses_of(url.host);
+  for (size_t i = 0; i + 1 < addresses.size(); ++i) {
+    try {
+      return os::connect_tcp({addresses[i], url.port}, std::min<Duration>(patience, 5s));
+    } catch (const Error&) {
+      // A host may have IPv6 addresses and no route for them.
+    }
+  }
+  return os::connect_tcp({addresses.back(), url.port}, patience);
 }
 
 }  // namespace
@@ -78,15 +93,29 @@ Url parse_url(std::string_view text) {
 }
 
 os::Fd connect_to(const Url& url, Duration patience) {
-  const std::vector<IpAddress> addresses = addresses_of(url.host);
-  for (size_t i = 0; i + 1 < addresses.size(); ++i) {
-    try {
-      return os::connect_tcp({addresses[i], url.port}, std::min<Duration>(patience, 5s));
-    } catch (const Error&) {
-      // A host may have IPv6 addresses and no route for them.
-    }
+  const auto proxy = proxy_for(url);
+  if (!proxy) return connect_directly(url, patience);
+  os::Fd socket = connect_to_proxy(*proxy, patience);
+  const Deadline deadline(patience);
+  const std::string server = fmt::format("{}:{}", contains(url.host, ":") ? "[" + url.host + "]" : url.host, url.port);
+  os::send_all(socket, fmt::format("CONNECT {0} HTTP/1.1\r\nHost: {0}\r\n{1}\r\n", server, proxy_authorization(*proxy)),
+               deadline);
+  // The server does not speak first, so nothing of the tunnel's is read here.
+  std::string head;
+  while (!contains(head, "\r\n\r\n") && head.size() < kLargestHead) {
+    const std::string more = os::receive(socket, deadline);
+    if (more.empty()) break;
+    head += more;
   }
-  return os::connect_tcp({addresses.back(), url.port}, patience);
+  const Strings fields = words(head);
+  const auto status = head.starts_with("HTTP/") && fields.size() > 1 ? parse_integer(fields[1]) : std::nullopt;
+  if (!status) throw Error(ErrorKind::unavailable, "{} does not answer as an HTTP proxy does", proxy->authority);
+  if (*status / 100 != 2) throw proxy_refusal(*proxy, static_cast<int>(*status));
+  return socket;
+}
+
+os::Fd connect_to_proxy(const Url& proxy, Duration patience) {
+  return with_context("the proxy " + proxy.authority, [&] { return connect_directly(proxy, patience); });
 }
 
 }  // namespace slipway::http

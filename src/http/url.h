@@ -19,7 +19,8 @@ struct Url {
 // Throws an Error of kind `invalid`, which does not quote the text.
 Url parse_url(std::string_view text);
 std::string unescape(std::string_view text);
-// Ready for TLS or for a request.
+// Ready for TLS or for a request: through a tunnel if http/outbound.h names a proxy for it.
 os::Fd connect_to(const Url& url, Duration patience);
+os::Fd connect_to_proxy(const Url& proxy, Duration patience);
 
 }  // namespace slipway::http
