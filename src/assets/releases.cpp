@@ -8,15 +8,12 @@
 namespace slipway::assets {
 namespace {
 
-constexpr size_t kLargestDownload = size_t{2} << 30;
 constexpr size_t kLargestChecksums = size_t{1} << 20;
 
-std::string url_of(const std::string& pattern, const Wanted& wanted, std::string source) {
+std::string url_of(const std::string& pattern, const Wanted& wanted, const std::string& source) {
   std::string url =
       expand(pattern, {{"name", wanted.asset->name}, {"version", wanted.version.str()}, {"arch", architecture()}});
-  if (source == "upstream") return url;
-  while (source.ends_with('/')) source.pop_back();
-  return source + "/" + url.substr(url.find("://") + 3);
+  return source == "upstream" ? url : on_mirror(source, url.substr(url.find("://") + 3));
 }
 
 // Projects publish a bare digest, or sha256sum's lines, perhaps inside a PGP signature.
@@ -37,24 +34,35 @@ void check_digest(const std::string& url, const std::string& actual, const std::
       .next(std::move(next));
 }
 
-// Puts what an override names at `file`, and returns its digest.
-std::string obtain(const std::string& url, const os::Path& file) {
+// Puts what a URL gives at `file`, and returns its digest.
+std::string obtain(const std::string& url, const os::Path& file, const std::string& field) {
   if (!url.starts_with("file://")) {
     const auto sha256 = http::download(url, file, {.limit = kLargestDownload});
     if (sha256) return *sha256;
     throw Error(ErrorKind::invalid, "{} does not exist (HTTP 404)", http::printable(url))
-        .next("correct its url in spec.assets.overrides");
+        .next("correct its url in " + field);
   }
   // A copy, so that what is checked is what is used even if a build replaces the file meanwhile.
   const std::string path = http::file_url_path(url);
   if (std::error_code error; !std::filesystem::copy_file(path, file, error)) {
-    throw Error(ErrorKind::invalid, "cannot read {}: {}", path, error.message())
-        .next("correct its url in spec.assets.overrides");
+    throw Error(ErrorKind::invalid, "cannot read {}: {}", path, error.message()).next("correct its url in " + field);
   }
   return os::sha256_of_file(file);
 }
 
 }  // namespace
+
+bool is_mirror(std::string_view source) { return source.starts_with("http://") || source.starts_with("https://"); }
+
+std::string on_mirror(std::string mirror, const std::string& path) {
+  while (mirror.ends_with('/')) mirror.pop_back();
+  return mirror + "/" + path;
+}
+
+void fetch_url(const std::string& url, const std::string& sha256, const os::Path& file, const std::string& field) {
+  check_digest(url, obtain(url, file, field), sha256, "the spec",
+               "if the file is the one you mean, correct its sha256 in " + field);
+}
 
 Fetched fetch_release(const Wanted& wanted, const std::string& source, Cache& cache, const Report& report) {
   const Asset& asset = *wanted.asset;
@@ -91,8 +99,7 @@ Fetched fetch_override(const Wanted& wanted, Cache& cache, const Report& report)
   const os::TempDir scratch = cache.scratch();
   const os::Path file = scratch.path() / "download";
   report.progress(fmt::format("fetching {} from {}", asset.name, http::printable(wanted.url)));
-  check_digest(wanted.url, obtain(wanted.url, file), wanted.sha256, "the spec",
-               "if the file is the one you mean, correct its sha256 in spec.assets.overrides");
+  fetch_url(wanted.url, wanted.sha256, file, "spec.assets.overrides");
 
   return with_context(http::printable(wanted.url), [&] {
     Fetched fetched{(is_executable(file) ? take_executable : take_from_archive)(asset, wanted.version, file, cache)};

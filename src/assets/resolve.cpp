@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 
+#include "assets/downloads.h"
 #include "assets/fetch.h"
 #include "assets/images.h"
 #include "base/error.h"
@@ -30,7 +31,7 @@ Report serialized(const Report& report) {
 // The source with the password that choose_source() masked.
 std::string reachable(const Spec& spec, const std::string& source) {
   if (source == "upstream" || source == "packages") return source;
-  if (!source.starts_with("http://") && !source.starts_with("https://")) {
+  if (!is_mirror(source)) {
     throw Error(ErrorKind::invalid, "\"{}\" is not a source of assets", http::printable(source))
         .next("set spec.assets.source to upstream, packages or a mirror's http(s) URL");
   }
@@ -139,6 +140,8 @@ AssetSet resolve(const Spec& spec, const std::string& source, Cache& cache, cons
   for (const ImageRecipe& recipe : image_recipes(set.program("coredns"))) {
     set.images.push_back(image_of(recipe, known, cache));
   }
+  for (const GroupFile& file : files_to_download(spec))
+    set.downloads[file.download_key()] = resolve_download(file, origin, cache, tell);
   return set;
 }
 
@@ -152,10 +155,20 @@ AssetSet update(const Spec& from, const AssetSet& assets, const Spec& to, Cache&
   };
   size_t same = 0;
   while (same < after.size() && is_same(same)) ++same;
-  if (same == after.size()) return assets;
+  if (same == after.size()) {
+    AssetSet kept = assets;
+    kept.downloads.clear();
+    for (const GroupFile& file : files_to_download(to)) {
+      const std::string key = file.download_key();
+      kept.downloads[key] = assets.downloads.contains(key)
+                                ? assets.downloads.at(key)
+                                : resolve_download(file, reachable(to, source), cache, serialized(report));
+    }
+    return kept;
+  }
 
   const AssetSet fresh = resolve(to, source, cache, report);
-  AssetSet merged{fresh.source, {}, assets.images};
+  AssetSet merged{fresh.source, {}, assets.images, assets.host_files, fresh.downloads};
   for (size_t i = 0; i < after.size(); ++i) {
     const Asset& asset = *after[i].asset;
     const std::string& first = asset.programs.front();
@@ -176,8 +189,15 @@ void restore(const Spec& spec, const AssetSet& recorded, Cache& cache, const Rep
   StringMap labels;
   for (const Program& program : recorded.programs) labels[program.sha256] = program.name;
   for (const Image& image : recorded.images) labels[image.sha256] = image.name + " image";
+  for (const auto& [key, sha256] : recorded.downloads) labels[sha256] = "file of a group";
   const std::set<std::string> bad = unusable(labels, cache, tell);
   if (bad.empty()) return;
+
+  for (const GroupFile& file : files_to_download(spec)) {
+    const auto entry = recorded.downloads.find(file.download_key());
+    if (entry != recorded.downloads.end() && bad.contains(entry->second))
+      resolve_download(file, reachable(spec, recorded.source), cache, tell);
+  }
 
   std::map<const Asset*, std::vector<Program>> lost;
   std::vector<Wanted> missing;

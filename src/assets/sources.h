@@ -16,6 +16,14 @@ namespace slipway::assets {
 // Takes each asset as soon as it is in the cache, so that a later failure loses none of the work.
 using Deliver = std::function<void(const Wanted&, const Fetched&)>;
 
+constexpr size_t kLargestDownload = size_t{2} << 30;
+
+bool is_mirror(std::string_view source);
+std::string on_mirror(std::string mirror, const std::string& path);
+
+// Puts what an http, https or file URL gives at `file`, and checks its digest. `field` is where the spec names both.
+void fetch_url(const std::string& url, const std::string& sha256, const os::Path& file, const std::string& field);
+
 // The project's own release, checked against its published checksum. `source` is "upstream" or a mirror's URL.
 Fetched fetch_release(const Wanted& wanted, const std::string& source, Cache& cache, const Report& report);
 // What an override's URL gives, checked against the spec's digest.
