@@ -24,6 +24,22 @@ std::filesystem::file_time_type last_change() {
   return std::filesystem::last_write_time(layout::kContainerdRoot + "/io.containerd.metadata.v1.bolt/meta.db", absent);
 }
 
+// The CRI drops a tag that comes with a digest.
+std::string stored_name(const std::string& reference) {
+  const size_t at = reference.find('@');
+  if (at == std::string::npos) return reference;
+  return reference.substr(0, std::min(at, reference.find(':', reference.rfind('/')))) + reference.substr(at);
+}
+
+// An archive keeps the name that it was built with, so one that is remapped is found by its digest and named again.
+void add_name(const std::string& name, const Deadline& deadline) {
+  const size_t at = name.find('@');
+  if (at == std::string::npos) return;
+  const Strings same = words(ctr_images({"list", "--quiet", "target.digest==" + name.substr(at + 1)}, deadline));
+  if (same.empty()) throw Error(ErrorKind::failed, "the archive for {} holds another image", name);
+  if (!is_one_of(name, same)) ctr_images({"tag", "--force", same.front(), name}, deadline);
+}
+
 }  // namespace
 
 void import_image(const std::string& sha256, const Deadline& deadline) {
@@ -42,8 +58,10 @@ void keep_images(Chore& chore, const std::vector<Image>& images, const std::func
     // An import that a power cut interrupted leaves the name without the unpacked layers, which `check` leaves out.
     const Strings present = words(ctr_images({"check", "--quiet"}, {1min, chore.stop()}));
     for (const Image& image : images) {
-      if (is_one_of(image.reference, present)) continue;
+      const std::string name = stored_name(image.reference);
+      if (is_one_of(name, present)) continue;
       import_image(image.sha256, {10min, chore.stop()});
+      add_name(name, {1min, chore.stop()});
       log("loaded {}", image.reference);
     }
     loaded();

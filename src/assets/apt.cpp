@@ -109,12 +109,36 @@ Strings Apt::versions(const std::string& package) const {
 }
 
 os::Path Apt::unpack(const Strings& packages, const std::string& version) {
+  Strings requests;
+  for (const std::string& package : packages) requests.push_back(package + "=" + version);
+  return download(requests, join(packages, ", "));
+}
+
+os::Path Apt::unpack_with_dependencies(const Strings& packages) {
+  Strings arguments = {"install", "--print-uris", "-qq", "--no-install-recommends"};
+  arguments.insert(arguments.end(), packages.begin(), packages.end());
+  const os::Output output = run("apt-get", arguments);
+  if (output.code != 0) {
+    throw Error(ErrorKind::unavailable, "apt does not offer {}: {}", join(packages, ", "),
+                refresh_trouble_.empty() ? complaint(output) : refresh_trouble_)
+        .next("check the network and apt's sources, then try again");
+  }
+  Strings all;
+  for (const std::string& line : split(output.out, '\n')) {
+    // 'URL' PACKAGE_VERSION_ARCH.deb SIZE CHECKSUM
+    if (const Strings fields = words(line); fields.size() > 2 && line.starts_with('\''))
+      all.push_back(split(fields[1], '_').front());
+  }
+  return download(all, join(packages, ", "));
+}
+
+os::Path Apt::download(const Strings& requests, const std::string& label) {
   const os::Path place = folder_ / fmt::format("download-{}", ++downloads_);
   os::make_directories(place / "debs");
   Strings arguments = {"download"};
-  for (const std::string& package : packages) arguments.push_back(package + "=" + version);
+  arguments.insert(arguments.end(), requests.begin(), requests.end());
   if (const os::Output output = run("apt-get", arguments, place / "debs"); output.code != 0) {
-    throw Error(ErrorKind::unavailable, "apt could not download {}: {}", join(packages, ", "), complaint(output))
+    throw Error(ErrorKind::unavailable, "apt could not download {}: {}", label, complaint(output))
         .next("check the network and apt's sources, then try again");
   }
   for (const std::string& deb : os::list_directory(place / "debs")) {

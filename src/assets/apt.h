@@ -30,8 +30,11 @@ class Apt {
   Strings versions(const std::string& package) const;
   // Downloads one version of the packages, and returns a folder that holds their files.
   os::Path unpack(const Strings& packages, const std::string& version);
+  // The same for apt's choice of them, with all that they depend on.
+  os::Path unpack_with_dependencies(const Strings& packages);
 
  private:
+  os::Path download(const Strings& requests, const std::string& label);
   os::Output run(const char* program, const Strings& arguments, const os::Path& directory = {}) const;
 
   os::Path folder_;

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "assets/bundle.h"
 #include "assets/index.h"
 #include "assets/sources.h"
 #include "assets/tar.h"
@@ -13,7 +14,11 @@ namespace {
 
 constexpr int kMostLinks = 8;
 
-bool take_from_source(const GroupFile& file, const std::string& source, Cache& cache) {
+bool take_from_source(const GroupFile& file, const std::string& source, Cache& cache, const Report& report) {
+  if (source.starts_with('/') && os::exists(source)) {
+    Bundle(source).take({file.sha256}, cache, report);
+    return cache.check(file.sha256) == Cache::State::good;
+  }
   if (!is_mirror(source)) return false;
   const os::TempDir scratch = cache.scratch();
   const os::Path copy = scratch.path() / "download";
@@ -69,8 +74,8 @@ std::vector<GroupFile> files_to_download(const Spec& spec) {
 void fetch_download(const GroupFile& file, const std::string& source, Cache& cache, const Report& report) {
   if (cache.check(file.sha256) == Cache::State::good) return;
   report.progress("fetching " + file.path);
-  with_context("the file " + file.path, [&] {
-    if (take_from_source(file, source, cache)) return;
+  if (take_from_source(file, source, cache, report)) return;
+  with_context("the file " + file.path + (source.starts_with('/') ? ", which the bundle lacks" : ""), [&] {
     const os::TempDir scratch = cache.scratch();
     fetch_url(file.url, file.sha256, scratch.path() / "download", "the group's files");
     cache.add_file(scratch.path() / "download");

@@ -1,7 +1,7 @@
 #include "assets/images.h"
 
 #include "assets/catalog.h"
-#include "assets/programs.h"
+#include "assets/elf.h"
 #include "assets/tar.h"
 #include "base/encoding.h"
 #include "base/error.h"
@@ -21,13 +21,12 @@ std::string layer_of(const ImageRecipe& recipe, const Cache& cache) {
     tar.add(recipe.name, embedded(kPodProgram), 0555);
   } else {
     const os::Path file = cache.verified(recipe.program.sha256);
-    if (needs_loader(file)) {
+    if (!linkage_of(file).loader.empty()) {
       throw Error(ErrorKind::invalid, "{} {} is not a static program, so it cannot run in an image with no libraries",
                   recipe.program.name, recipe.program.version.str())
           .next("name a build made with CGO_ENABLED=0 in spec.assets.overrides");
     }
-    tar.begin({.path = recipe.name, .size = os::size_of(file), .mode = 0555});
-    os::read_chunks(file, [&](std::string_view bytes) { tar.write(bytes); });
+    tar.add_file(recipe.name, file, 0555);
   }
   tar.finish();
   return layer;
@@ -64,7 +63,7 @@ void write_image(const ImageRecipe& recipe, const std::string& layer_bytes, cons
 }  // namespace
 
 std::string ImageRecipe::reference() const {
-  return fmt::format("slipway.local/{}:{}-{}", name, program.version.str(), program.sha256.substr(0, 12));
+  return fmt::format("{}/{}:{}-{}", kOwnRegistry, name, program.version.str(), program.sha256.substr(0, 12));
 }
 
 std::vector<ImageRecipe> image_recipes(const Program& coredns) {

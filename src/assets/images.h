@@ -9,6 +9,9 @@
 
 namespace slipway::assets {
 
+// No such registry exists.
+constexpr const char* kOwnRegistry = "slipway.local";
+
 struct ImageRecipe {
   std::string name;  // also the entrypoint, at the root
   int user = 0;

@@ -2,8 +2,6 @@
 
 #include <elf.h>
 
-#include <cstring>
-
 #include "assets/tar.h"
 #include "base/error.h"
 #include "os/process.h"
@@ -31,16 +29,6 @@ std::vector<Program> in_order(const Asset& asset, const Version& version, const 
     }
   }
   return programs;
-}
-
-template <typename Header>
-std::optional<Header> read_header(const os::Path& file, uint64_t offset) {
-  if (offset > static_cast<uint64_t>(os::size_of(file))) return std::nullopt;
-  const std::string bytes = os::read_range(file, static_cast<off_t>(offset), sizeof(Header));
-  if (bytes.size() < sizeof(Header)) return std::nullopt;
-  Header header;
-  std::memcpy(&header, bytes.data(), sizeof header);
-  return header;
 }
 
 }  // namespace
@@ -89,16 +77,6 @@ std::vector<Program> take_executable(const Asset& asset, const Version& version,
 bool is_executable(const os::Path& file) {
   const std::string start = os::read_file(file, SELFMAG);
   return start == ELFMAG || start.starts_with("#!");
-}
-
-bool needs_loader(const os::Path& file) {
-  const auto elf = read_header<Elf64_Ehdr>(file, 0);
-  if (!elf || std::memcmp(elf->e_ident, ELFMAG, SELFMAG) != 0) return false;
-  for (uint64_t i = 0; i < elf->e_phnum; ++i) {
-    const auto segment = read_header<Elf64_Phdr>(file, elf->e_phoff + i * elf->e_phentsize);
-    if (segment && segment->p_type == PT_INTERP) return true;
-  }
-  return false;
 }
 
 std::optional<Version> ask_version(const Asset& asset, const os::Path& program) {

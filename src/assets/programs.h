@@ -17,8 +17,6 @@ std::vector<Program> take_executable(const Asset& asset, const Version& version,
 
 // Whether it begins as an ELF program or a script does.
 bool is_executable(const os::Path& file);
-// Whether it is an ELF program that names a dynamic loader.
-bool needs_loader(const os::Path& file);
 // Runs the asset's first program to ask. Nothing if it does not run here, or does not say.
 std::optional<Version> ask_version(const Asset& asset, const os::Path& program);
 

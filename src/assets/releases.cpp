@@ -1,4 +1,4 @@
-// fetch_release() and fetch_override() of sources.h: files that are fetched by URL.
+// The part of sources.h that fetches by URL.
 #include "assets/programs.h"
 #include "assets/sources.h"
 #include "base/encoding.h"
@@ -9,23 +9,6 @@ namespace slipway::assets {
 namespace {
 
 constexpr size_t kLargestChecksums = size_t{1} << 20;
-
-std::string url_of(const std::string& pattern, const Wanted& wanted, const std::string& source) {
-  std::string url =
-      expand(pattern, {{"name", wanted.asset->name}, {"version", wanted.version.str()}, {"arch", architecture()}});
-  return source == "upstream" ? url : on_mirror(source, url.substr(url.find("://") + 3));
-}
-
-// Projects publish a bare digest, or sha256sum's lines, perhaps inside a PGP signature.
-std::optional<std::string> digest_in(const std::string& checksums, const std::string& file) {
-  if (std::string bare = lower(trim(checksums)); is_sha256_hex(bare)) return bare;
-  for (const std::string& line : split(checksums, '\n')) {
-    const Strings fields = words(line);
-    if (fields.size() != 2 || !is_sha256_hex(lower(fields[0]))) continue;
-    if (os::Path(fields[1].substr(fields[1].starts_with('*') ? 1 : 0)).filename() == file) return lower(fields[0]);
-  }
-  return std::nullopt;
-}
 
 void check_digest(const std::string& url, const std::string& actual, const std::string& expected,
                   std::string_view authority, std::string next) {
@@ -64,10 +47,25 @@ void fetch_url(const std::string& url, const std::string& sha256, const os::Path
                "if the file is the one you mean, correct its sha256 in " + field);
 }
 
-Fetched fetch_release(const Wanted& wanted, const std::string& source, Cache& cache, const Report& report) {
+std::string release_url(const std::string& pattern, const Wanted& wanted, const std::string& source) {
+  std::string url =
+      expand(pattern, {{"name", wanted.asset->name}, {"version", wanted.version.str()}, {"arch", architecture()}});
+  return source == "upstream" ? url : on_mirror(source, url.substr(url.find("://") + 3));
+}
+
+std::optional<std::string> digest_in(const std::string& checksums, const std::string& file) {
+  if (std::string bare = lower(trim(checksums)); is_sha256_hex(bare)) return bare;
+  for (const std::string& line : split(checksums, '\n')) {
+    const Strings fields = words(line);
+    if (fields.size() != 2 || !is_sha256_hex(lower(fields[0]))) continue;
+    if (os::Path(fields[1].substr(fields[1].starts_with('*') ? 1 : 0)).filename() == file) return lower(fields[0]);
+  }
+  return std::nullopt;
+}
+
+std::string download_release(const Wanted& wanted, const std::string& source, const os::Path& file,
+                             const Report& report) {
   const Asset& asset = *wanted.asset;
-  const os::TempDir scratch = cache.scratch();
-  const os::Path file = scratch.path() / "download";
   const auto get = [&](const std::string& url, size_t limit) {
     if (const auto sha256 = http::download(url, file, {.limit = limit})) return *sha256;
     throw Error(ErrorKind::invalid, "{} {} does not exist {} for {}: {} gives HTTP 404", asset.name,
@@ -78,18 +76,27 @@ Fetched fetch_release(const Wanted& wanted, const std::string& source, Cache& ca
   };
 
   report.progress(fmt::format("downloading {} {}", asset.name, wanted.version.str()));
-  const std::string url = url_of(asset.url, wanted, source);
-  const std::string checksums = url_of(asset.checksums, wanted, source);
+  const std::string url = release_url(asset.url, wanted, source);
+  const std::string checksums = release_url(asset.checksums, wanted, source);
   const std::string name = os::Path(url).filename();
   get(checksums, kLargestChecksums);
-  const auto published = digest_in(os::read_file(file), name);
+  std::string text = os::read_file(file);
+  const auto published = digest_in(text, name);
   if (!published) {
     throw Error(ErrorKind::failed, "{} holds no SHA-256 for {}", http::printable(checksums), name)
         .next("check that no proxy or login page answers in its place");
   }
   check_digest(url, get(url, kLargestDownload), *published, "its published checksum",
                "try again; if it stays so, the server's copy is damaged or was altered");
-  return with_context(http::printable(url), [&] {
+  return text;
+}
+
+Fetched fetch_release(const Wanted& wanted, const std::string& source, Cache& cache, const Report& report) {
+  const Asset& asset = *wanted.asset;
+  const os::TempDir scratch = cache.scratch();
+  const os::Path file = scratch.path() / "download";
+  download_release(wanted, source, file, report);
+  return with_context(http::printable(release_url(asset.url, wanted, source)), [&] {
     return Fetched{(asset.archive ? take_from_archive : take_executable)(asset, wanted.version, file, cache)};
   });
 }

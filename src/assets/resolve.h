@@ -5,6 +5,7 @@
 
 #include "assets/cache.h"
 #include "assets/report.h"
+#include "assets/secrets.h"
 #include "model/assets.h"
 #include "model/spec.h"
 
@@ -14,12 +15,15 @@ namespace slipway::assets {
 // and is safe to print: a mirror's password is masked here, and resolve() and restore() read it from the spec.
 std::string choose_source(const Spec& spec);
 
-// Fetches what is missing or damaged. When nothing is, it starts no program and uses no network.
-AssetSet resolve(const Spec& spec, const std::string& source, Cache& cache, const Report& report);
+// Fetches what is missing or damaged. When nothing is, it starts no program and uses no network, except to ask an
+// imageRepository for static pods' images. `secrets` are for that.
+AssetSet resolve(const Spec& spec, const std::string& source, Cache& cache, const Report& report,
+                 const Secrets& secrets = {});
 
 // The set for an edited spec. Each program whose request is the same stays as it is, and so does one that the spec does
 // not pin and that the source now gives in an older release. When nothing is asked to change, it does no work.
-AssetSet update(const Spec& from, const AssetSet& assets, const Spec& to, Cache& cache, const Report& report);
+AssetSet update(const Spec& from, const AssetSet& assets, const Spec& to, Cache& cache, const Report& report,
+                const Secrets& secrets = {});
 
 // Makes sure that the cache holds every blob of a recorded set, or fails naming one that the source no longer gives.
 void restore(const Spec& spec, const AssetSet& recorded, Cache& cache, const Report& report);

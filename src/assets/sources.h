@@ -24,7 +24,14 @@ std::string on_mirror(std::string mirror, const std::string& path);
 // Puts what an http, https or file URL gives at `file`, and checks its digest. `field` is where the spec names both.
 void fetch_url(const std::string& url, const std::string& sha256, const os::Path& file, const std::string& field);
 
-// The project's own release, checked against its published checksum. `source` is "upstream" or a mirror's URL.
+// One of the catalogue's URL patterns, filled in. `source` is "upstream" or a mirror's URL.
+std::string release_url(const std::string& pattern, const Wanted& wanted, const std::string& source);
+// Projects publish a bare digest, or sha256sum's lines, perhaps inside a PGP signature.
+std::optional<std::string> digest_in(const std::string& checksums, const std::string& file);
+// Puts the project's own release at `file`, checked against its published checksum file, whose text it returns.
+std::string download_release(const Wanted& wanted, const std::string& source, const os::Path& file,
+                             const Report& report);
+// The programs of that release.
 Fetched fetch_release(const Wanted& wanted, const std::string& source, Cache& cache, const Report& report);
 // What an override's URL gives, checked against the spec's digest.
 Fetched fetch_override(const Wanted& wanted, Cache& cache, const Report& report);

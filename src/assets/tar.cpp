@@ -116,6 +116,11 @@ void TarWriter::add(const std::string& path, std::string_view content, mode_t mo
   write(content);
 }
 
+void TarWriter::add_file(const std::string& path, const os::Path& file, mode_t mode) {
+  begin({.path = path, .size = os::size_of(file), .mode = mode});
+  os::read_chunks(file, [&](std::string_view bytes) { write(bytes); });
+}
+
 void TarWriter::finish() {
   pad();
   write(std::string(2 * kBlock, '\0'));

@@ -47,6 +47,7 @@ class TarWriter {
   void begin(const TarMember& member);
   void write(std::string_view bytes);
   void add(const std::string& path, std::string_view content, mode_t mode = 0644);
+  void add_file(const std::string& path, const os::Path& file, mode_t mode = 0644);
   void finish();
 
  private:

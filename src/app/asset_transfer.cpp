@@ -1,0 +1,76 @@
+#include "app/asset_transfer.h"
+
+#include "assets/bundle.h"
+#include "assets/registries.h"
+#include "assets/resolve.h"
+#include "base/encoding.h"
+#include "http/outbound.h"
+#include "store/cluster_store.h"
+
+namespace slipway::app {
+namespace {
+
+Secret proxy_url(const HttpProxySpec& proxy, const Secret& secret) {
+  if (proxy.secret.empty()) return Secret(proxy.url);
+  const std::string server = proxy.url.substr(proxy.url.find("//") + 2);
+  const size_t at = server.rfind('@');
+  const std::string user = at == std::string::npos ? "" : server.substr(0, at) + ":";
+  std::string login = url_escape(secret.reveal());
+  if (const size_t colon = login.find("%3A"); user.empty() && colon != std::string::npos) login.replace(colon, 3, ":");
+  return Secret("http://" + user + login + "@" + server.substr(at + 1));
+}
+
+}  // namespace
+
+AssetTransfer::AssetTransfer(Spec spec, const store::Location& store_root, ports::Progress& progress)
+    : spec_(std::move(spec)),
+      report_{[&progress, name = spec_.name](std::string_view text) { progress.update(name, std::string(text)); },
+              [&progress](std::string_view text) { progress.warn(std::string(text)); }} {
+  secrets_ = [store_root, cluster = spec_.name,
+              known = std::map<std::string, Secret>()](const std::string& name) mutable {
+    if (!known.contains(name)) known[name] = store::ClusterStore(store_root, cluster).secret(name);
+    return known[name];
+  };
+  const HttpProxySpec& proxy = spec_.http_proxy;
+  http::Outbound outbound{.no_proxy = proxy.no_proxy, .trusted = trusted_authorities(spec_)};
+  // A remote store may need the CAs before it can give the password.
+  http::set_outbound(outbound);
+  if (!proxy.url.empty()) {
+    outbound.proxy_url = proxy_url(proxy, proxy.secret.empty() ? Secret() : secrets_(proxy.secret));
+    http::set_outbound(outbound);
+  }
+  for (const std::string& warning : assets::warnings_about(spec_)) progress.warn(warning);
+}
+
+assets::Inventory AssetTransfer::list() {
+  return assets::take_inventory(spec_, assets::Depth::names, cache_, report_, secrets_);
+}
+
+std::string AssetTransfer::bundle(const os::Path& file) {
+  assets::check_bundle_destination(file);
+  const auto inventory = assets::take_inventory(spec_, assets::Depth::host_programs, cache_, report_, secrets_);
+  report_.progress("writing " + file.native());
+  return assets::write_bundle(inventory, cache_, file);
+}
+
+Strings AssetTransfer::fill_registry(const std::string& repository) {
+  const auto inventory = assets::take_inventory(spec_, assets::Depth::pod_images, cache_, report_, secrets_);
+  const assets::Registries registries(spec_, secrets_, cache_);
+  Strings names;
+  for (const assets::ListedImage& image : inventory.images) {
+    names.push_back(assets::remap_image(image.reference, repository, image.digest));
+    assets::ImageName name = assets::parse_image_name(names.back());
+    name.tag = assets::parse_image_name(image.reference).tag;
+    // Registries clear away manifests that no tag names.
+    if (name.tag.empty()) name.tag = "pinned-" + image.digest.substr(7, 12);
+    report_.progress("copying " + name.repository());
+    registries.push(image.sha256, name);
+  }
+  return names;
+}
+
+assets::MirroredFiles AssetTransfer::fill_folder(const os::Path& folder) {
+  return assets::fill_mirror(spec_, folder, cache_, report_);
+}
+
+}  // namespace slipway::app

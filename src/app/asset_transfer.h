@@ -1,0 +1,30 @@
+// Listing a spec's assets and taking them elsewhere. Of the store, only secrets are read, and no lock is taken.
+#pragma once
+
+#include "assets/file_mirror.h"
+#include "assets/inventory.h"
+#include "ports/world.h"
+#include "store/location.h"
+
+namespace slipway::app {
+
+class AssetTransfer {
+ public:
+  // From now on this process uses the spec's proxy and CAs.
+  AssetTransfer(Spec spec, const store::Location& store_root, ports::Progress& progress);
+
+  assets::Inventory list();
+  // Returns the file's SHA-256.
+  std::string bundle(const os::Path& file);
+  // Returns the names that the images have there.
+  Strings fill_registry(const std::string& repository);
+  assets::MirroredFiles fill_folder(const os::Path& folder);
+
+ private:
+  Spec spec_;
+  assets::Secrets secrets_;
+  assets::Report report_;
+  assets::Cache cache_{assets::default_cache_directory()};
+};
+
+}  // namespace slipway::app

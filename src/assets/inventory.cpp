@@ -1,0 +1,73 @@
+#include "assets/inventory.h"
+
+#include <algorithm>
+
+#include "assets/bundle.h"
+#include "assets/downloads.h"
+#include "assets/host_programs.h"
+#include "assets/oci_archive.h"
+#include "assets/placement.h"
+#include "assets/registries.h"
+#include "assets/resolve.h"
+#include "assets/resolving.h"
+#include "assets/sources.h"
+#include "http/download.h"
+
+namespace slipway::assets {
+namespace {
+
+std::string origin_of(Wanted wanted, const Version& version, const std::string& source) {
+  const Asset& asset = *wanted.asset;
+  if (!wanted.url.empty()) return http::printable(wanted.url);
+  wanted.version = version;
+  if (source != "packages") return http::printable(release_url(asset.url, wanted, source));
+  return asset.conda_package.empty() ? "apt " + join(asset.debian_packages, ", ")
+                                     : "conda-forge " + asset.conda_package;
+}
+
+Release release_of(const Wanted& wanted, const AssetSet& set, const std::optional<Bundle>& bundle) {
+  if (const Release* held = bundle ? bundle->release_for(wanted) : nullptr) return *held;
+  const std::vector<Program> programs = programs_of(*wanted.asset, set);
+  return {wanted.asset->name, origin_of(wanted, programs.front().version, set.source), wanted.sha256, programs};
+}
+
+}  // namespace
+
+Inventory take_inventory(const Spec& spec, Depth depth, Cache& cache, const Report& report, const Secrets& secrets) {
+  const Report tell = serialized(report);
+  const std::string source = choose_source(spec);
+  const std::optional<Bundle> bundle = bundle_at(source);
+  const AssetSet set = resolve_as_built(spec, source, cache, tell);
+  Inventory inventory{spec.kubernetes.version, architecture(), {}, set.host_files};
+  for (const Wanted& wanted : wanted_by(spec)) inventory.releases.push_back(release_of(wanted, set, bundle));
+
+  for (const GroupFile& file : files_to_download(spec)) {
+    // The member is taken out now, so that a wrong one is not first noticed inside the gap.
+    resolve_download(file, reachable(spec, source), cache, tell);
+    fetch_download(file, reachable(spec, source), cache, tell);
+    inventory.files.push_back({file.path, http::printable(file.url), file.sha256});
+  }
+
+  for (const Image& image : set.images)
+    inventory.images.push_back({image.name, image.reference, digest_of(cache.verified(image.sha256)), image.sha256});
+  const Registries registries(spec, secrets, cache);
+  for (const std::string& written : static_pod_images(spec)) {
+    ImageName name = parse_image_name(written);
+    if (std::ranges::count(inventory.images, name.str(), &ListedImage::reference) > 0) continue;
+    if (const ListedImage* held = bundle ? bundle->pod_image(name) : nullptr) {
+      bundle->take({held->sha256}, cache, tell);
+      inventory.images.push_back({"", name.str(), held->digest, held->sha256});
+      continue;
+    }
+    ListedImage& image = inventory.images.emplace_back(ListedImage{.reference = name.str()});
+    if (name.digest.empty()) name.digest = registries.look_up(name);
+    image.digest = name.digest;
+    if (depth != Depth::names) image.sha256 = registries.pull(name, tell);
+  }
+
+  if (depth == Depth::host_programs && inventory.host_files.empty())
+    inventory.host_files = gather_host_programs(cache, tell);
+  return inventory;
+}
+
+}  // namespace slipway::assets
