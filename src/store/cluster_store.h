@@ -1,30 +1,36 @@
-// The store as a folder: clusters/NAME/ for each cluster. Under sudo it is read and written as the invoking user.
+// One cluster's part of a store, be that a folder or a bucket.
 #pragma once
+
+#include <memory>
 
 #include "os/files.h"
 #include "ports/store.h"
+#include "store/lease.h"
 #include "store/location.h"
-#include "store/lock.h"
+#include "store/store_key.h"
 
 namespace slipway::store {
 
-// `chosen`, else $SLIPWAY_STATE, else slipway under $XDG_STATE_HOME or ~/.local/state.
-Location locate(const std::string& chosen);
+class Objects;
+class Vault;
 
+// Those that have a record, and have not moved away.
 Strings cluster_names(const Location& root);
 
 class ClusterStore : public ports::Store {
  public:
-  ClusterStore(const Location& root, const std::string& name);
-  // Leaves no folder behind for a cluster that never came to be.
+  ClusterStore(const Location& root, const std::string& name, Duration lease = kLease);
+  // Leaves no files behind for a cluster that never came to be, unless it has keys or secrets.
   ~ClusterStore() override;
 
-  // Until this object ends. Throws an Error of kind `locked` that names the holder. Nothing is written without it.
+  // Until this object ends. Throws an Error of kind `locked` that names the holder. Nothing is written without it, and
+  // it is not taken for a cluster that has moved away, or whose key is missing or wrong.
   void lock(std::string_view purpose, Takeover takeover = Takeover::if_abandoned);
-  std::optional<std::string> lock_holder() const { return Lock::holder_in(folder_ / "locks"); }
-  // The record goes last, so that an interrupted deletion can be finished.
+  std::optional<std::string> lock_holder() const;
+  // The record outlasts the secrets, so that an interrupted deletion can be finished.
   void erase();
 
+  // Throws if the cluster has moved away.
   std::optional<Cluster> cluster() override;
   void save(const Cluster& cluster) override;
   Spec spec(int revision) override;
@@ -35,22 +41,35 @@ class ClusterStore : public ports::Store {
   void save(const Access& observer) override;
   StringMap secret_stamps() override;
   Secret secret(const std::string& name) override;
+  Fence fence() override;
+  void raise_fence_above(int64_t epoch) override;
+  void journal(std::string_view event, std::string_view action, std::string_view target) override;
+
   // When each was set, by name.
   StringMap secret_times();
   void set_secret(const std::string& name, const Secret& value);
   void remove_secret(const std::string& name);
-  Fence fence() override { return lock_ ? lock_->fence() : Fence{}; }
-  void raise_fence_above(int64_t epoch) override { lock_.value().raise_above(epoch); }
-  void journal(std::string_view event, std::string_view action, std::string_view target) override;
+
+  // In place of the environment's.
+  void use_key(StoreKey key);
+  bool is_encrypted();
+  bool is_opened_by(const StoreKey& key);
+  // Each can be interrupted anywhere, and is finished by calling it again. The first also changes the key.
+  void encrypt(const StoreKey& key);
+  void decrypt();
 
  private:
   template <typename T>
   std::optional<T> read(const std::string& file) const;
-  void write(const std::string& file, const std::string& content);
+  // The key that is set, if the cluster is new and not yet encrypted.
+  std::optional<StoreKey> key_for_new_cluster();
+  void write_secret(const std::string& file, const std::string& content);
+  void remove_values_of(const std::string& name, const std::string& kept_stamp);
 
   std::string name_;
-  os::Path folder_;
-  std::optional<Lock> lock_;
+  std::unique_ptr<Objects> objects_;
+  std::unique_ptr<Vault> vault_;
+  bool locked_ = false;
 };
 
 }  // namespace slipway::store

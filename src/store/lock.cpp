@@ -6,24 +6,13 @@
 #include "base/encoding.h"
 #include "base/error.h"
 #include "codec/codec.h"
-#include "os/process.h"
 #include "os/user.h"
+#include "store/claim.h"
 
 namespace slipway::store {
 namespace {
 
 constexpr const char* kClaim = "claim.json";
-
-int64_t now() { return std::chrono::duration_cast<Duration>(WallClock::now().time_since_epoch()).count(); }
-
-// Where a pid means the same process as it does here.
-std::string pid_space() {
-  std::error_code absent;
-  std::array<char, 256> name{};
-  ::gethostname(name.data(), name.size() - 1);
-  return fmt::format("{} {} {}", name.data(), trim(os::read_file_if_present("/etc/machine-id").value_or("")),
-                     std::filesystem::read_symlink("/proc/self/ns/pid", absent).native());
-}
 
 int64_t newest_epoch(const os::Path& folder) {
   int64_t newest = 0;
@@ -35,10 +24,7 @@ std::optional<std::string> holder_of(const os::Path& epoch) {
   const auto text = os::read_file_if_present(epoch / kClaim);
   // An empty one is what a power cut leaves.
   if (!text || text->empty()) return std::nullopt;
-  auto claim = decode_stored<StringMap>(*text, epoch / kClaim);
-  if (parse_integer(claim["expires"]).value_or(0) <= now()) return std::nullopt;
-  if (claim["host"] == pid_space() && !os::Process::find(claim["process"])) return std::nullopt;
-  return claim["holder"];
+  return live_holder(decode_stored<StringMap>(*text, epoch / kClaim), WallClock::now());
 }
 
 // The rename is what cuts the old holder off. The rest is tidying.
@@ -59,18 +45,14 @@ std::optional<std::string> Lock::holder_in(const os::Path& folder) {
   return holder_of(folder / std::to_string(newest_epoch(folder)));
 }
 
-Lock::Lock(os::Path folder, std::string holder, Takeover takeover)
-    : folder_(std::move(folder)), holder_(std::move(holder)), renewed_(WallClock::now()) {
-  const std::string first_claim = claim(kLease);
+Lock::Lock(os::Path folder, std::string holder, Takeover takeover, Duration lease)
+    : folder_(std::move(folder)), holder_(std::move(holder)), lease_(lease), renewed_(WallClock::now()) {
+  const std::string first_claim = claim(lease_);
   {
     const os::AsInvokingUser user;
-    const auto refuse = [](const std::string& other) {
-      throw Error(ErrorKind::locked, "it is locked by {}", other)
-          .next("wait for that to end; if it cannot, `slipway unlock` cuts it off");
-    };
     fence_ = {newest_epoch(folder_) + 1, to_hex(random_bytes(8))};
     const auto other = holder_of(folder_ / std::to_string(fence_.epoch - 1));
-    if (other && takeover == Takeover::if_abandoned) refuse(*other);
+    if (other && takeover == Takeover::if_abandoned) throw_locked_by(other);
 
     const os::Path draft = folder_ / ("draft-" + fence_.token);
     os::make_directories(draft / fence_.token, 0700);
@@ -79,16 +61,16 @@ Lock::Lock(os::Path folder, std::string holder, Takeover takeover)
     const bool placed = ::rename(draft.c_str(), own_folder().parent_path().c_str()) == 0;
     if (!placed || newest_epoch(folder_) != fence_.epoch) {
       os::remove_tree(draft);
-      refuse(holder_in(folder_).value_or("another command"));
+      throw_locked_by(holder_in(folder_));
     }
     retire_below(folder_, fence_.epoch);
   }
 
   renewer_ = std::jthread([this](const std::stop_token& stop) {
-    while (sleep_for(kLease / 6, stop)) {
+    while (sleep_for(lease_ / 6, stop)) {
       try {
         const std::scoped_lock lock(mutex_);
-        renew(kLease);
+        renew(lease_);
       } catch (const Error&) {
         // The holder learns of it at its next write or call.
       }
@@ -105,17 +87,9 @@ Lock::~Lock() {
   }
 }
 
-std::string Lock::claim(Duration lease) const {
-  return encode_stored(StringMap{{"holder", holder_},
-                                 {"host", pid_space()},
-                                 {"process", os::Process::identity(::getpid())},
-                                 {"expires", std::to_string(lease == 0s ? 0 : now() + lease.count())}});
-}
+std::string Lock::claim(Duration lease) const { return encode_stored(make_claim(holder_, WallClock::now(), lease)); }
 
-void Lock::throw_lost() const {
-  throw Error(ErrorKind::locked, "this command has lost the cluster's lock to {}, and has stopped",
-              holder_in(folder_).value_or("another"));
-}
+void Lock::throw_lost() const { throw_lost_to(holder_in(folder_)); }
 
 void Lock::put(const os::Path& file, std::string_view content, os::Durable durable) const {
   const os::AsInvokingUser user;
@@ -141,7 +115,7 @@ void Lock::renew(Duration lease) {
 Fence Lock::fence() {
   const std::scoped_lock lock(mutex_);
   // So that whatever the caller does next has most of a lease to end in.
-  if (WallClock::now() - renewed_ > kLease / 3) renew(kLease);
+  if (WallClock::now() - renewed_ > lease_ / 3) renew(lease_);
   if (!os::exists(own_folder())) throw_lost();
   return fence_;
 }
@@ -157,6 +131,27 @@ void Lock::raise_above(int64_t epoch) {
 void Lock::write(const os::Path& file, std::string_view content) {
   const std::scoped_lock lock(mutex_);
   put(file, content, os::Durable::yes);
+}
+
+void Lock::remove(const os::Path& file) {
+  const std::scoped_lock lock(mutex_);
+  const os::AsInvokingUser user;
+  const os::Path removed = own_folder() / "removed";
+  if (::rename(file.c_str(), removed.c_str()) < 0) {
+    if (errno != ENOENT) throw_errno("delete", file.native());
+    if (!os::exists(own_folder())) throw_lost();
+    return;
+  }
+  ::unlink(removed.c_str());
+  ::fsync(os::open_file(file.parent_path(), O_RDONLY).get());
+}
+
+void Lock::dissolve() {
+  renewer_ = {};
+  const Fence own = fence();
+  const os::AsInvokingUser user;
+  retire_below(folder_, own.epoch + 1);
+  ::rmdir(folder_.c_str());
 }
 
 }  // namespace slipway::store

@@ -1,4 +1,4 @@
-// A cluster's lock: a lease that its holder renews, and that another can take once it has run out.
+// A cluster's lock in a folder: a lease that its holder renews, and that another can take once it has run out.
 //
 // Each holder has a folder, locks/EPOCH/TOKEN, and writes to the store only by renaming files out of it. Whoever takes
 // the lock removes the earlier folders. So a holder that was paused, for however long, can write nothing afterwards.
@@ -9,17 +9,14 @@
 
 #include "model/cluster.h"
 #include "os/files.h"
+#include "store/lease.h"
 
 namespace slipway::store {
-
-constexpr Duration kLease = 30s;
-
-enum class Takeover { if_abandoned, always };
 
 class Lock {
  public:
   // Throws an Error of kind `locked` that names the holder. One that has died on this host is not waited for.
-  Lock(os::Path folder, std::string holder, Takeover takeover);
+  Lock(os::Path folder, std::string holder, Takeover takeover, Duration lease);
   Lock(const Lock&) = delete;
   ~Lock();
 
@@ -27,6 +24,9 @@ class Lock {
   Fence fence();
   void raise_above(int64_t epoch);
   void write(const os::Path& file, std::string_view content);
+  void remove(const os::Path& file);
+  // Gives up the lock and its epoch, so that nothing of it is left.
+  void dissolve();
 
   // Who holds the lock in that folder, if anyone does.
   static std::optional<std::string> holder_in(const os::Path& folder);
@@ -40,6 +40,7 @@ class Lock {
 
   const os::Path folder_;
   const std::string holder_;
+  const Duration lease_;
   std::mutex mutex_;
   Fence fence_;
   WallClock::time_point renewed_;

@@ -1,0 +1,54 @@
+// The few S3 calls that a store needs. Keys are below the store's prefix. Each call is retried for a bounded time.
+#pragma once
+
+#include <atomic>
+
+#include "http/client.h"
+#include "store/s3/settings.h"
+
+namespace slipway::store::s3 {
+
+struct Object {
+  std::string content;
+  std::string etag;
+};
+
+// Any thread may call it.
+class Bucket {
+ public:
+  // Credentials and AWS_CA_BUNDLE come from the environment.
+  explicit Bucket(BucketAddress address);
+
+  std::string where(const std::string& key) const;
+  // The server's time, so that hosts whose clocks differ agree on when a lease ends.
+  WallClock::time_point now() const { return WallClock::now() + lead_.load(); }
+
+  std::optional<Object> get(const std::string& key);
+  void put(const std::string& key, const std::string& content);
+  // Writes if the object has that ETag, or for "", if there is no object. Returns the new ETag, or nothing if the
+  // condition failed. That can be because an earlier try, whose reply was lost, succeeded: read the object to tell.
+  std::optional<std::string> put_if(const std::string& key, const std::string& content, const std::string& etag);
+  void remove(const std::string& key);
+  // What follows `prefix` in each key that has it; and the same up to the next slash, for keys that have one.
+  Strings keys(const std::string& prefix) { return list(prefix, false); }
+  Strings folders(const std::string& prefix) { return list(prefix, true); }
+
+  // Throws unless the server refuses a write whose condition fails. It writes only to an object kept for this.
+  void check_conditional_writes();
+
+  // Entries asked for in one request.
+  int page_size = 1000;
+
+ private:
+  Call call_for(const std::string& method, const std::string& key) const;
+  http::Response send(const Call& call, const std::string& action);
+  Strings list(const std::string& prefix, bool only_folders);
+
+  const BucketAddress address_;
+  const http::Url url_;
+  const Credentials credentials_;
+  http::Client client_;
+  std::atomic<Duration> lead_{0s};
+};
+
+}  // namespace slipway::store::s3

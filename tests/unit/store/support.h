@@ -1,0 +1,58 @@
+// Stores to test with: a folder, or a prefix of its own in a real S3 server on loopback.
+#pragma once
+
+#include <thread>
+
+#include "store/cluster_store.h"
+#include "store/objects.h"
+#include "support/errors.h"
+
+namespace slipway::store {
+
+enum class Kind { folder, bucket };
+void PrintTo(Kind kind, std::ostream* out);
+
+// Sets a variable, or with null unsets it, for as long as it lives.
+class Variable {
+ public:
+  Variable(const char* name, const char* value);
+  Variable(const Variable&) = delete;
+  ~Variable();
+
+ private:
+  const char* name_;
+  std::optional<std::string> before_;
+};
+
+// The server starts on first use, and ends with this program. If it cannot, this throws.
+BucketAddress new_bucket_address();
+
+class TestStore {
+ public:
+  explicit TestStore(Kind kind);
+
+  // All that is stored, as someone who can read the disk or the bucket sees it.
+  std::string raw_bytes() const;
+
+ private:
+  os::TempDir folder_;
+
+ public:
+  const Location location;
+};
+
+// Cheap to derive, unlike a real one.
+inline StoreKey quick_key(const std::string& text) { return {Secret(text), "the test's key", 4}; }
+
+inline ClusterKeys keys_of(const std::string& text) { return {.encryption_key = Secret(text)}; }
+
+// Gives cluster "demo" a record, a revision, a journal, keys ("ca-key") with an older copy, and secret "password"
+// ("hunter2").
+void fill(const Location& root, const std::string& id = "0123456789ab", const std::optional<StoreKey>& key = {});
+
+struct Crash {};
+
+// Throws Crash in place of a change once `changes_left` has run out. A removal of several files counts as several.
+std::unique_ptr<Objects> crashing(std::unique_ptr<Objects> objects, int& changes_left);
+
+}  // namespace slipway::store
