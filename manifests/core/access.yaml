@@ -70,6 +70,8 @@ metadata: {name: "slipway:steward", namespace: slipway-system}
 rules:
   - {apiGroups: [""], resources: [configmaps], verbs: [get, list, watch, create, patch, delete]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get, create, update]}
+  # Join tokens, to spend them.
+  - {apiGroups: [""], resources: [secrets], verbs: [get, update]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

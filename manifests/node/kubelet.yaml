@@ -12,7 +12,9 @@ authorization: {mode: Webhook}
 tlsCertFile: ${certificate}
 tlsPrivateKeyFile: ${certificate}
 containerRuntimeEndpoint: unix://${containerd}
-cgroupDriver: cgroupfs
+cgroupDriver: ${cgroupDriver}
+resolvConf: ${resolvConf}
+staticPodPath: ${staticPods}
 clusterDomain: ${domain}
 clusterDNS: ["${dns}"]
 featureGates: ${featureGates}

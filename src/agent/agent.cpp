@@ -63,8 +63,14 @@ void Agent::configure(const protocol::Delivery& delivery) {
                 enrolment_.node, enrolment_.cluster_id, config.node.name, config.cluster_id);
   }
   const std::scoped_lock lock(configuring_);
+  const NodeConfig old = saved_config().value_or(NodeConfig{});
   save_config(delivery);
   reload();
+  // Only of what is new, so that an old failure does not stand in the way of stopping a component.
+  const bool is_new =
+      std::tie(old.files, old.sysctls, old.blocks) != std::tie(config.files, config.sysctls, config.blocks);
+  if (const auto current = runtime(); is_new && current && !current->failures().empty())
+    throw Error(ErrorKind::failed, "{}", join(current->failures(), "; "));
 }
 
 void Agent::revert() {
@@ -112,7 +118,7 @@ void Agent::reconcile(supervisor::Supervisor& supervisor) {
 }
 
 os::Path Agent::run(const std::stop_token& stop) {
-  supervisor::Supervisor supervisor({layout::kRun + "/processes", layout::kLogs, component_cgroups()});
+  supervisor::Supervisor supervisor({layout::kProcesses, layout::kLogs, component_cgroups()});
   while (!stop.stop_requested()) {
     wake_.clear();
     if (!successor_.get().empty()) break;
@@ -134,6 +140,12 @@ os::Path Agent::run(const std::stop_token& stop) {
 
 void run_agent(const ControllerWork& controller_work) {
   hand_over_to_upgrade();
+  // Components inherit these. A proxy that the host sets for every service must not carry the cluster's traffic.
+  ::setenv("PATH", layout::kPath.c_str(), 1);
+  for (const std::string& name : words("HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY NOTIFY_SOCKET")) {
+    ::unsetenv(name.c_str());
+    ::unsetenv(lower(name).c_str());
+  }
   const os::Fd only_one = os::lock_file(layout::kRun + "/agent.lock", 5s);
   if (!only_one) throw Error(ErrorKind::locked, "an agent is already running on this machine");
   const os::Fd signals = os::take_signals({SIGTERM, SIGINT});

@@ -2,7 +2,9 @@
 
 #include "base/encoding.h"
 #include "codec/codec.h"
+#include "host/ledger.h"
 #include "model/layout.h"
+#include "render/outside.h"
 
 namespace slipway::agent {
 namespace {
@@ -37,7 +39,17 @@ void save_config(const protocol::Delivery& delivery) {
     os::update_file(file.path, file.content.reveal(), 0600, os::Durable::yes);
     digests[file.path] = sha256_hex(file.content.reveal());
   }
-  if (!digests.empty()) os::update_file(digests_file(), encode_stored(digests), 0600, os::Durable::yes);
+  // The cluster's keys are never taken away by a config. Credentials for the outside are, once the spec drops them.
+  for (const auto& [path, digest] : read<StringMap>(digests_file()).value_or(StringMap{})) {
+    if (digests.contains(path)) continue;
+    if (render::is_outside_secret(path)) {
+      os::remove_tree(path);
+    } else {
+      digests[path] = digest;
+    }
+  }
+  if (!digests.empty() || os::exists(digests_file()))
+    os::update_file(digests_file(), encode_stored(digests), 0600, os::Durable::yes);
   if (delivery.trial == Trial::yes && !os::exists(previous_file()) && os::exists(config_file())) {
     os::write_file(previous_file(), os::read_file(config_file()), 0600);
   }
@@ -53,27 +65,18 @@ bool revert_config() {
   return previous.has_value();
 }
 
-void install(const NodeConfig& config) {
-  for (const NodeFile& file : config.files) os::update_file(file.path, file.content, 0600);
-  for (const auto& [link, target] : config.links) os::update_link(link, target);
-  for (const auto& [name, value] : config.sysctls) os::write_setting("/proc/sys/" + name, value);
-  // containerd watches this folder only if it is there when it starts.
-  os::make_directories(layout::kCniConfig);
+Strings install(const NodeConfig& config) {
+  Strings failures = host::settle(config);
+  // containerd and the kubelet watch these only if they are there when they start.
+  for (const std::string& folder : {layout::kCniConfig, layout::kStaticPods}) os::make_directories(folder);
+  return failures;
 }
 
 Strings drift_from(const NodeConfig& config) {
-  Strings drift;
+  Strings drift = host::drift_from(config);
   const auto expect = [&](const std::string& path, bool same) {
     if (!same) drift.push_back(path + (os::exists(path) ? " was changed" : " is missing"));
   };
-  for (const NodeFile& file : config.files) expect(file.path, os::read_file_if_present(file.path) == file.content);
-  for (const auto& [link, target] : config.links) {
-    std::error_code absent;
-    expect(link, std::filesystem::read_symlink(link, absent) == target && os::exists(link));
-  }
-  for (const auto& [name, value] : config.sysctls) {
-    expect("/proc/sys/" + name, trim(os::read_file_if_present("/proc/sys/" + name).value_or("")) == value);
-  }
   for (const auto& [path, digest] : read<StringMap>(digests_file()).value_or(StringMap{})) {
     expect(path, sha256_hex(os::read_file_if_present(path).value_or("")) == digest);
   }

@@ -15,8 +15,9 @@ void keep_config();
 // Returns whether there was a trial to end.
 bool revert_config();
 
-// Writes the files, links and sysctls that differ.
-void install(const NodeConfig& config);
+// Writes the files, links and sysctls that differ, and takes off those of earlier configs. Returns what failed: a
+// group's sysctl that the kernel refuses must not keep the node from starting.
+Strings install(const NodeConfig& config);
 // What install() would change, and any secret or program that is no longer as it was delivered.
 Strings drift_from(const NodeConfig& config);
 

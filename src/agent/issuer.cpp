@@ -17,10 +17,11 @@ int64_t now() { return since({}).count(); }
 
 }  // namespace
 
-Issuer::Issuer(std::string cluster_id, ControllerConfig config, Authorities authorities)
+Issuer::Issuer(std::string cluster_id, ControllerConfig config, Authorities authorities, Joined joined)
     : cluster_id_(std::move(cluster_id)),
       config_(std::move(config)),
       authorities_(std::move(authorities)),
+      joined_(std::move(joined)),
       salt_(random_bytes(32)) {}
 
 std::string Issuer::challenge_at(int64_t time) const {
@@ -34,11 +35,15 @@ StringMap Issuer::issue(const protocol::CertificateRequest& request) const {
   if (request.challenge != challenge_at(made) || Duration(now() - made) > 1min) {
     throw Error(ErrorKind::denied, "the challenge has expired, or was not made here");
   }
-  const auto node = std::ranges::find(config_.roster, request.node, &RosterEntry::name);
-  if (node == config_.roster.end() ||
-      !pki::verify(node->public_key, request.signed_text(cluster_id_), request.signature)) {
-    throw Error(ErrorKind::denied, "the request is not signed by a key in the roster");
-  }
+  std::optional<RosterEntry> node;
+  const auto has_signed = [&] {
+    return node && pki::verify(node->public_key, request.signed_text(cluster_id_), request.signature);
+  };
+  if (const auto known = std::ranges::find(config_.roster, request.node, &RosterEntry::name);
+      known != config_.roster.end())
+    node = *known;
+  if (!has_signed() && joined_) node = joined_(request.node);
+  if (!has_signed()) throw Error(ErrorKind::denied, "the request is not signed by a key in the roster");
   const std::vector<CertificateProfile> allowed = render::certificates(config_.issuing, *node);
   StringMap issued;
   for (const auto& [name, public_key] : request.public_keys) {

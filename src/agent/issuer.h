@@ -10,7 +10,10 @@ namespace slipway::agent {
 class Issuer {
  public:
   using Authorities = std::function<KeyPair(const std::string& name)>;
-  Issuer(std::string cluster_id, ControllerConfig config, Authorities authorities);
+  // Finds a node that has joined by a token since the config was made.
+  using Joined = std::function<std::optional<RosterEntry>(const std::string& name)>;
+
+  Issuer(std::string cluster_id, ControllerConfig config, Authorities authorities, Joined joined = {});
 
   // Good for a minute, here only. It is timed by this process, so no clock has to agree.
   std::string challenge() const;
@@ -23,6 +26,7 @@ class Issuer {
   std::string cluster_id_;
   ControllerConfig config_;
   Authorities authorities_;
+  Joined joined_;
   Secret salt_;
 };
 

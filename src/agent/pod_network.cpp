@@ -13,8 +13,8 @@
 namespace slipway::agent {
 namespace {
 
-constexpr const char* kBridge = "slipway0";
-constexpr const char* kTunnel = "slipway.vx";
+using layout::kBridge;
+using layout::kTunnel;
 
 os::Path saved_table() { return layout::kData + "/routes.json"; }
 
@@ -84,9 +84,10 @@ void PodRoutes::program(const RouteTable& table) const {
     links[address.family()] = *link;
   }
   os::Link carrier = links[own.addresses.front().family()];
+  carrier.mtu = std::min(carrier.mtu, config_.network.mtu.value_or(carrier.mtu));
   const std::optional<int> vxlan = config_.network.vxlan_port;
   if (vxlan) carrier = make_tunnel(netlink, own, *vxlan, carrier.mtu);
-  os::update_file(layout::kCniConfig + "/10-slipway.conflist", cni_config(own.pod_cidrs, carrier.mtu));
+  os::update_file(layout::kCniFile, cni_config(own.pod_cidrs, carrier.mtu));
 
   const std::vector<os::Route> listed = netlink.own_routes();
   std::set<os::Route> stale(listed.begin(), listed.end());

@@ -7,6 +7,8 @@
 #include "agent/discovery.h"
 #include "agent/etcd_founding.h"
 #include "agent/images.h"
+#include "agent/join_desk.h"
+#include "agent/virtual_ip.h"
 #include "base/encoding.h"
 #include "base/error.h"
 #include "codec/codec.h"
@@ -15,23 +17,21 @@
 namespace slipway::agent {
 namespace {
 
-NodeConfig installed(NodeConfig config) {
-  install(config);
-  return config;
-}
-
 haproxy::Paths haproxy_paths() {
   return {layout::config_file("haproxy.cfg"), layout::kRun + "/haproxy.sock", layout::kRun + "/haproxy-events.sock",
           saved_backends()};
 }
 
-// HAProxy is the host's own package, so its version is not in the config.
+// It is the host's own package, so its version is not in the config.
+Component with_version(Component component) {
+  if (!os::find_program(component.name)) return component;
+  const os::Output output = os::run({{component.name, "-v"}}, 30s);
+  if (const auto version = Version::find(output.out + output.err)) component.version = version->str();
+  return component;
+}
+
 Component haproxy_component(const NodeConfig& config, const haproxy::Balancer& balancer) {
-  Component component{"haproxy", "", balancer.argv()};
-  if (os::find_program("haproxy")) {
-    const auto version = Version::find(os::run({{"haproxy", "-v"}}, 30s).out);
-    if (version) component.version = version->str();
-  }
+  Component component = with_version({component::kHaproxy, "", balancer.argv()});
   for (const Frontend& frontend : config.proxy.frontends) {
     if (!frontend.check.ca_file.empty()) component.restart_on.push_back(frontend.check.ca_file);
     if (!frontend.check.certificate_file.empty()) {
@@ -45,6 +45,7 @@ Component haproxy_component(const NodeConfig& config, const haproxy::Balancer& b
 
 Strings Runtime::drift() const {
   Strings drift = drift_from(config_);
+  if (!drift.empty()) drift.insert(drift.end(), failures_.begin(), failures_.end());
   if (!balancer_.file_is_intact()) drift.push_back(haproxy_paths().config.native() + " was changed");
   return drift;
 }
@@ -56,11 +57,15 @@ void Runtime::add_controller(const IpAddress& address) const {
 }
 
 Runtime::Runtime(NodeConfig config, os::Event& wake, const ControllerWork& controller_work)
-    : config_(installed(std::move(config))),
+    : config_(std::move(config)),
+      failures_(install(config_)),
       gates_(config_, wake),
       balancer_(config_.proxy, haproxy_paths()),
       routes_(config_) {
-  if (config_.controller) issuer_.emplace(config_.cluster_id, *config_.controller, stored_authority);
+  if (config_.controller) {
+    issuer_.emplace(config_.cluster_id, *config_.controller, stored_authority,
+                    [this](const std::string& name) { return joined_node(config_, name); });
+  }
   chores_.start("certificates", [&](Chore& chore) {
     keep_certificates(chore, config_, {issuer(), balancer_}, [&] { wake.raise(); });
   });
@@ -72,6 +77,10 @@ Runtime::Runtime(NodeConfig config, os::Event& wake, const ControllerWork& contr
   if (config_.find(component::kContainerd) != nullptr)
     chores_.start("images",
                   [&](Chore& chore) { keep_images(chore, config_.images, [&] { gates_.open(Gate::images); }); });
+  if (config_.virtual_ip) {
+    jobs_.push_back(job_for(with_version(keepalived_component())));
+    chores_.start("virtual IP", [&](Chore& chore) { track_apiserver(chore, config_); });
+  }
   chores_.start("balancer", [&](Chore& chore) { balancer_.run(chore); });
   chores_.start("pod network", [&](Chore& chore) { routes_.run(chore); });
   chores_.start("discovery", [&](Chore& chore) {
@@ -93,9 +102,14 @@ Runtime::Runtime(NodeConfig config, os::Event& wake, const ControllerWork& contr
 supervisor::Job Runtime::job_for(const Component& component) const {
   Strings inputs = component.argv;
   for (const std::string& path : component.restart_on) inputs.push_back(sha256_hex(os::read_file(path)));
+  StringMap environment = component.env;
+  for (const auto& [name, value] : environment) inputs.push_back(name + "=" + value);
+  const std::string more = component.env_file.empty() ? "" : os::read_file_if_present(component.env_file).value_or("");
+  for (const std::string& line : words(more))
+    environment[line.substr(0, line.find('='))] = line.substr(line.find('=') + 1);
   return {component.name,
           component.version,
-          {component.argv, {{"PATH", layout::kPath}}, "/"},
+          {component.argv, environment, "/"},
           sha256_hex(encode(inputs)),
           [this, component] { return obstacle(component); }};
 }

@@ -23,6 +23,8 @@ class Runtime {
   std::vector<supervisor::Job> jobs() const;
   Strings problems() const { return chores_.problems(); }
   Strings drift() const;
+  // What of the config's files and sysctls could not be written.
+  const Strings& failures() const { return failures_; }
   // Tries it beside those that are known, until the API gives the true list.
   void add_controller(const IpAddress& address) const;
 
@@ -31,6 +33,7 @@ class Runtime {
   std::string obstacle(const Component& component) const;
 
   const NodeConfig config_;
+  const Strings failures_;
   std::optional<Issuer> issuer_;
   Gates gates_;
   mutable haproxy::Balancer balancer_;  // it has its own lock

@@ -6,10 +6,14 @@
 #include "agent/fence.h"
 #include "agent/health.h"
 #include "agent/images.h"
+#include "agent/join_desk.h"
 #include "agent/programs.h"
+#include "agent/staging.h"
+#include "base/encoding.h"
 #include "base/error.h"
 #include "codec/codec.h"
 #include "model/layout.h"
+#include "os/process.h"
 #include "pki/certificates.h"
 #include "pki/keys.h"
 
@@ -78,9 +82,40 @@ void revert(Agent& agent, Body) { agent.revert(); }
 void upgrade(Agent& agent, Body body) { agent.retire_for(verified_agent(decode<StringMap>(body)["sha256"])); }
 void change_members(Agent& agent, Body body) { change_etcd(configured(agent)->config(), decode<EtcdChange>(body)); }
 
+void upload(Agent&, Body body) {
+  const size_t end = body.find('\n');
+  const Strings head = words(std::string_view(body).substr(0, end));
+  if (end == std::string::npos || head.size() != 3)
+    throw Error(ErrorKind::invalid, "a piece starts with NAME OFFSET SIZE");
+  const std::string_view bytes = std::string_view(body).substr(end + 1);
+  const off_t offset = parse_integer(head[1]).value_or(0);
+  receive_piece(head[0], offset, bytes);
+  if (offset + std::ssize(bytes) == parse_integer(head[2])) finish_receiving(head[0]);
+}
+
+std::string run_command(Agent&, Body body) {
+  const auto argv = decode<Strings>(body);
+  if (argv.size() < 2) throw Error(ErrorKind::invalid, "there is no command to run");
+  const os::Output output =
+      os::run({.argv = {argv.begin() + 1, argv.end()}, .own_session = true}, 1s * parse_integer(argv[0]).value_or(0));
+  return encode(
+      StringMap{{"code", std::to_string(output.code)}, {"out", to_base64(output.out)}, {"err", to_base64(output.err)}});
+}
+
+template <auto Answer>
+auto at_join_desk(Agent& agent, Body body) {
+  return Answer(agent.enrolment(), controller(agent)->config(), decode<roster::Request>(body));
+}
+
+std::string own_program(Agent& agent, Body body) {
+  at_join_desk<join_kit>(agent, body);
+  return "/proc/self/exe";
+}
+
 struct Handler {
   protocol::Route route;
   std::string (*run)(Agent&, Body);
+  bool names_file = false;  // what it returns is the path of the reply
 };
 
 const Handler kHandlers[] = {
@@ -93,6 +128,17 @@ const Handler kHandlers[] = {
     {protocol::kRehearse, silently<rehearse_config>},
     {protocol::kLoadImage, silently<load_image>},
     {protocol::kFence, [](Agent&, Body body) { return encode(raise_fence(decode<Fence>(body))); }},
+    {protocol::kLacking, [](Agent&, Body body) { return encode(lacking(decode<StringMap>(body))); }},
+    {protocol::kUpload, silently<upload>},
+    {protocol::kDownload, [](Agent&, Body body) { return staged_file(decode<StringMap>(body)["asset"]).string(); },
+     true},
+    {protocol::kRun, run_command},
+    {protocol::kJoined, [](Agent& agent, Body) { return encode(joined_nodes(controller(agent)->config())); }},
+    {protocol::kJoinKit, at_join_desk<join_kit>},
+    {protocol::kJoinProgram, own_program, true},
+    {protocol::kJoinAsset, [](Agent& agent, Body body) { return at_join_desk<join_asset>(agent, body).string(); },
+     true},
+    {protocol::kJoin, [](Agent& agent, Body body) { return encode(at_join_desk<admit>(agent, body)); }},
     {protocol::kPutConfig, configure},
     {protocol::kKeepConfig, silently<keep>},
     {protocol::kRevertConfig, silently<revert>},
@@ -123,6 +169,7 @@ http::Response handle(Agent& agent, const http::Request& request) {
         throw Error(ErrorKind::denied, "{} {} needs an operator's certificate", route.method, route.path);
       }
       const auto run = [&] { return handler.run(agent, request.body); };
+      if (handler.names_file) return {.file = run()};
       return {200,
               route.caller == protocol::Caller::writer ? behind_fence(protocol::fence_in(request.target), run) : run()};
     } catch (const std::exception& error) {

@@ -5,6 +5,7 @@
 #include <csignal>
 
 #include "assets/resolve.h"
+#include "base/error.h"
 #include "base/parallel.h"
 #include "pki/certificates.h"
 
@@ -54,8 +55,16 @@ std::string RealPki::issue(const ClusterKeys& keys, const CertificateProfile& pr
 }
 
 assets::Cache& CachedAssets::cache() {
-  if (!cache_) cache_.emplace(assets::default_cache_directory());
+  if (!cache_) {
+    sources_.prepare();
+    cache_.emplace(assets::default_cache_directory());
+  }
   return *cache_;
+}
+
+void CachedAssets::refill(const std::string& sha256, const std::string& name) {
+  if (cache().check(sha256) != assets::Cache::State::missing) return;
+  cache().add([&](const assets::Sink& sink) { sources_.nodes(sha256, name, sink); });
 }
 
 std::string CachedAssets::source(const Spec& spec) { return assets::choose_source(spec); }
@@ -80,11 +89,34 @@ ports::StagedFile CachedAssets::agent() {
 
 std::vector<ports::StagedFile> CachedAssets::files(const Spec& spec, const AssetSet& assets) {
   const std::scoped_lock lock(mutex_);
-  assets::restore(spec, assets, cache(), report_to(progress_, spec));
   std::vector<ports::StagedFile> files;
-  for (const Program& item : assets.programs) files.push_back({item.name, item.sha256, cache().verified(item.sha256)});
-  for (const Image& item : assets.images) files.push_back({"image.tar", item.sha256, cache().verified(item.sha256)});
+  for (const auto* programs : {&assets.programs, &assets.host_files}) {
+    for (const Program& item : *programs) files.push_back({item.name, item.sha256});
+  }
+  for (const Image& item : assets.images) files.push_back({"image.tar", item.sha256});
+  for (const auto& [key, sha256] : assets.downloads) files.push_back({"file", sha256});
+  // Another member of the team may have made the cluster, from a source that is out of reach here.
+  for (const ports::StagedFile& file : files) {
+    try {
+      refill(file.sha256, file.name);
+    } catch (const Error&) {
+      // The source is asked next.
+    }
+  }
+  assets::restore(spec, assets, cache(), report_to(progress_, spec));
+  for (ports::StagedFile& file : files) file.source = cache().verified(file.sha256);
   return files;
+}
+
+std::vector<ports::StagedFile> CachedAssets::loaded(const Image& image) {
+  const std::scoped_lock lock(mutex_);
+  refill(image.sha256, "image.tar");
+  return {{"image.tar", image.sha256, cache().verified(image.sha256)}};
+}
+
+os::TempDir CachedAssets::scratch() {
+  const std::scoped_lock lock(mutex_);
+  return cache().scratch();
 }
 
 os::Path CachedAssets::program(const Spec& spec, const AssetSet& assets, std::string_view name) {
@@ -93,6 +125,11 @@ os::Path CachedAssets::program(const Spec& spec, const AssetSet& assets, std::st
   if (cache().check(wanted.sha256) != assets::Cache::State::good) {
     const assets::Cache roots(assets::kSystemCache);
     if (roots.check(wanted.sha256) == assets::Cache::State::good) return roots.verified(wanted.sha256);
+    try {
+      refill(wanted.sha256, wanted.name);
+    } catch (const Error&) {
+      // The source is asked next.
+    }
     assets::restore(spec, {assets.source, {wanted}}, cache(), report_to(progress_, spec));
   }
   return cache().verified(wanted.sha256);

@@ -27,7 +27,13 @@ class RealPki : public ports::Pki {
 
 class CachedAssets : public ports::Assets {
  public:
-  explicit CachedAssets(ports::Progress& progress) : progress_(progress) {}
+  struct Sources {
+    std::function<void()> prepare;  // called once, before anything may be downloaded
+    // Gives a file that the cluster's nodes have. Throws an Error of kind `conflict` if none of them does.
+    std::function<void(const std::string& sha256, const std::string& name, const assets::Sink& sink)> nodes;
+  };
+
+  CachedAssets(ports::Progress& progress, Sources sources) : progress_(progress), sources_(std::move(sources)) {}
   std::string source(const Spec& spec) override;
   Strings warnings(const Spec& spec) override;
   AssetSet resolve(const Spec& spec) override;
@@ -35,13 +41,20 @@ class CachedAssets : public ports::Assets {
   ports::StagedFile agent() override;
   std::vector<ports::StagedFile> files(const Spec& spec, const AssetSet& assets) override;
 
+  std::vector<ports::StagedFile> loaded(const Image& image) override;
+
+  // A folder for large files.
+  os::TempDir scratch();
   // One verified program. A user may run it from root's cache.
   os::Path program(const Spec& spec, const AssetSet& assets, std::string_view name);
 
  private:
   assets::Cache& cache();
 
+  void refill(const std::string& sha256, const std::string& name);
+
   ports::Progress& progress_;
+  Sources sources_;
   std::mutex mutex_;
   std::optional<assets::Cache> cache_;
   std::string own_digest_;

@@ -96,7 +96,7 @@ class Check {
   }
 
   CheckResult await_pods(Duration patience) {
-    const Observed machines = os::is_root() ? workspace_.machines.observe() : Observed{};
+    const Observed machines = os::is_root() && !spec_.on_hosts() ? workspace_.machines().observe() : Observed{};
     const auto is_off = [&](const Probe& probe) {
       return machines.nodes.contains(probe.node) && !machines.nodes.at(probe.node).machine->running;
     };
@@ -176,6 +176,7 @@ class Check {
 
 std::vector<CheckResult> check_cluster(Workspace& workspace, Duration patience) {
   workspace.use_keys();
+  workspace.joined();
   return Check(workspace).run(patience);
 }
 

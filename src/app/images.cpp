@@ -8,30 +8,33 @@ namespace slipway::app {
 
 Strings load_images(Workspace& workspace, const os::Path& archive, const std::string& name) {
   workspace.lock("image load");
+  workspace.joined();
   Cluster cluster = workspace.cluster();
   for (const RosterEntry& node : cluster.roster) {
-    if (workspace.machines.describe(node.name).running) continue;
+    if (with_context(node.name, [&] { return workspace.machines().describe(node.name).running; })) continue;
     throw Error(ErrorKind::failed, "{} is stopped, so it would be left without the image", node.name)
         .next("`slipway start` starts it");
   }
   const auto agents = workspace.agents(cluster);
-  const os::TempDir scratch = workspace.machines.scratch();
+  const os::TempDir scratch = workspace.assets.scratch();
   const os::Path prepared = scratch.path() / "image.tar";
   Strings names = assets::prepare_image_archive(archive, prepared, name);
   const std::string sha256 = os::sha256_of_file(prepared);
-  workspace.machines.stage("", {{"image.tar", sha256, prepared}});
   try {
     parallel_for(
         cluster.roster.size(),
         [&](size_t i) {
           const RosterEntry& node = cluster.roster[i];
           workspace.progress.update(node.name, "loading");
-          with_context(node.name, [&] { agents->load_image(node, sha256); });
+          with_context(node.name, [&] {
+            workspace.machines().stage(node.name, {{"image.tar", sha256, prepared}});
+            agents->load_image(node, sha256);
+          });
           workspace.progress.update(node.name, "loaded");
         },
         8);
   } catch (const Error&) {
-    if (std::ranges::count(cluster.loaded_images, sha256, &Image::sha256) == 0) workspace.machines.unstage(sha256);
+    if (std::ranges::count(cluster.loaded_images, sha256, &Image::sha256) == 0) workspace.machines().unstage(sha256);
     throw;
   }
 
@@ -42,7 +45,7 @@ Strings load_images(Workspace& workspace, const os::Path& archive, const std::st
   if (earlier != cluster.loaded_images.end()) cluster.loaded_images.erase(earlier);
   cluster.loaded_images.push_back(loaded);
   workspace.store.save(cluster);
-  if (replaced != sha256) workspace.machines.unstage(replaced);
+  if (replaced != sha256) workspace.machines().unstage(replaced);
   return names;
 }
 

@@ -77,12 +77,14 @@ Json issue_kubeconfig(Workspace& workspace, const Grant& grant) {
   const Cluster cluster = workspace.cluster();
   const KeyPair authority = workspace.keys().authorities.at(authority::kKubernetes);
   const KeyPair client = pki::new_client(authority, grant.user, grant.groups, grant.lifetime);
+  site_of(cluster);
+  const std::string server = grant.server.empty() ? api_url(workspace.spec(), cluster) : grant.server;
   const std::string name = context_name(cluster.name);
   const auto only = [&](const char* kind, const Json& value) { return Json::array({{{"name", name}, {kind, value}}}); };
   return {{"apiVersion", "v1"},
           {"kind", "Config"},
-          {"clusters", only("cluster", {{"server", api_url(workspace.spec(), cluster)},
-                                        {"certificate-authority-data", to_base64(authority.certificate)}})},
+          {"clusters",
+           only("cluster", {{"server", server}, {"certificate-authority-data", to_base64(authority.certificate)}})},
           {"users", only("user", {{"client-certificate-data", to_base64(client.certificate)},
                                   {"client-key-data", to_base64(client.key.reveal())}})},
           {"contexts", only("context", {{"cluster", name}, {"user", name}})},
@@ -124,8 +126,9 @@ void remove_contexts(const Cluster& cluster) {
 }
 
 Kubectl::Kubectl(Workspace& workspace)
-    : program_(workspace.assets.program(workspace.spec(), workspace.cluster().assets.value(), "kubectl")),
-      kubeconfig_(os::memory_file(compact(issue_kubeconfig(workspace, {.lifetime = 24h})))) {}
+    : door_(workspace),
+      program_(workspace.assets.program(workspace.spec(), workspace.cluster().assets.value(), "kubectl")),
+      kubeconfig_(os::memory_file(compact(issue_kubeconfig(workspace, {.lifetime = 24h, .server = door_.url()})))) {}
 
 os::Output Kubectl::run(const Strings& arguments, const Deadline& deadline) const {
   os::Command command{{program_}, {{"KUBECONFIG", "/proc/self/fd/3"}}, {}, {-1, -1, -1, kubeconfig_.get()}};
@@ -133,7 +136,20 @@ os::Output Kubectl::run(const Strings& arguments, const Deadline& deadline) cons
   return os::run(command, deadline);
 }
 
-void Kubectl::become(const Strings& arguments) const {
+int Kubectl::hand_over(const Strings& arguments) const {
+  if (door_.is_tunnel()) {
+    // kubectl keeps what it discovers by the server's port, which here is never the same.
+    const os::TempDir cache;
+    os::Command command{{program_},
+                        {{"KUBECONFIG", "/proc/self/fd/3"}, {"KUBECACHEDIR", cache.path()}},
+                        {},
+                        {0, 1, 2, kubeconfig_.get()}};
+    command.argv.insert(command.argv.end(), arguments.begin(), arguments.end());
+    const pid_t child = os::spawn(command);
+    // Ctrl-C is kubectl's to act on, and it may need the tunnel for that.
+    ::signal(SIGINT, SIG_IGN);
+    return os::wait_for_exit(child);
+  }
   ::fcntl(kubeconfig_.get(), F_SETFD, 0);
   ::setenv("KUBECONFIG", fmt::format("/proc/self/fd/{}", kubeconfig_.get()).c_str(), 1);
   ::signal(SIGPIPE, SIG_DFL);

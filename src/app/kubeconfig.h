@@ -1,7 +1,7 @@
 // Kubeconfigs: issuing one, and adding a cluster to the user's own file or taking it out again.
 #pragma once
 
-#include "app/workspace.h"
+#include "app/api_door.h"
 #include "base/json_fwd.h"
 #include "os/process.h"
 
@@ -11,6 +11,7 @@ struct Grant {
   std::string user = "admin";
   Strings groups = {group::kAdmins};
   Duration lifetime = 24h * 365;
+  std::string server;  // the cluster's own address when empty
 };
 
 // The name of the cluster's context, and of its cluster and user entries.
@@ -29,10 +30,11 @@ class Kubectl {
  public:
   explicit Kubectl(Workspace& workspace);
   os::Output run(const Strings& arguments, const Deadline& deadline) const;
-  // In place of this process.
-  [[noreturn]] void become(const Strings& arguments) const;
+  // With this process's own streams, and where it can, in its place. Returns the exit status.
+  int hand_over(const Strings& arguments) const;
 
  private:
+  ApiDoor door_;
   os::Path program_;
   os::Fd kubeconfig_;
 };

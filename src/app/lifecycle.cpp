@@ -6,7 +6,9 @@
 #include "base/error.h"
 #include "engine/engine.h"
 #include "engine/execute.h"
+#include "engine/members.h"
 #include "engine/readiness.h"
+#include "providers/ssh/provider.h"
 
 namespace slipway::app {
 
@@ -15,7 +17,7 @@ void start_cluster(Workspace& workspace, Duration patience) {
   const Cluster cluster = operation->cluster();
   if (!cluster.created) return engine::apply(*operation, engine::make_plan(*operation));
   // Only power: any other difference from the spec is for `apply` to show and mend.
-  workspace.machines.preflight(operation->spec);
+  workspace.machines().preflight(operation->spec);
   Plan plan{{{Action::start_network, cluster.name}}};
   for (const RosterEntry& node : cluster.roster)
     plan.steps.push_back({.action = Action::start_machine, .target = node.name, .stage = 1, .width = 32});
@@ -25,11 +27,11 @@ void start_cluster(Workspace& workspace, Duration patience) {
 
 void start_node(Workspace& workspace, const RosterEntry& node, Duration patience) {
   const auto operation = engine::begin(workspace.world(), {.spec = workspace.spec(), .patience = patience});
-  workspace.machines.preflight(operation->spec);
-  workspace.machines.start_network();
+  workspace.machines().preflight(operation->spec);
+  workspace.machines().start_network();
   engine::execute(*operation, {{{Action::start_machine, node.name}}});
 
-  const Observed observed = workspace.machines.observe();
+  const Observed observed = workspace.machines().observe();
   const auto is_running = [&](const RosterEntry& entry) {
     const auto found = observed.nodes.find(entry.name);
     return found != observed.nodes.end() && found->second.machine->running;
@@ -49,10 +51,55 @@ void start_node(Workspace& workspace, const RosterEntry& node, Duration patience
       std::ranges::all_of(cluster.roster, is_running) ? engine::Dns::needed : engine::Dns::not_needed);
 }
 
-void destroy_cluster(Workspace& workspace) {
+void reboot_node(Workspace& workspace, const RosterEntry& node, Duration patience, bool at_any_cost) {
+  if (!workspace.on_hosts()) {
+    workspace.machines().stop(node.name);
+    return start_node(workspace, node, patience);
+  }
+  const auto operation = engine::begin(workspace.world(), {.spec = workspace.spec(), .patience = patience});
+  const plan::Quorum quorum = engine::survey_etcd(*operation);
+  const EtcdMember* member = quorum.member_of(node);
+  if (member != nullptr && member->healthy && !at_any_cost && !quorum.refusal_to_restart(*member).empty()) {
+    throw Error(ErrorKind::invalid, "{} cannot reboot: {}", node.name, quorum.refusal_to_restart(*member))
+        .next("bring the other controllers back first, or add --yes");
+  }
+  operation->say(node.name, "rebooting");
+  with_context(node.name, [&] { workspace.machines().reboot(node.name); });
+  engine::wait_until_ready(*operation, {node}, engine::Dns::not_needed);
+}
+
+void reset_former_node(Workspace& workspace, const std::string& name) {
+  auto* hosts = dynamic_cast<ssh::Provider*>(&workspace.machines());
+  if (hosts == nullptr) return void(workspace.node(name));
+  const Cluster cluster = workspace.cluster();
+  bool is_known = cluster.hosts.contains(name);
+  for (int revision = cluster.revision; revision > 0 && !is_known; --revision) {
+    const std::map<std::string, Host> listed = hosts_of(workspace.store.spec(revision));
+    is_known = listed.contains(name);
+    if (is_known) hosts->remember(listed.at(name));
+  }
+  if (!is_known) return void(workspace.node(name));
+  with_context(name, [&] {
+    const auto record = hosts->record_on(name);
+    if (!record) return;
+    if (record->cluster_id != cluster.id || record->machine.name != name)
+      throw Error(ErrorKind::invalid, "its host is now node {} of cluster {} (id {})", record->machine.name,
+                  record->cluster_name, record->cluster_id);
+    // A store that was put back from a copy may not know a node that serves.
+    const bool was_removed = !record->installed || is_one_of(node_id(hosts->public_key(name)), cluster.tombstones);
+    if (!was_removed && cluster.created && workspace.api(cluster)->nodes().contains(name))
+      throw Error(ErrorKind::invalid, "it is part of the cluster, but not in this store's roster")
+          .next("`slipway apply` takes it back in");
+    hosts->destroy(name);
+  });
+}
+
+void destroy_cluster(Workspace& workspace, const Strings& skip) {
+  // Written down first, since afterwards there may be no controller to ask.
+  if (!workspace.joined().empty()) workspace.store.save(workspace.cluster());
   const Cluster cluster = workspace.cluster();
   workspace.store.journal("begin", "destroy", cluster.name);
-  workspace.machines.destroy_all();
+  for (const std::string& warning : workspace.machines().destroy_all(skip)) workspace.progress.warn(warning);
   try {
     remove_contexts(cluster);
   } catch (const Error& error) {
@@ -65,9 +112,9 @@ void make_bare_machines(Workspace& workspace, const Spec& spec) {
   const auto operation = engine::begin(workspace.world(), {spec});
   Plan plan = engine::make_plan(*operation);
   std::erase_if(plan.steps, [](const Step& step) { return step.action >= Action::enroll_node; });
-  workspace.machines.preflight(spec);
+  workspace.machines().preflight(spec);
   engine::execute(*operation, plan);
-  workspace.machines.stage("", workspace.assets.files(spec, operation->cluster().assets.value()));
+  workspace.machines().stage("", workspace.assets.files(spec, operation->cluster().assets.value()));
 }
 
 }  // namespace slipway::app

@@ -12,7 +12,14 @@ void start_cluster(Workspace& workspace, Duration patience);
 // so.
 void start_node(Workspace& workspace, const RosterEntry& node, Duration patience);
 
-void destroy_cluster(Workspace& workspace);
+// A host is shut down in order, and not if that would cost etcd its quorum, unless `at_any_cost`.
+void reboot_node(Workspace& workspace, const RosterEntry& node, Duration patience, bool at_any_cost);
+
+// For a host that is no node: it was removed while it was away, or never got as far.
+void reset_former_node(Workspace& workspace, const std::string& name);
+
+// The hosts to `skip` are left as they are.
+void destroy_cluster(Workspace& workspace, const Strings& skip);
 
 // The cluster's network and blank machines, with nothing on them. Benchmarks run other tools on these.
 void make_bare_machines(Workspace& workspace, const Spec& spec);

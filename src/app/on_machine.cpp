@@ -2,9 +2,18 @@
 
 #include <malloc.h>
 
+#include <iostream>
+
 #include "agent/agent.h"
 #include "agent/identity.h"
+#include "base/error.h"
 #include "codec/codec.h"
+#include "host/inspect.h"
+#include "host/install.h"
+#include "host/reset.h"
+#include "model/layout.h"
+#include "os/relay.h"
+#include "os/socket.h"
 #include "os/user.h"
 #include "pki/keys.h"
 #include "providers/local/machine.h"
@@ -23,6 +32,40 @@ void run_agent() {
 std::string node_public_key() { return pki::public_key(agent::node_key()); }
 
 void enrol_node(std::string_view enrolment) { agent::enrol(decode<Enrolment>(enrolment)); }
+
+void inspect_host() {
+  std::string line;
+  std::getline(std::cin, line);
+  const host::Inspection inspection(decode<host::Needs>(line));
+  os::write_all(1, encode(inspection.report()) + "\n", "the report");
+  reach_peers();
+}
+
+void reach_peers() {
+  for (std::string line; std::getline(std::cin, line);)
+    os::write_all(1, encode(host::unreachable_among(decode<Strings>(line))) + "\n", "the report");
+}
+
+void install_host() {
+  std::string line;
+  std::getline(std::cin, line);
+  host::install(decode<host::Installation>(line));
+}
+
+void reset_host(const std::string& cluster_id) {
+  ::setenv("PATH", layout::kPath.c_str(), 1);
+  host::reset(cluster_id);
+}
+
+void halt_host() { host::halt(); }
+
+void dial(const std::string& target) {
+  const auto endpoint = Endpoint::parse(target);
+  if (!endpoint) throw Error(ErrorKind::invalid, "\"{}\" is not an address and a port", target);
+  const os::Fd socket = os::connect_tcp(*endpoint, 3s);
+  os::write_all(1, std::string(host::kConnected) + "\n", "the output");
+  os::relay(0, 1, socket);
+}
 
 void launch_switch(const std::string& cluster_folder) { local::launch_switch(local::ClusterFolder(cluster_folder)); }
 

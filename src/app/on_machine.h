@@ -12,6 +12,15 @@ void run_agent();
 std::string node_public_key();
 void enrol_node(std::string_view enrolment);
 
+// What the SSH provider runs on a host. Each takes lines of JSON on stdin, and answers each on stdout.
+void inspect_host();
+void reach_peers();
+void install_host();
+void reset_host(const std::string& cluster_id);
+void halt_host();
+// Joins stdin and stdout to an address.
+void dial(const std::string& target);
+
 // The local provider's launchers.
 void launch_switch(const std::string& cluster_folder);
 void launch_machine(const std::string& cluster_folder, const std::string& name);

@@ -22,12 +22,12 @@ bool is_running(const Observed& observed, const std::string& node) {
   return observed.network_running && found != observed.nodes.end() && found->second.machine->running;
 }
 
-class Survey {
+class Census {
  public:
-  explicit Survey(Workspace& workspace)
+  explicit Census(Workspace& workspace)
       : workspace_(workspace),
         cluster_(workspace.cluster()),
-        observed_(workspace.machines.observe()),
+        observed_(workspace.machines().observe()),
         agents_(workspace.agents(cluster_)),
         answers_(cluster_.roster.size()) {
     report_ = {cluster_.name, cluster_.revision, api_url(workspace.spec(), cluster_)};
@@ -101,7 +101,9 @@ class Survey {
     const KubeNode& object = objects_[node.name];
     row.ready = row.running && object.ready && (!answer.status || answer.status->boot_id == object.boot_id);
     if (!row.running) {
-      if (observed_.network_running)
+      if (!cluster_.site->api)
+        fault(node.name + " is blank: its host no longer has Slipway; `slipway apply` makes a new node of it");
+      else if (observed_.network_running)
         fault(fmt::format("{0} is stopped; `slipway node start {0}` starts it", node.name));
       return;
     }
@@ -155,7 +157,10 @@ class Survey {
 
 }  // namespace
 
-StatusReport cluster_status(Workspace& workspace) { return Survey(workspace).take(); }
+StatusReport cluster_status(Workspace& workspace) {
+  workspace.joined();
+  return Census(workspace).take();
+}
 
 Summary cluster_summary(Workspace& workspace) {
   Summary summary{.name = workspace.name, .state = "unknown"};
@@ -167,8 +172,8 @@ Summary cluster_summary(Workspace& workspace) {
     summary.api = api_url(spec, cluster);
     if (!cluster.created) {
       summary.state = "incomplete";
-    } else if (os::is_root()) {
-      const Observed observed = workspace.machines.observe();
+    } else if (os::is_root() && !spec.on_hosts()) {
+      const Observed observed = workspace.machines().observe();
       const size_t running = std::ranges::count_if(
           cluster.roster, [&](const RosterEntry& node) { return is_running(observed, node.name); });
       summary.state = running == 0 ? "stopped" : running == summary.nodes ? "running" : "degraded";

@@ -31,7 +31,7 @@ struct Summary {
   std::string name;
   std::string kubernetes;
   size_t nodes = 0;
-  std::string state;  // running, degraded, stopped, incomplete, damaged, or unknown without root
+  std::string state;  // running, degraded, stopped, incomplete, damaged, or unknown (on hosts, or without root)
   std::string api;
 };
 

@@ -2,9 +2,13 @@
 
 #include "app/hook.h"
 #include "base/error.h"
+#include "http/outbound.h"
 #include "os/user.h"
 #include "pki/certificates.h"
 #include "protocol/client.h"
+#include "providers/local/provider.h"
+#include "providers/ssh/provider.h"
+#include "render/outside.h"
 #include "spec/names.h"
 
 namespace slipway::app {
@@ -33,38 +37,102 @@ Workspace::Workspace(const store::Location& store_root, std::string cluster_name
     : name(std::move(cluster_name)),
       progress(reporter),
       store(store_root, name),
-      machines(
-          [this] {
-            std::call_once(id_known_, [&] { id_ = cluster().id; });
-            return id_;
-          },
-          {store_root.folder().value_or("")}),
-      assets(reporter),
+      assets(reporter, {[this] { reach_outside(); }, [this](const auto&... request) { fetch_from_nodes(request...); }}),
       root_(store_root) {}
 
+bool Workspace::on_hosts() { return aim_ ? aim_->on_hosts() : store.cluster() && spec().on_hosts(); }
+
+Provider& Workspace::machines() {
+  std::call_once(provider_made_, [&] {
+    if (!on_hosts()) {
+      provider_ = std::make_unique<local::Provider>([this] { return cluster(); }, Strings{root_.folder().value_or("")});
+      return;
+    }
+    const ssh::Surroundings surroundings{[this] { return record(); }, [this]() -> auto& { return shared_agents(); },
+                                         [this] { return proxy(); }};
+    provider_ = std::make_unique<ssh::Provider>(aim_ ? *aim_ : spec(), surroundings);
+  });
+  return *provider_;
+}
+
 void Workspace::lock(std::string_view purpose, store::Takeover takeover) {
-  os::require_root(fmt::format("`slipway {}` on a local cluster", purpose));
+  if (!on_hosts()) os::require_root(fmt::format("`slipway {}` on a local cluster", purpose));
   store.lock(purpose, takeover);
   use_keys();
 }
 
-ports::World Workspace::world() { return {clock_, progress, store, machines, assets, pki_, *this, *this}; }
+Secret Workspace::proxy() {
+  const HttpProxySpec proxy = (aim_ ? *aim_ : spec()).http_proxy;
+  return render::proxy_url(proxy, proxy.secret.empty() ? Secret() : store.secret(proxy.secret));
+}
+
+void Workspace::reach_outside() {
+  const Spec wanted = aim_ ? *aim_ : spec();
+  Secret url(wanted.http_proxy.url);
+  try {
+    url = proxy();
+  } catch (const Error&) {
+    // Someone who may only plan has no key to the password, and most likely needs no download.
+    if (privileged_) throw;
+  }
+  http::set_outbound({url, render::no_proxy(wanted, {}), trusted_authorities(wanted)});
+}
+
+void Workspace::fetch_from_nodes(const std::string& sha256, const std::string& file, const assets::Sink& sink) {
+  std::string failure = "no controller can be asked";
+  for (const RosterEntry& node :
+       privileged_&& on_hosts() ? record().serving_controllers() : std::vector<RosterEntry>{}) {
+    bool has_begun = false;
+    try {
+      return shared_agents().fetch(node, sha256, file, [&](std::string_view bytes) { has_begun = true, sink(bytes); });
+    } catch (const Error& error) {
+      if (has_begun) throw;
+      failure = node.name + ": " + error.what();
+    }
+  }
+  throw Error(ErrorKind::conflict, "it is not in this machine's cache ({})", failure);
+}
+
+std::vector<RosterEntry> Workspace::joined() {
+  if (const auto known = joined_.get()) return *known;
+  const Cluster cluster = record();
+  if (!cluster.has_tokens) return {};
+  for (const RosterEntry& node : cluster.serving_controllers()) {
+    try {
+      joined_.set(shared_agents().joined(node));
+      return joined_.get().value();
+    } catch (const Error& error) {
+      if (error.kind() == ErrorKind::locked) throw;
+    }
+  }
+  progress.warn("no controller could say which nodes have joined by a token, so any that did so lately are left out");
+  joined_.set(std::vector<RosterEntry>{});
+  return {};
+}
+
+Cluster Workspace::record() {
+  Cluster cluster = store.cluster().value_or(Cluster{});
+  adopt(cluster, joined_.get().value_or(std::vector<RosterEntry>{}));
+  return cluster;
+}
+
+ports::World Workspace::world() { return {clock_, progress, store, machines(), assets, pki_, *this, *this}; }
 
 void Workspace::run(const Hook& hook, const StringMap& environment) { run_hook(*this, hook, environment); }
 
 Cluster Workspace::cluster() {
-  auto found = store.cluster();
-  if (found) return std::move(*found);
+  if (Cluster found = record(); !found.id.empty()) return found;
   throw Error(ErrorKind::invalid, "the store {} has no cluster \"{}\"{}", root_.str(), name,
               choices(name, store::cluster_names(root_)));
 }
 
 RosterEntry Workspace::node(const std::string& typed) {
-  const Cluster record = cluster();
   const std::string wanted = lower(trim(typed));
-  if (const RosterEntry* entry = record.find_node(wanted)) return *entry;
+  if (cluster().find_node(wanted) == nullptr) joined();
+  const Cluster known = cluster();
+  if (const RosterEntry* entry = known.find_node(wanted)) return *entry;
   Strings names;
-  for (const RosterEntry& entry : record.roster) names.push_back(entry.name);
+  for (const RosterEntry& entry : known.roster) names.push_back(entry.name);
   throw Error(ErrorKind::invalid, "cluster {} has no node \"{}\"{}", name, typed, choices(wanted, names));
 }
 
@@ -86,19 +154,27 @@ Access Workspace::access() {
           pki::new_client(all.authorities.at(authority::kKubernetes), user, {"system:masters"}, 24h)};
 }
 
-std::unique_ptr<ports::Agents> Workspace::agents(const Cluster& record) {
+std::unique_ptr<protocol::AgentsClient> Workspace::new_agents(const Cluster& cluster) {
   const KeyPair own = access().agents;
   return std::make_unique<protocol::AgentsClient>(
-      http::Credentials{record.authorities.at(authority::kAgents), own.certificate, own.key},
-      [this](const Endpoint& agent, const Deadline& deadline) { return machines.connect(agent, deadline); },
+      http::Credentials{cluster.authorities.at(authority::kAgents), own.certificate, own.key},
+      [this](const RosterEntry& node, const Deadline& deadline) { return machines().connect(node, deadline); },
       [this] { return store.fence(); });
 }
 
-std::unique_ptr<kube::Api> Workspace::api(const Cluster& record) {
+protocol::AgentsClient& Workspace::shared_agents() {
+  const std::scoped_lock lock(agents_mutex_);
+  auto& client = agents_[privileged_];
+  if (!client) client = new_agents(cluster());
+  return *client;
+}
+
+std::unique_ptr<kube::Api> Workspace::api(const Cluster& cluster) {
+  site_of(cluster);
   const KeyPair own = access().kubernetes;
   return std::make_unique<kube::Api>(
-      site_of(record).api.value(),
-      http::Credentials{record.authorities.at(authority::kKubernetes), own.certificate, own.key});
+      [this](const Deadline& deadline) { return machines().connect_api(deadline); },
+      http::Credentials{cluster.authorities.at(authority::kKubernetes), own.certificate, own.key});
 }
 
 const Site& site_of(const Cluster& cluster) {

@@ -2,8 +2,10 @@
 #pragma once
 
 #include "app/adapters.h"
+#include "base/guarded.h"
 #include "kube/api.h"
-#include "providers/local/provider.h"
+#include "protocol/client.h"
+#include "providers/provider.h"
 #include "store/cluster_store.h"
 
 namespace slipway::app {
@@ -16,6 +18,8 @@ class Workspace : private ports::Connector, private ports::Hooks {
   // The cluster need not exist.
   Workspace(const store::Location& store_root, std::string cluster_name, ports::Progress& progress);
 
+  // Acts by this spec's provider, hosts and proxy, and not by the stored one's. It comes before anything else.
+  void aim_at(const Spec& spec) { aim_ = spec; }
   // Takes the lock, and with it the use of the cluster's keys. Without it, clients get the observer's access.
   void lock(std::string_view purpose, store::Takeover takeover = store::Takeover::if_abandoned);
   void use_keys() { privileged_ = true; }
@@ -26,14 +30,20 @@ class Workspace : private ports::Connector, private ports::Hooks {
   Spec spec() { return store.spec(cluster().revision); }
   RosterEntry node(const std::string& typed);
   ClusterKeys keys();
+  // Asks a controller, once. From then on cluster() has them in its roster.
+  std::vector<RosterEntry> joined() override;
 
-  std::unique_ptr<ports::Agents> agents(const Cluster& cluster) override;
+  Provider& machines();
+  bool on_hosts();
+  // The spec's proxy with its password, or nothing.
+  Secret proxy();
+
+  std::unique_ptr<ports::Agents> agents(const Cluster& cluster) override { return new_agents(cluster); }
   std::unique_ptr<kube::Api> api(const Cluster& cluster);
 
   const std::string name;
   ports::Progress& progress;
   store::ClusterStore store;
-  local::Provider machines;
   CachedAssets assets;
 
  private:
@@ -41,12 +51,22 @@ class Workspace : private ports::Connector, private ports::Hooks {
   void run(const Hook& hook, const StringMap& environment) override;
   Access access();
 
+  Cluster record();
+  std::unique_ptr<protocol::AgentsClient> new_agents(const Cluster& cluster);
+  protocol::AgentsClient& shared_agents();
+  void reach_outside();
+  void fetch_from_nodes(const std::string& sha256, const std::string& file, const assets::Sink& sink);
+
   store::Location root_;
+  std::optional<Spec> aim_;
   bool privileged_ = false;
   RealClock clock_;
   RealPki pki_;
-  std::once_flag id_known_;
-  std::string id_;
+  std::once_flag provider_made_;
+  std::unique_ptr<Provider> provider_;
+  std::mutex agents_mutex_;
+  std::map<bool, std::unique_ptr<protocol::AgentsClient>> agents_;  // by whether it is privileged
+  Guarded<std::optional<std::vector<RosterEntry>>> joined_;
 };
 
 // Throws unless the cluster has got as far as having an API address.

@@ -24,9 +24,10 @@ int kubeconfig(const Arguments& arguments) {
 
 int kubectl(const Arguments& arguments) {
   Target target(arguments);
+  target.workspace.use_keys();
   const app::Kubectl program(target.workspace);
   target.progress.finish();
-  program.become(arguments.rest);
+  return program.hand_over(arguments.rest);
 }
 
 }  // namespace

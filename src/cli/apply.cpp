@@ -32,8 +32,19 @@ Spec spec_for_up(const Arguments& arguments, app::Workspace& workspace) {
 }
 
 int up(const Arguments& arguments) {
+  if (!store_root(arguments).folder()) {
+    throw Error(ErrorKind::invalid,
+                "`slipway up` keeps a cluster of this machine's, which has no place in the shared store {}",
+                store_root(arguments).str())
+        .next("give --state a folder");
+  }
   Target target(arguments, arguments.text("NAME", arguments.text("cluster", "dev")));
   const engine::Request request = request_from(arguments, spec_for_up(arguments, target.workspace));
+  if (request.spec.on_hosts())
+    throw Error(ErrorKind::invalid, "cluster {} runs on hosts, and `slipway up` is for local clusters",
+                request.spec.name)
+        .next("choose another name");
+  target.workspace.aim_at(request.spec);
   target.workspace.lock("up");
   app::stop_gently_on_signals();
   if (target.workspace.store.cluster()) {
@@ -64,6 +75,7 @@ int up(const Arguments& arguments) {
 int plan(const Arguments& arguments) {
   const engine::Request request = request_from(arguments, app::load_spec(arguments.all("file")));
   Target target(arguments, request.spec.name);
+  target.workspace.aim_at(request.spec);
   const auto operation = engine::begin(target.workspace.world(), request);
   const Plan steps = engine::make_plan(*operation);
   target.progress.finish();
@@ -93,6 +105,7 @@ int apply(const Arguments& arguments) {
   engine::Request request = request_from(arguments, saved ? saved->spec : app::load_spec(arguments.all("file")));
   if (saved) request.options = saved->options;
   Target target(arguments, request.spec.name);
+  target.workspace.aim_at(request.spec);
   target.workspace.lock("apply");
   const auto operation = engine::begin(target.workspace.world(), request);
   const bool is_new = !operation->cluster().created;

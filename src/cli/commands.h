@@ -14,6 +14,8 @@ std::vector<Command> history_commands();
 std::vector<Command> node_commands();
 std::vector<Command> node_upkeep_commands();
 std::vector<Command> image_commands();
+std::vector<Command> token_commands();
+std::vector<Command> support_commands();
 std::vector<Command> asset_commands();
 std::vector<Command> state_commands();
 std::vector<Command> program_commands();

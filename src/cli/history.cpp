@@ -52,6 +52,7 @@ int rollback(const Arguments& arguments) {
   target.workspace.lock("rollback");
   const int number = engine::rollback_target(target.workspace.cluster(), named).number;
   engine::Request request = request_from(arguments, target.workspace.store.spec(number));
+  target.workspace.aim_at(request.spec);
   request.restores = number;
   request.message =
       fmt::format("rollback to revision {}{}{}", number, request.message.empty() ? "" : ": ", request.message);

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/json.h"
+#include "cli/approval.h"
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/target.h"
@@ -28,7 +29,7 @@ int done(const Arguments& arguments, Target& target, const std::string& state) {
 int stop(const Arguments& arguments) {
   Target target(with_cluster(arguments));
   target.workspace.lock("stop");
-  target.workspace.machines.stop_all();
+  target.workspace.machines().stop_all();
   return done(arguments, target, "stopped");
 }
 
@@ -49,9 +50,10 @@ int destroy(const Arguments& arguments) {
     throw Error(ErrorKind::invalid, "cluster {} has deletionProtection", target.workspace.name)
         .next("set it to false in the spec, and apply that first");
   }
-  confirm(arguments,
-          fmt::format("Destroy cluster {}, with its machines and all the data on them?", target.workspace.name));
-  app::destroy_cluster(target.workspace);
+  confirm(arguments, fmt::format("Destroy cluster {}, with {}?", target.workspace.name,
+                                 target.workspace.on_hosts() ? "etcd's data and all else that Slipway put on its hosts"
+                                                             : "its machines and all the data on them"));
+  app::destroy_cluster(target.workspace, request_from(arguments, {}).options.skip);
   return done(arguments, target, "destroyed");
 }
 
@@ -61,7 +63,10 @@ std::vector<Command> lifecycle_commands() {
   const Option name = {"NAME", "The cluster", Takes::cluster};
   return {{"stop", "Cut the power of every machine; their data stays", {name}, stop},
           {"start", "Start a stopped cluster, also after the host has rebooted", {name, timeout_option()}, start},
-          {"destroy", "Remove a cluster and all its data", {name}, destroy}};
+          {"destroy",
+           "Remove a cluster and all its data",
+           {name, {"--skip", "Leave a host as it is; may be repeated", Takes::node, false, true}},
+           destroy}};
 }
 
 }  // namespace slipway::cli

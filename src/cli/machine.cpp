@@ -18,12 +18,19 @@ int succeeding(const Arguments& arguments) {
 void agent(const Arguments&) { app::run_agent(); }
 void key(const Arguments&) { print(app::node_public_key()); }
 void enrol(const Arguments&) { app::enrol_node(os::read_file("/dev/stdin")); }
+void inspect(const Arguments&) { app::inspect_host(); }
+void reach(const Arguments&) { app::reach_peers(); }
+void install(const Arguments&) { app::install_host(); }
+void reset(const Arguments& arguments) { app::reset_host(arguments.text("ID")); }
+void halt(const Arguments&) { app::halt_host(); }
+void dial(const Arguments& arguments) { app::dial(arguments.text("TARGET")); }
 void launch_switch(const Arguments& arguments) { app::launch_switch(arguments.text("FOLDER")); }
 void boot(const Arguments& arguments) { app::launch_machine(arguments.text("FOLDER"), arguments.text("NAME")); }
 
 void bare(const Arguments& arguments) {
   const Spec spec = app::load_spec(arguments.all("file"));
   Target target(arguments, spec.name);
+  target.workspace.aim_at(spec);
   target.workspace.lock("machine bare");
   app::make_bare_machines(target.workspace, spec);
 }
@@ -36,6 +43,12 @@ std::vector<Command> machine_commands() {
           {"machine"},
           {"machine key", "", {}, succeeding<key>},
           {"machine enrol", "", {}, succeeding<enrol>},
+          {"machine inspect", "", {}, succeeding<inspect>},
+          {"machine reach", "", {}, succeeding<reach>},
+          {"machine install", "", {}, succeeding<install>},
+          {"machine reset", "", {{"ID", "The cluster's id", Takes::text, true}}, succeeding<reset>},
+          {"machine halt", "", {}, succeeding<halt>},
+          {"machine dial", "", {{"TARGET", "ADDRESS:PORT", Takes::text, true}}, succeeding<dial>},
           {"machine switch", "", {folder}, succeeding<launch_switch>},
           {"machine boot", "", {folder, {"NAME", "The machine", Takes::text, true}}, succeeding<boot>},
           {"machine bare", "", {file_option()}, succeeding<bare>}};

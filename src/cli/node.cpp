@@ -11,37 +11,50 @@ namespace slipway::cli {
 namespace {
 
 const Strings kEverywhere = {"agent", "haproxy", "containerd", "kubelet", "kube-proxy"};
-const Strings kOnControllers = {"etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "audit"};
+const Strings kOnControllers = {"etcd",           "kube-apiserver", "kube-controller-manager",
+                                "kube-scheduler", "audit",          "keepalived"};
 
 // A machine that is not enrolled yet is not in the roster, and is just when someone wants to look inside.
 std::string machine_name(Target& target, const Arguments& arguments) {
   const std::string typed = lower(trim(arguments.text("NODE")));
-  return target.workspace.machines.observe().nodes.contains(typed) ? typed : target.workspace.node(typed).name;
+  if (target.workspace.on_hosts()) {
+    if (target.workspace.cluster().hosts.contains(typed)) return typed;
+    // A node that joined by a token is reached through its agent.
+    target.workspace.use_keys();
+    return target.workspace.node(typed).name;
+  }
+  return target.workspace.machines().observe().nodes.contains(typed) ? typed : target.workspace.node(typed).name;
 }
 
 int exec(const Arguments& arguments) {
   if (arguments.rest.empty())
     throw Error(ErrorKind::invalid, "there is no command to run").next("slipway node exec NODE -- COMMAND");
   Target target(arguments);
-  return target.workspace.machines.exec(machine_name(target, arguments), arguments.rest);
+  return target.workspace.machines().exec(machine_name(target, arguments), arguments.rest);
 }
 
 int logs(const Arguments& arguments) {
   Target target(arguments);
-  local::Provider& machines = target.workspace.machines;
+  Provider& machines = target.workspace.machines();
   const std::string node = machine_name(target, arguments);
   const std::string component = arguments.text("COMPONENT");
+  const bool follow = arguments.has("follow");
+  const bool on_hosts = target.workspace.on_hosts();
+  if (follow && on_hosts && !target.workspace.cluster().hosts.contains(node))
+    throw Error(ErrorKind::invalid, "{} joined by a token, so there is no login to follow its log over", node)
+        .next("leave out --follow");
+  if (component == "agent" && on_hosts) {
+    return machines.exec(
+        node, {"journalctl", "--unit=slipway-agent", "--output=cat", "--no-tail", follow ? "--follow" : "--no-pager"});
+  }
   const std::string file = layout::log_file(component);
-  if (!os::exists(machines.on_disk(node, file))) {
+  if (!machines.read(node, file, follow ? +[](std::string_view) {} : print)) {
     const bool misplaced = is_one_of(component, kOnControllers) && target.workspace.node(node).role == Role::worker;
     if (misplaced) throw Error(ErrorKind::invalid, "{} is a worker, and has no {} log", node, component);
     throw Error(ErrorKind::failed, "{} has not started on {}, so it has no log", component, node)
         .next("`slipway status` says what it waits for");
   }
-  if (arguments.has("follow")) return machines.exec(node, {"tail", "--lines=+1", "--follow=name", "--retry", file});
-  // From the disk, so that a stopped machine's logs can be read too.
-  os::read_chunks(machines.on_disk(node, file), print);
-  return 0;
+  return follow ? machines.exec(node, {"tail", "--lines=+1", "--follow=name", "--retry", file}) : 0;
 }
 
 int power(const Arguments& arguments, const char* command, bool off, bool on) {
@@ -49,8 +62,13 @@ int power(const Arguments& arguments, const char* command, bool off, bool on) {
   const RosterEntry node = target.workspace.node(arguments.text("NODE"));
   const Duration limit = patience(arguments);
   target.workspace.lock(command);
-  if (off) target.workspace.machines.stop(node.name);
-  if (on) app::start_node(target.workspace, node, limit);
+  if (off && on) {
+    app::reboot_node(target.workspace, node, limit, arguments.has("yes"));
+  } else if (off) {
+    target.workspace.machines().stop(node.name);
+  } else {
+    app::start_node(target.workspace, node, limit);
+  }
   target.progress.finish();
   const char* state = on ? "running" : "stopped";
   print_result(arguments, {{"name", node.name}, {"state", state}}, fmt::format("Node {} is {}.\n", node.name, state));

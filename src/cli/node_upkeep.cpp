@@ -1,10 +1,14 @@
 // node drain, uncordon, remove, replace and roll.
+#include "app/join.h"
+#include "app/lifecycle.h"
+#include "app/on_machine.h"
 #include "base/json.h"
 #include "cli/approval.h"
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "engine/drain.h"
 #include "engine/engine.h"
+#include "os/user.h"
 
 namespace slipway::cli {
 namespace {
@@ -65,6 +69,42 @@ int remove(const Arguments& arguments) {
               is_wanted(request.spec, node) ? " The spec still asks for it, so the next apply makes a new one." : "");
 }
 
+int reset_this_host(const Arguments& arguments) {
+  os::require_root("resetting this host");
+  const auto record = app::this_host();
+  if (!record)
+    return print_result(arguments, {{"name", nullptr}, {"state", "reset"}}, "This host is no node of any cluster.\n"),
+           0;
+  const std::string& node = record->machine.name;
+  if (arguments.has("NODE") && lower(trim(arguments.text("NODE"))) != node)
+    throw Error(ErrorKind::invalid, "this host is node {}, not {}", node, arguments.text("NODE"));
+  confirm(arguments,
+          fmt::format("End node {} of cluster {} on this host, with no drain, and delete any etcd data that it has?",
+                      node, record->cluster_name));
+  app::reset_host(record->cluster_id);
+  print_result(
+      arguments, {{"name", node}, {"state", "reset"}},
+      fmt::format("Node {0} is reset. If its cluster still lists it, run `slipway node remove {0} --gone`.\n", node));
+  return 0;
+}
+
+int reset(const Arguments& arguments) {
+  if (arguments.has("this-host")) return reset_this_host(arguments);
+  if (!arguments.has("NODE"))
+    throw Error(ErrorKind::invalid, "NODE or --this-host is required").next("see `slipway node reset --help`");
+  Target target(arguments);
+  const std::string node = lower(trim(arguments.text("NODE")));
+  target.workspace.joined();
+  if (target.workspace.cluster().find_node(node) != nullptr) {
+    take_out(arguments, target, lock_for(arguments, target, "node reset"), {.skip_unreachable = true, .remove = node});
+  } else {
+    target.workspace.lock("node reset");
+    confirm(arguments, fmt::format("Take all that Slipway made off the host of {}?", printable(node)));
+    app::reset_former_node(target.workspace, node);
+  }
+  return done(arguments, target, node, "reset");
+}
+
 // Making the new node is an apply, and that must do no more than was asked for.
 void refuse_other_work(Target& target, const engine::Request& request, const std::string& node) {
   for (const Step& step : engine::make_plan(*engine::begin(target.workspace.world(), request)).steps) {
@@ -82,7 +122,7 @@ int replace(const Arguments& arguments) {
   const std::string node = target.workspace.node(arguments.text("NODE")).name;
   engine::Request request = lock_for(arguments, target, "node replace");
   if (!is_wanted(request.spec, node))
-    throw Error(ErrorKind::invalid, "the spec no longer asks for {}", node).next("`slipway node remove` removes it");
+    throw Error(ErrorKind::invalid, "the spec does not list {}", node).next("`slipway node remove` removes it");
   request.options = {.only = target.workspace.node(node).group, .skip_unreachable = true};
   refuse_other_work(target, request, node);
   take_out(arguments, target, request, {.skip_unreachable = true, .remove = node, .to_replace = true, .gone = true});
@@ -118,9 +158,15 @@ std::vector<Command> node_upkeep_commands() {
            drain},
           {"node uncordon", "Let a node take pods again", {node}, uncordon},
           {"node remove",
-           "Drain a node, and delete it with its machine",
+           "Drain a node, and delete its machine or reset its host",
            {node, {"--gone", "It is lost for good: do not wait for it to answer", Takes::nothing}, timeout_option()},
            remove},
+          {"node reset",
+           "Remove a node if it is one, and take all that Slipway made off its host",
+           {{"NODE", "The node, or a host that was one", Takes::node},
+            {"--this-host", "Reset the host that this runs on, with no store", Takes::nothing},
+            timeout_option()},
+           reset},
           {"node replace", "Remove a node, and make a new one of the same name", {node, timeout_option()}, replace},
           {"node roll",
            "Drain each node in turn, run a command on it and reboot it",

@@ -1,9 +1,8 @@
-#include "codec/fields.h"
+#include "codec/node_fields.h"
 #include "model/observed.h"
 
 namespace slipway {
 
-NLOHMANN_JSON_SERIALIZE_ENUM(Role, {{Role::worker, "worker"}, {Role::controller, "controller"}})
 NLOHMANN_JSON_SERIALIZE_ENUM(Gate, {{Gate::api, "api"},
 
                                     {Gate::images, "images"},
@@ -29,10 +28,8 @@ SLIPWAY_FIELDS(AssetSet, source, programs, images, host_files, downloads, pod_im
 SLIPWAY_FIELDS(KeyPair, certificate, key)
 SLIPWAY_FIELDS(ClusterKeys, authorities, service_account_key, encryption_key)
 SLIPWAY_FIELDS(Access, agents, kubernetes)
-SLIPWAY_FIELDS(Traits, shared_host, confined, systemd, selinux, resolved, link, subnets)
-SLIPWAY_FIELDS(RosterEntry, name, id, group, role, addresses, public_key, traits, joined)
+SLIPWAY_FIELDS(RosterEntry, name, id, group, role, addresses, public_key, traits, machine_id, joined)
 SLIPWAY_FIELDS(Host, name, address, user, port, node_addresses)
-SLIPWAY_FIELDS(Machine, name, addresses, traits)
 SLIPWAY_FIELDS(Site, api, resolvers, mtu)
 SLIPWAY_FIELDS(Taint, key, value, effect)
 SLIPWAY_FIELDS(Marks, labels, taints)
@@ -48,7 +45,6 @@ SLIPWAY_FIELDS(HealthCheck, path, ca_file, certificate_file, interval, tls12)
 SLIPWAY_FIELDS(Frontend, name, binds, check, backends, preferred, service)
 SLIPWAY_FIELDS(ProxyConfig, limits, frontends)
 SLIPWAY_FIELDS(NodeFile, path, content, mode, staged)
-SLIPWAY_FIELDS(SecretFile, path, content)
 SLIPWAY_FIELDS(CertificateProfile, name, authority, common_name, groups, client, server, names, lifetime)
 SLIPWAY_FIELDS(Component, name, version, argv, certificates, restart_on, gates, health, env, env_file)
 SLIPWAY_FIELDS(PodNetwork, cidrs, vxlan_port, mtu)
@@ -80,7 +76,6 @@ SLIPWAY_CODEC(NodeState)
 SLIPWAY_CODEC(EtcdChange)
 SLIPWAY_CODEC(Fence)
 SLIPWAY_CODEC(Cluster)
-SLIPWAY_CODEC(Machine)
 SLIPWAY_CODEC(RosterEntry)
 SLIPWAY_CODEC(std::vector<RosterEntry>)
 SLIPWAY_CODEC(AssetSet)

@@ -6,6 +6,7 @@
 #include "engine/observe.h"
 #include "engine/readiness.h"
 #include "engine/revisions.h"
+#include "engine/trial.h"
 #include "plan/planner.h"
 #include "plan/roll.h"
 
@@ -19,12 +20,26 @@ void check_names(const Request& request, const Cluster& cluster) {
   if (!only.empty() && std::ranges::count(cluster.roster, only, &RosterEntry::group) == 0)
     group_named(request.spec, only);
   for (const std::string& name : request.options.skip) {
-    if (cluster.find_node(name) == nullptr)
+    if (cluster.find_node(name) == nullptr && !hosts_of(request.spec).contains(name))
       throw Error(ErrorKind::invalid, "cluster {} has no node \"{}\" to skip", request.spec.name, name);
   }
   if (!cluster.created && (!only.empty() || !request.options.skip.empty())) {
     throw Error(ErrorKind::invalid, "--only and --skip are for a cluster that has been ready once");
   }
+}
+
+StringMap stamps_for(const Spec& spec, ports::Store& store) {
+  const Strings names = secret_names(spec);
+  const StringMap all = names.empty() ? StringMap{} : store.secret_stamps();
+  StringMap stamps;
+  for (const std::string& name : names) {
+    if (!all.contains(name)) {
+      throw Error(ErrorKind::invalid, "the spec names the secret {}, and the store has none of that name", name)
+          .next(fmt::format("`slipway secret set {} -c {}` stores one", name, spec.name));
+    }
+    stamps[name] = all.at(name);
+  }
+  return stamps;
 }
 
 // Against the last good spec, since nodes may be anywhere between that and this one; and against the latest, for what a
@@ -37,6 +52,13 @@ std::vector<plan::Change> changes_of(Operation& operation, const Cluster& cluste
     for (plan::Change& change : plan::changes(operation.world.store.spec(revision), operation.spec)) {
       if (std::ranges::count(all, change.field, &plan::Change::field) == 0) all.push_back(std::move(change));
     }
+  }
+  if (cluster.secret_stamps.empty()) return all;
+  const StringMap earlier = operation.world.store.cluster().value().secret_stamps;
+  for (const auto& [name, stamp] : cluster.secret_stamps) {
+    if (!earlier.contains(name) || earlier.at(name) == stamp) continue;
+    all.push_back({name == operation.spec.http_proxy.secret ? "httpProxy.credentials" : "registries.credentials",
+                   "secret " + name, "its new value"});
   }
   return all;
 }
@@ -82,6 +104,15 @@ Plan plan_again(Operation& operation, const std::set<std::string>& may_disrupt) 
   return plan;
 }
 
+void forget_former_hosts(Operation& operation) {
+  const std::map<std::string, Host> listed = hosts_of(operation.spec);
+  operation.record([&](Cluster& cluster) {
+    std::erase_if(cluster.hosts, [&](const auto& host) {
+      return !listed.contains(host.first) && cluster.find_node(host.first) == nullptr;
+    });
+  });
+}
+
 void converge(Operation& operation, Plan plan) {
   std::set<std::string> may_disrupt;
   for (const Step& step : plan.steps) {
@@ -104,6 +135,7 @@ void converge(Operation& operation, Plan plan) {
   const std::set<std::string> left_alone(plan.left_alone.begin(), plan.left_alone.end());
   std::erase_if(nodes, [&](const RosterEntry& node) { return left_alone.contains(node.name); });
   wait_until_ready(operation, nodes);
+  if (had_steps) forget_former_hosts(operation);
   if (!had_steps && operation.cluster().created) return;
   set_outcome(operation, left_alone.empty() ? Outcome::applied : Outcome::partial);
   if (!operation.cluster().created) operation.record([](Cluster& cluster) { cluster.created = true; });
@@ -118,7 +150,10 @@ std::unique_ptr<Operation> begin(const ports::World& world, Request request) {
                 cluster.written_by.str(), slipway_version())
         .next("use that release or a later one");
   }
+  if (!cluster.id.empty()) adopt(cluster, world.connector.joined());
   check_names(request, cluster);
+  cluster.secret_stamps = stamps_for(request.spec, world.store);
+  for (const auto& [name, host] : hosts_of(request.spec)) cluster.hosts[name] = host;
   if (!cluster.id.empty()) {
     const Spec latest = world.store.spec(cluster.revision);
     plan::refuse_illegal_fields(latest, request.spec, cluster);
@@ -140,6 +175,7 @@ std::unique_ptr<Operation> begin(const ports::World& world, Request request) {
 Plan make_plan(Operation& operation) {
   const Observed observed = observe(operation);
   Plan plan = plan_from(operation, observed);
+  survey_new_machines(operation, plan);
   for (const Strings& more : {cautions(operation, plan, observed), operation.world.assets.warnings(operation.spec)}) {
     plan.warnings.insert(plan.warnings.end(), more.begin(), more.end());
   }
@@ -175,6 +211,9 @@ void apply(Operation& operation, const Plan& approved) {
   refuse_blockers(approved);
   if (!approved.steps.empty()) {
     operation.machines().preflight(operation.spec);
+    // A key or a secret that is wrong must show before anything is touched.
+    if (!operation.cluster().id.empty()) operation.keys();
+    node_secrets(operation);
     if (!is_recorded(operation)) add_revision(operation);
   }
   try {

@@ -28,14 +28,14 @@ void create_keys(Operation& operation, const Step& step) {
 
 void create_network(Operation& operation, const Step& step) {
   const Spec& spec = operation.spec;
-  operation.say(step.target, "making the network");
+  if (!spec.on_hosts()) operation.say(step.target, "making the network");
   const Site site = operation.machines().create_network(spec);
   operation.record([&](Cluster& cluster) { cluster.site = site; });
   const bool chosen = spec.dns.upstreams || !spec.dns.corefile.empty();
-  if (spec.provider.local.egress && !chosen && render::dns_upstreams(spec, site).empty()) {
+  if ((spec.on_hosts() || spec.provider.local.egress) && !chosen && render::dns_upstreams(spec, site).empty()) {
     operation.world.progress.warn(
-        "this host has no name server that pods can reach, so only the cluster's own names "
-        "will resolve; dns.upstreams sets one");
+        "the machines have no name server that pods can reach, so only the cluster's own names will resolve; "
+        "dns.upstreams sets one");
   }
 }
 

@@ -1,17 +1,19 @@
 // The steps that put a machine into the roster, and take it out again.
-#include "base/encoding.h"
 #include "engine/drain.h"
 #include "engine/members.h"
 #include "engine/steps.h"
 #include "render/certificates.h"
+#include "render/manifests.h"
 
 namespace slipway::engine {
 namespace {
 
+constexpr size_t kMostTombstones = 2000;
+
 RosterEntry roster_entry(const Spec& spec, const Machine& machine, const std::string& public_key) {
   const NodeGroup& group = *group_of(spec, machine.name);
-  RosterEntry entry{machine.name,  sha256_hex(public_key).substr(0, 12), group.name, group.role, {}, public_key,
-                    machine.traits};
+  RosterEntry entry{machine.name, node_id(public_key), group.name,     group.role,
+                    {},           public_key,          machine.traits, machine.machine_id};
   for (const Cidr& services : spec.network.service_cidrs) {
     const auto address = of_family(machine.addresses, services.family());
     if (!address) throw Error(ErrorKind::failed, "its machine has no {} address", family_name(services.family()));
@@ -21,15 +23,31 @@ RosterEntry roster_entry(const Spec& spec, const Machine& machine, const std::st
 }
 
 void delete_machine(Operation& operation, const std::string& name) {
-  operation.say(name, "deleting the machine");
+  operation.say(name, operation.spec.on_hosts() ? "resetting the host" : "deleting the machine");
   operation.record([&](Cluster& cluster) {
     if (cluster.find_node(name) != nullptr && !is_one_of(name, cluster.deleting)) cluster.deleting.push_back(name);
   });
   operation.machines().destroy(name);
 }
 
+// Only a host can outlive its node. Removals run side by side, so the list is sent until it has stayed the same.
+void publish_tombstones(Operation& operation) {
+  operation.wait_for("the API", [&] {
+    const Strings manifests = render::tombstone_manifests(operation.cluster());
+    for (const std::string& manifest : manifests) operation.kubernetes().apply(manifest);
+    return manifests == render::tombstone_manifests(operation.cluster()) ? "" : "more nodes were removed";
+  });
+}
+
 // The roster goes last, so that a removal which is interrupted is found and finished.
 void strike_off(Operation& operation, const std::string& name) {
+  const RosterEntry node = operation.node(name);
+  operation.record([&](Cluster& cluster) {
+    if (!is_one_of(node.id, cluster.tombstones)) cluster.tombstones.push_back(node.id);
+    if (cluster.tombstones.size() > kMostTombstones) cluster.tombstones.erase(cluster.tombstones.begin());
+  });
+  if (operation.spec.on_hosts()) publish_tombstones(operation);
+  if (node.joined) operation.retry("the API", [&] { operation.kubernetes().remove(render::joined_manifest(name)); });
   operation.retry("the API", [&] { operation.kubernetes().remove_node(name); });
   operation.record([&](Cluster& cluster) {
     std::erase_if(cluster.roster, [&](const RosterEntry& entry) { return entry.name == name; });
@@ -43,7 +61,7 @@ void strike_off(Operation& operation, const std::string& name) {
 }  // namespace
 
 void create_machine(Operation& operation, const Step& step) {
-  operation.say(step.target, "making the machine");
+  operation.say(step.target, operation.spec.on_hosts() ? "installing the agent" : "making the machine");
   operation.machines().create(operation.spec, step.target);
 }
 
@@ -83,7 +101,13 @@ void forget_node(Operation& operation, const Step& step) {
   operation.say(node.name, "removing the lost node");
   if (node.role == Role::controller) remove_member(operation, node);
   // One that was only declared lost may still run, and must not come back.
-  if (step.deletes || is_one_of(node.name, operation.cluster().deleting)) delete_machine(operation, node.name);
+  try {
+    if (step.deletes || is_one_of(node.name, operation.cluster().deleting)) delete_machine(operation, node.name);
+  } catch (const Error& error) {
+    if (!operation.spec.on_hosts() || !is_passing(error)) throw;
+    operation.world.progress.warn(fmt::format(
+        "{0} was not reset ({1}); if it comes back, `slipway node reset {0}` does that", node.name, error.what()));
+  }
   strike_off(operation, node.name);
   operation.say(node.name, "removed");
 }

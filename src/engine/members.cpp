@@ -60,7 +60,9 @@ void publish_controllers(Operation& operation) {
   if (cluster.created) {
     operation.retry("the API", [&] { operation.kubernetes().apply(render::controllers_manifest(cluster)); });
   }
-  operation.machines().expose_api(render::api_backends(operation.spec, cluster));
+  const std::vector<Endpoint> backends = render::api_backends(operation.spec, cluster);
+  operation.machines().expose_api(backends);
+  if (operation.spec.on_hosts()) operation.record([&](Cluster& record) { record.api_backends = backends; });
 }
 
 void record_members(Operation& operation, const plan::Quorum& quorum, const std::string& leaving) {

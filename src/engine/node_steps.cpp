@@ -17,8 +17,18 @@ void load_images(Operation& operation, const RosterEntry& node) {
   if (images.empty()) return;
   operation.say(node.name, "loading " + count_of(images.size(), "image archive"));
   deliver(operation, node, {component::kContainerd}, Trial::no);
-  for (const Image& image : images)
+  for (const Image& image : images) {
+    try {
+      // Local machines share the folder that it was staged in.
+      if (operation.spec.on_hosts()) operation.machines().stage(node.name, operation.world.assets.loaded(image));
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::conflict) throw;
+      operation.world.progress.warn(
+          fmt::format("{} lacks {}: {}; run `slipway image load` again", node.name, image.reference, error.what()));
+      continue;
+    }
     operation.retry("containerd", [&] { operation.agents().load_image(node, image.sha256); });
+  }
 }
 
 void await_dns(Operation& operation, const RosterEntry& node, bool was_drained) {
@@ -36,8 +46,8 @@ void await_dns(Operation& operation, const RosterEntry& node, bool was_drained) 
 void stage_assets(Operation& operation, const Step& step) {
   operation.say(step.target, "verifying programs and flags");
   const Cluster cluster = operation.cluster();
-  operation.machines().stage(step.target, operation.world.assets.files(operation.spec, *cluster.assets));
   const NodeConfig config = render::node_config(operation.spec, cluster, operation.node(step.target));
+  stage_for(operation, config);
   operation.retry("its agent", [&] { operation.agents().rehearse(config); });
   operation.say(step.target, "verified");
 }
@@ -151,8 +161,7 @@ void roll_node(Operation& operation, const Step& step) {
   make_way();
   operation.say(node.name, "rebooting");
   if (node.role == Role::controller) stop_components(operation, node, component::kApiAndItsClients, Trial::yes);
-  operation.machines().stop(node.name);
-  operation.machines().start(node.name);
+  operation.machines().reboot(node.name);
   put_back(operation, node);
   prove(operation, node, render::components_due({}, state_of(operation, node).config.value()));
   end_turn(operation, node.name);

@@ -68,6 +68,23 @@ void fence_agents(Operation& operation) {
   throw Error(ErrorKind::locked, "another copy of this store is being used on cluster {} right now", cluster.name);
 }
 
+void survey_new_machines(Operation& operation, Plan& plan) {
+  Strings names;
+  for (const Step& step : plan.steps) {
+    if (step.action == Action::create_machine) names.push_back(step.target);
+  }
+  if (names.empty()) return;
+  const Survey survey = operation.machines().survey(operation.spec, names);
+  for (Step& step : plan.steps) {
+    const bool is_network = step.action == Action::create_network;
+    const auto note = survey.notes.find(is_network ? "" : step.target);
+    if (note != survey.notes.end() && (is_network || step.action == Action::create_machine))
+      step.reason += "; " + note->second;
+  }
+  plan.blockers.insert(plan.blockers.end(), survey.problems.begin(), survey.problems.end());
+  plan.warnings.insert(plan.warnings.end(), survey.warnings.begin(), survey.warnings.end());
+}
+
 Strings cautions(Operation& operation, const Plan& plan, const Observed& observed) {
   const Cluster cluster = operation.cluster();
   Strings drained;

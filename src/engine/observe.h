@@ -11,6 +11,9 @@ Observed observe(Operation& operation);
 // nothing that the plan has seen.
 void fence_agents(Operation& operation);
 
+// Adds what the provider finds on the machines that the plan would take: to its reasons, its warnings and its blockers.
+void survey_new_machines(Operation& operation, Plan& plan);
+
 // Warnings that need a look at the workloads: drains that will not end, data that goes with a node, APIs that go.
 Strings cautions(Operation& operation, const Plan& plan, const Observed& observed);
 

@@ -32,6 +32,12 @@ const ClusterKeys& Operation::keys() {
   return *keys_;
 }
 
+Secret Operation::secret(const std::string& name) {
+  const std::scoped_lock lock(mutex_);
+  if (!secrets_.contains(name)) secrets_.emplace(name, world.store.secret(name));
+  return secrets_.at(name);
+}
+
 ports::Agents& Operation::agents() {
   world.store.fence();
   const std::scoped_lock lock(mutex_);

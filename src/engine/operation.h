@@ -43,6 +43,7 @@ class Operation {
   // Changes the record, and saves it once the cluster has an id.
   void record(const std::function<void(Cluster&)>& change);
   const ClusterKeys& keys();
+  Secret secret(const std::string& name);
 
   // Each throws once the lock has been lost.
   ports::Agents& agents();
@@ -73,6 +74,7 @@ class Operation {
   mutable std::mutex mutex_;
   Cluster cluster_;
   std::optional<ClusterKeys> keys_;
+  std::map<std::string, Secret> secrets_;
   std::unique_ptr<ports::Agents> agents_;
   std::unique_ptr<ports::Kubernetes> kubernetes_;
 };

@@ -1,9 +1,11 @@
 #include "engine/trial.h"
 
 #include "engine/readiness.h"
+#include "model/layout.h"
 #include "render/blend.h"
 #include "render/manifests.h"
 #include "render/node.h"
+#include "render/outside.h"
 
 namespace slipway::engine {
 namespace {
@@ -14,8 +16,11 @@ using namespace component;
 constexpr Wait kWhole{.to_the_end = true};
 
 void send(Operation& operation, const NodeConfig& config, Trial trial) {
-  std::vector<SecretFile> secrets;
-  if (config.controller) secrets = render::controller_secrets(operation.spec, operation.keys());
+  std::vector<SecretFile> secrets = node_secrets(operation);
+  if (config.controller) {
+    for (SecretFile& file : render::controller_secrets(operation.spec, operation.keys()))
+      secrets.push_back(std::move(file));
+  }
   operation.retry(
       "its agent", [&] { operation.agents().configure(config, secrets, trial); }, kWhole);
 }
@@ -60,6 +65,18 @@ void await_traffic(Operation& operation, const RosterEntry& node, const Strings&
 
 }  // namespace
 
+std::vector<SecretFile> node_secrets(Operation& operation) {
+  return render::outside_secrets(operation.spec, [&](const std::string& name) { return operation.secret(name); });
+}
+
+void stage_for(Operation& operation, const NodeConfig& config) {
+  const std::set<std::string> used = staged_paths(config);
+  std::vector<ports::StagedFile> files = operation.world.assets.files(operation.spec, *operation.cluster().assets);
+  std::erase_if(files,
+                [&](const ports::StagedFile& file) { return !used.contains(layout::asset(file.sha256, file.name)); });
+  operation.retry("its agent", [&] { operation.machines().stage(config.node.name, files); });
+}
+
 NodeState state_of(Operation& operation, const RosterEntry& node) {
   NodeState state;
   operation.retry(
@@ -71,9 +88,11 @@ void deliver(Operation& operation, const RosterEntry& node, const Strings& compo
   const Cluster cluster = operation.cluster();
   const NodeState state = state_of(operation, node);
   const NodeConfig next = render::blend(state.config, render::node_config(operation.spec, cluster, node), components);
-  const bool has_assets = state.config && state.drift.empty() && components.empty() &&
-                          state.config->links == next.links && state.config->images == next.images;
-  if (!has_assets) operation.machines().stage(node.name, operation.world.assets.files(operation.spec, *cluster.assets));
+  const bool has_assets =
+      state.config && state.drift.empty() && components.empty() && staged_paths(*state.config) == staged_paths(next);
+  if (!has_assets) stage_for(operation, next);
+  if (next.virtual_ip && !(state.config && state.config->virtual_ip))
+    operation.machines().equip(operation.spec, node.name);
   // A first trial needs something to go back to.
   if (trial == Trial::yes && !state.config) send(operation, render::blend({}, next, {}), Trial::no);
   send(operation, next, trial);

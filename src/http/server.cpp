@@ -17,7 +17,7 @@ void converse(os::Fd socket, const Service& service, const std::stop_token& stop
   stream.start_server_tls(service.tls(), {10s, stop});
   const Strings groups = stream.peer_groups();
   const bool known = !groups.empty();
-  while (auto request = read_request(stream, known ? 32 << 20 : 64 << 10, {known ? 60s : 10s, stop})) {
+  while (auto request = read_request(stream, known ? 32 << 20 : 64 << 10, {known ? 120s : 10s, stop})) {
     request->peer_groups = groups;
     Response response = service.handle(*request);
     response.keep_alive = known;

@@ -8,8 +8,8 @@ namespace slipway::kube {
 
 class Api : public ports::Kubernetes {
  public:
-  Api(const Endpoint& server, const http::Credentials& credentials)
-      : client_(server, [credentials] { return credentials; }) {}
+  Api(Connect connect, const http::Credentials& credentials)
+      : client_(std::move(connect), [credentials] { return credentials; }) {}
 
   void check_ready() override;
   void apply(const std::string& manifest) override;

@@ -6,6 +6,7 @@
 #include "model/cluster.h"
 #include "model/layout.h"
 #include "os/files.h"
+#include "os/socket.h"
 
 namespace slipway::kube {
 namespace {
@@ -28,20 +29,21 @@ const std::string& body_of(const http::Response& response) {
 std::string path_of(const Json& object) {
   const std::string version = dig_text(object, "/apiVersion");
   const std::string space = dig_text(object, "/metadata/namespace");
+  std::string kind = lower(dig_text(object, "/kind"));
+  if (kind.ends_with("policy")) kind.replace(kind.size() - 1, 1, "ie");
   return fmt::format("/{}/{}{}/{}s/{}", contains(version, "/") ? "apis" : "api", version,
-                     space.empty() ? "" : "/namespaces/" + space, lower(dig_text(object, "/kind")),
-                     url_escape(dig_text(object, "/metadata/name")));
+                     space.empty() ? "" : "/namespaces/" + space, kind, url_escape(dig_text(object, "/metadata/name")));
 }
 
-Client::Client(const Endpoint& server, std::function<http::Credentials()> credentials, std::stop_token stop)
-    : server_(server), credentials_(std::move(credentials)), stop_(std::move(stop)) {}
+Client::Client(Connect connect, std::function<http::Credentials()> credentials, std::stop_token stop)
+    : connect_(std::move(connect)), credentials_(std::move(credentials)), stop_(std::move(stop)) {}
 
 http::Response Client::send(const http::Request& request, Duration limit, const http::BodySink& sink) {
   std::shared_ptr<http::Client> client;
   {
     const std::scoped_lock lock(mutex_);
     if (http::Credentials fresh = credentials_(); !http_ || fresh != current_) {
-      http_ = std::make_shared<http::Client>(http::server_at(server_, fresh));
+      http_ = std::make_shared<http::Client>(http::Server{"127.0.0.1", 443, http::TlsContext::client(fresh), connect_});
       current_ = std::move(fresh);
     }
     client = http_;
@@ -110,7 +112,10 @@ Client node_client(int proxy_port, const std::string& certificate, std::stop_tok
     if (!pem) throw Error(ErrorKind::unavailable, "waiting for the {} certificate", certificate);
     return http::Credentials{os::read_file(layout::authority(authority::kKubernetes)), *pem, Secret(*pem)};
   };
-  return {{IpAddress::loopback(), proxy_port}, read, std::move(stop)};
+  const auto connect = [proxy_port](const Deadline& deadline) {
+    return os::connect_tcp({IpAddress::loopback(), proxy_port}, deadline);
+  };
+  return {connect, read, std::move(stop)};
 }
 
 std::string with_query(const std::string& path, const std::string& name, const std::string& value) {

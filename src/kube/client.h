@@ -10,11 +10,14 @@
 
 namespace slipway::kube {
 
+// Opens a connection that leads to an apiserver, whose certificate always has the loopback address.
+using Connect = std::function<os::Fd(const Deadline&)>;
+
 // May be used from several threads.
 class Client {
  public:
   // `credentials` is asked before each request, so that a renewed certificate is used at once.
-  Client(const Endpoint& server, std::function<http::Credentials()> credentials, std::stop_token stop = {});
+  Client(Connect connect, std::function<http::Credentials()> credentials, std::stop_token stop = {});
 
   // A refusal throws, with the server's own message. HTTP 409 and 410 are of kind `conflict`.
   Json get(const std::string& path);
@@ -40,7 +43,7 @@ class Client {
  private:
   http::Response send(const http::Request& request, Duration limit = 10s, const http::BodySink& sink = {});
 
-  Endpoint server_;
+  Connect connect_;
   std::function<http::Credentials()> credentials_;
   std::stop_token stop_;
   std::mutex mutex_;
@@ -51,7 +54,7 @@ class Client {
 // A node's own access: through its HAProxy, with one of the certificates on its disk.
 Client node_client(int proxy_port, const std::string& certificate, std::stop_token stop);
 
-// Right for the kinds that Slipway itself applies, whose plurals are all regular.
+// Right for the kinds that Slipway itself applies.
 std::string path_of(const Json& object);
 std::string with_query(const std::string& path, const std::string& name, const std::string& value);
 

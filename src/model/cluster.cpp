@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include "base/encoding.h"
 
 namespace slipway {
 
@@ -35,6 +36,8 @@ std::vector<RosterEntry> Cluster::controllers() const {
   }
   return found;
 }
+
+std::string node_id(const std::string& public_key) { return sha256_hex(public_key).substr(0, 12); }
 
 std::vector<WantedNode> wanted_nodes(const Spec& spec, const Cluster& cluster) {
   std::vector<WantedNode> nodes = wanted_nodes(spec);

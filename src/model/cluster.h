@@ -69,6 +69,7 @@ struct RosterEntry {
   std::vector<IpAddress> addresses;  // one for each of the cluster's families, in their order
   std::string public_key;
   Traits traits;
+  std::string machine_id;
   bool joined = false;  // by a token, so it belongs though no spec lists it
   bool operator==(const RosterEntry&) const = default;
 };
@@ -142,6 +143,8 @@ struct Cluster {
   // The latest revision below `before` that was applied in full.
   const Revision* last_good(int before = std::numeric_limits<int>::max()) const;
 };
+
+std::string node_id(const std::string& public_key);
 
 // Those that the spec asks for, and then those that joined one of its groups by a token.
 std::vector<WantedNode> wanted_nodes(const Spec& spec, const Cluster& cluster);

@@ -18,6 +18,9 @@ inline const std::string kCniConfig = "/etc/cni/net.d";
 inline const std::string kContainerdRoot = kData + "/containerd";
 inline const std::string kContainerdSocket = "/run/containerd/containerd.sock";
 inline const std::string kKubeletRoot = "/var/lib/kubelet";
+inline const std::string kStaticPods = kConfig + "/static-pods";
+inline const std::string kProcesses = kRun + "/processes";
+inline const std::string kCniFile = kCniConfig + "/10-slipway.conflist";
 inline const std::string kAgentProgram = kBin + "/slipway";
 inline const std::string kHostRecord = kData + "/host.json";
 inline const std::string kVirtualIpTrack = kRun + "/api-down";
@@ -43,6 +46,9 @@ inline const std::string kNamespace = "slipway-system";
 inline const std::string kTableLabel = "slipway/table";
 // On the ConfigMaps that hold each group's labels for the steward, and on every Node.
 inline const std::string kGroupLabel = "slipway/group";
+// On the ConfigMap that records a node which joined by a token.
+inline const std::string kJoinedLabel = "slipway/joined";
+inline std::string joined_record(const std::string& node) { return "joined-" + node; }
 inline const std::string kVersionLabel = "slipway/version";
 inline const std::string kControlPlaneRole = "node-role.kubernetes.io/control-plane";
 

@@ -15,11 +15,12 @@ struct Machine {
   std::vector<IpAddress> addresses;
   bool running = false;
   Traits traits;
+  std::string machine_id;
 };
 
 // What a provider sees of machines that are yet to become nodes.
 struct Survey {
-  StringMap notes;  // what was decided, by machine; under the cluster's name, for its network
+  StringMap notes;  // what was decided, by machine; under the empty name, for the network
   Strings problems;
   Strings warnings;
 };

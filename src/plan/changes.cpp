@@ -23,21 +23,39 @@ std::string shown(const Json& value) {
   return fmt::format("({} bytes, {})", text.size(), sha256_hex(text).substr(0, 8));
 }
 
+void key_by(Json& parent, const std::string& list, const std::string& key) {
+  if (!parent.contains(list)) return;
+  Json keyed = Json::object();
+  for (Json item : parent[list]) {
+    const std::string name = "[" + dig_text(item, "/" + key) + "]";
+    item.erase(key);
+    item.erase("directory");
+    keyed[name] = std::move(item);
+  }
+  parent[list] = std::move(keyed);
+}
+
+void put_contents(Json& value, const Json& files) {
+  if (value.is_structured()) {
+    for (Json& child : value) put_contents(child, files);
+  } else if (value.is_string() && files.contains(value.get<std::string>())) {
+    value = files[value.get<std::string>()].get<std::string>() + "\n";
+  }
+}
+
 // The spec, with lists of named things keyed by name, and with a file's content in place of its path.
 Json comparable(const Spec& spec) {
-  Json whole = spec::to_json(spec)["spec"];
-  for (Json* list : {&whole["nodeGroups"], &whole["hooks"], &whole["assets"]["overrides"]}) {
-    Json named = Json::object();
-    for (Json item : *list) {
-      const std::string key = "[" + dig_text(item, "/name") + "]";
-      item.erase("name");
-      item.erase("directory");
-      named[key] = std::move(item);
-    }
-    *list = std::move(named);
+  Json frozen = parse_json(spec::freeze(spec));
+  Json whole = std::move(frozen["cluster"]["spec"]);
+  for (Json& group : whole["nodeGroups"]) {
+    key_by(group, "hosts", "name");
+    key_by(group, "files", "path");
   }
-  if (const auto& file = spec.security.audit.policy_file)
-    whole["security"]["audit"]["policyFile"] = file->content + "\n";
+  key_by(whole, "nodeGroups", "name");
+  key_by(whole, "hooks", "name");
+  key_by(whole, "registries", "host");
+  key_by(whole["assets"], "overrides", "name");
+  put_contents(whole, frozen["files"]);
   return whole;
 }
 
@@ -62,16 +80,40 @@ bool starts_with_any(const std::string& field, std::string_view prefixes) {
 // Every node and many objects hold these, and no order of restarts would keep the cluster working while they changed.
 bool is_fixed(const Change& change) {
   if (change.field.ends_with("].role")) return change.from != "(none)" && change.to != "(none)";
-  return starts_with_any(change.field,
-                         "provider network.podCIDRs network.serviceCIDRs network.nodePrefix network.encapsulation "
-                         "network.vxlanPort dns.domain api.port etcd.clientPort etcd.peerPort discovery.apiPort "
-                         "discovery.etcdPort security.encryption");
+  return starts_with_any(
+      change.field,
+      "provider.local network.mtu network.podCIDRs network.serviceCIDRs network.nodePrefix network.encapsulation "
+      "network.vxlanPort dns.domain api.port etcd.clientPort etcd.peerPort discovery.apiPort "
+      "discovery.etcdPort security.encryption");
 }
 
 // A cluster that has never worked cannot drain a node, change its etcd members or be upgraded.
 bool needs_working_cluster(const Change& change) {
   return change.field.ends_with("].count") ||
          starts_with_any(change.field, "kubernetes.version etcd.version containerd.version assets");
+}
+
+void refuse_changed_hosts(const Spec& from, const Spec& to, const Cluster& cluster) {
+  const std::map<std::string, Host> hosts = hosts_of(to);
+  for (const RosterEntry& node : cluster.roster) {
+    const auto host = hosts.find(node.name);
+    if (host == hosts.end()) continue;
+    for (const IpAddress& address : host->second.node_addresses) {
+      if (std::ranges::count(node.addresses, address) > 0) continue;
+      throw Error(ErrorKind::invalid, "the nodeAddress of {} cannot change from {} to {}", node.name,
+                  join(as_strings(node.addresses), " and "), address.str())
+          .next(fmt::format("run `slipway node remove {}` first", node.name));
+    }
+  }
+  const auto layout_of = [](const Spec& spec) {
+    StringMap groups;
+    for (const auto& [name, group] : wanted_nodes(spec)) groups[name] = group->name;
+    return groups;
+  };
+  if (to.on_hosts() && !cluster.created && !cluster.roster.empty() && layout_of(from) != layout_of(to)) {
+    throw Error(ErrorKind::invalid, "the list of hosts cannot change until the cluster has been ready once")
+        .next(fmt::format("finish it first, or start afresh with `slipway destroy {}`", cluster.name));
+  }
 }
 
 }  // namespace
@@ -84,14 +126,17 @@ std::vector<Change> changes(const Spec& from, const Spec& to) {
 
 bool bears_on(const Change& change, const std::string& component, const std::string& group) {
   using namespace component;
-  static const StringMap fields = {{kEtcd, "etcd"},
-                                   {kApiserver, "kubernetes apiServer security.podSecurity security.audit"},
-                                   {kControllerManager, "kubernetes controllerManager"},
-                                   {kScheduler, "kubernetes scheduler"},
-                                   {kHaproxy, "discovery"},
-                                   {kContainerd, "containerd assets.overrides[runc] assets.overrides[cni-plugins]"},
-                                   {kKubelet, "kubernetes kubelet"},
-                                   {kKubeProxy, "kubernetes kubeProxy network.serviceProxy"}};
+  static const StringMap fields = {
+      {kEtcd, "etcd"},
+      {kApiserver, "kubernetes apiServer security.podSecurity security.audit security.oidc security.auth trustedCAs"},
+      {kControllerManager, "kubernetes controllerManager"},
+      {kScheduler, "kubernetes scheduler"},
+      {kHaproxy, "discovery"},
+      {kContainerd,
+       "containerd registries httpProxy trustedCAs assets.imageRepository assets.overrides[runc] "
+       "assets.overrides[cni-plugins]"},
+      {kKubelet, "kubernetes kubelet registries"},
+      {kKubeProxy, "kubernetes kubeProxy network.serviceProxy"}};
   if (component == kKubelet && change.field.starts_with("nodeGroups[" + group + "].kubelet")) return true;
   return starts_with_any(change.field, fields.at(component)) ||
          (component != kHaproxy && starts_with_any(change.field, "assets.source assets.overrides[" + component + "]"));
@@ -100,6 +145,9 @@ bool bears_on(const Change& change, const std::string& component, const std::str
 void refuse_illegal_fields(const Spec& from, const Spec& to, const Cluster& cluster) {
   Strings refused;
   std::string next = "undo the edit, or make a new cluster and move the workloads to it";
+  if (from.provider.kind != to.provider.kind)
+    throw Error(ErrorKind::invalid, "spec.provider cannot change in a cluster that exists").next(next);
+  refuse_changed_hosts(from, to, cluster);
   for (const Change& change : changes(from, to)) {
     const std::string edit = fmt::format("spec.{} cannot change from {} to {}", change.field, change.from, change.to);
     if (is_fixed(change)) {

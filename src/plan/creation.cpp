@@ -38,7 +38,11 @@ class Creation : Stages {
       add(fetch_assets, spec_.name, fmt::format("Kubernetes {} from {}", spec_.kubernetes.version.str(), asset_source));
     }
     if (cluster_.authorities.empty()) add(create_keys, spec_.name, "new certificate authorities and keys");
-    if (!cluster_.site) {
+    if (!cluster_.site && spec_.on_hosts()) {
+      const bool vxlan = spec_.network.encapsulation == Encapsulation::vxlan;
+      add(create_network, spec_.name,
+          vxlan ? fmt::format("VXLAN on UDP port {}", spec_.network.vxlan_port) : "plain routes");
+    } else if (!cluster_.site) {
       const char* egress = spec_.provider.local.egress ? "with egress by NAT" : "sealed";
       add(create_network, spec_.name,
           fmt::format("{}, {}", join(as_strings(spec_.provider.local.node_cidrs), " and "), egress));
@@ -59,7 +63,7 @@ class Creation : Stages {
       if (!machine) {
         add(create_machine, name, fmt::format("a {} in group {}", role_name(group->role), group->name));
       } else if (!machine->running || !observed_.network_running) {
-        add(start_machine, name, "it is stopped");
+        add(start_machine, name, spec_.on_hosts() ? "its installation did not finish" : "it is stopped");
       }
     }
     begin(kAllAtOnce);
@@ -71,7 +75,8 @@ class Creation : Stages {
   void configs() {
     begin(kAllAtOnce);
     if (!can_render() || observed_.api_backends != render::api_backends(spec_, cluster_)) {
-      add(expose_api, spec_.name, "balance a loopback port over the controllers");
+      add(expose_api, spec_.name,
+          spec_.on_hosts() ? "note which controllers serve it" : "balance a loopback port over the controllers");
     }
     render::Renderer renderer(spec_, cluster_);
     for (const auto& [name, group] : nodes_) {

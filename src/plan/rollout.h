@@ -49,6 +49,7 @@ class Rollout : Stages {
   // rollout_nodes.cpp
   bool is_unfinished(const Subject& node) const;
   bool needs_labels(const Subject& node) const;
+  std::string deletion() const;
   void forget();
   void make_machines();
   std::string count_reason(const Subject& node, const std::string& otherwise) const;

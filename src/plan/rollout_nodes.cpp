@@ -20,6 +20,8 @@ bool Rollout::needs_labels(const Subject& node) const {
   return node.is_new() || marks == cluster_.marks.end() || marks->second != render::marks(spec_, *node.group);
 }
 
+std::string Rollout::deletion() const { return spec_.on_hosts() ? "reset its host" : "delete its machine and disk"; }
+
 void Rollout::forget() {
   begin();
   for (const Subject* node : nodes_) {
@@ -28,9 +30,9 @@ void Rollout::forget() {
     take_member_of(*node);
     const bool deletes = node->name == in_.options.remove && node->has_machine;
     add(forget_node, node->name,
-        deletes             ? "it does not answer: delete its machine and disk, with no drain"
-        : node->has_machine ? "a blank machine has taken its name"
-                            : "its machine is gone")
+        deletes                                 ? "it does not answer: " + deletion() + ", with no drain"
+        : node->has_machine || spec_.on_hosts() ? "a blank machine has taken its name"
+                                                : "its machine is gone")
         .deletes = deletes;
   }
 }
@@ -40,7 +42,7 @@ void Rollout::make_machines() {
   for (const Subject* node : nodes_) {
     if (!node->is_new() || node->machine_runs) continue;
     add(node->has_machine ? start_machine : create_machine, node->name,
-        node->has_machine ? "it is stopped"
+        node->has_machine ? (spec_.on_hosts() ? "its installation did not finish" : "it is stopped")
         : node->surge     ? fmt::format("rollout.maxSurge: {}", spec_.rollout.max_surge)
                       : count_reason(*node, fmt::format("a {} in group {}", role_name(node->role), node->group->name)));
   }
@@ -70,8 +72,10 @@ void Rollout::configure(const std::function<bool(const Subject&)>& chosen, bool 
     } else if (roster_changes) {
       add(configure_node, node->name, "the roster changes");
     } else if (node->quiet_change) {
-      const Strings fields = {"api.extraSANs", "security.certificateLifetime", "assets", "kubernetes.version",
-                              "nodeGroups[" + node->group->name + "].taints"};
+      Strings fields = words(
+          "api.extraSANs api.endpoint api.virtualIP security.certificateLifetime assets kubernetes.version registries");
+      for (const std::string& own : words("taints files sysctls staticPods hostAliases clusterDNS"))
+        fields.push_back("nodeGroups[" + node->group->name + "]." + own);
       add(configure_node, node->name, changes_under(in_, fields, "its config differs from the spec") + ": no restart");
     }
   }
@@ -152,11 +156,10 @@ void Rollout::remove_nodes() {
     for (const Subject* node : nodes_) {
       if (!node->leaves || node->role != role || (node->gone && !node->has_machine && !node->surge)) continue;
       const bool is_node = node->entry != nullptr && !node->gone;
-      Step& step =
-          add(remove_node, node->name,
-              node->surge ? "it was there for the rollout"
-              : is_node   ? count_reason(*node, "it is to be removed") + ": drain it, then delete its machine and disk"
-                          : "its machine is no node");
+      Step& step = add(remove_node, node->name,
+                       node->surge ? "it was there for the rollout"
+                       : is_node   ? count_reason(*node, "it is to be removed") + ": drain it, then " + deletion()
+                                   : "its machine is no node");
       step.disruptive = is_node || node->surge;
       step.deletes = !node->gone && !node->surge;
       if (node->entry == nullptr && !node->surge && is_in_cluster(node->name)) {

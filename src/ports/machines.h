@@ -23,6 +23,9 @@ class Machines {
   // The network and the machines. Agents are not asked.
   virtual Observed observe() = 0;
 
+  // Looks at the machines that these nodes are about to be, where they exist already. It changes nothing.
+  virtual Survey survey(const Spec& spec, const Strings& names) = 0;
+
   virtual Site create_network(const Spec& spec) = 0;
   virtual void start_network() = 0;
   virtual void expose_api(const std::vector<Endpoint>& backends) = 0;
@@ -31,9 +34,11 @@ class Machines {
   virtual void create(const Spec& spec, const std::string& name) = 0;
   virtual void start(const std::string& name) = 0;
   virtual Machine describe(const std::string& name) = 0;
-  // A power cut.
-  virtual void stop(const std::string& name) = 0;
-  // With its disk.
+  // Gives a machine any program of its own that the spec has come to need.
+  virtual void equip(const Spec& spec, const std::string& name) = 0;
+  // Returns once it is starting again.
+  virtual void reboot(const std::string& name) = 0;
+  // With its disk; or, for a host that was there before, with all that Slipway put on it.
   virtual void destroy(const std::string& name) = 0;
   // Returns what the command printed, or throws with its last words.
   virtual std::string run(const std::string& name, const Strings& argv, Duration limit) = 0;

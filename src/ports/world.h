@@ -48,6 +48,8 @@ class Assets {
   virtual StagedFile agent() = 0;
   // Verified files for a set that was resolved earlier.
   virtual std::vector<StagedFile> files(const Spec& spec, const AssetSet& assets) = 0;
+  // An archive from `image load`, for a provider that has to carry it to each new node.
+  virtual std::vector<StagedFile> loaded(const Image& image) = 0;
 };
 
 class Pki {
@@ -65,6 +67,8 @@ class Connector {
   virtual ~Connector() = default;
   virtual std::unique_ptr<Agents> agents(const Cluster& cluster) = 0;
   virtual std::unique_ptr<Kubernetes> kubernetes(const Cluster& cluster) = 0;
+  // The nodes that have joined by a token, as far as a controller can say.
+  virtual std::vector<RosterEntry> joined() = 0;
 };
 
 class Hooks {

@@ -23,6 +23,12 @@ constexpr std::array<std::pair<ErrorKind, int>, 6> kStatuses{{{ErrorKind::invali
                                                               {ErrorKind::unavailable, 503},
                                                               {ErrorKind::outcome_unknown, 504}}};
 
+[[noreturn]] void throw_refusal(const http::Response& response) {
+  const auto* known = std::ranges::find(kStatuses, response.status, &std::pair<ErrorKind, int>::second);
+  throw Error(known == kStatuses.end() ? ErrorKind::failed : known->first, "{}",
+              dig_text(parse_json(response.body), "/error"));
+}
+
 }  // namespace
 
 SLIPWAY_FIELDS(CertificateRequest, node, challenge, public_keys, signature)
@@ -70,10 +76,13 @@ std::string call(http::Client& client, const Route& route, const Deadline& deadl
                  const Fence& fence) {
   const std::string query = fence.epoch == 0 ? "" : fmt::format("?fence={}.{}", fence.epoch, fence.token);
   http::Response response = client.send({route.method, route.path + query, std::move(body)}, deadline);
-  if (response.ok()) return std::move(response.body);
-  const auto* known = std::ranges::find(kStatuses, response.status, &std::pair<ErrorKind, int>::second);
-  throw Error(known == kStatuses.end() ? ErrorKind::failed : known->first, "{}",
-              dig_text(parse_json(response.body), "/error"));
+  if (!response.ok()) throw_refusal(response);
+  return std::move(response.body);
+}
+
+void download(http::Client& client, const Route& route, std::string body, const http::BodySink& sink) {
+  const http::Response response = client.send({route.method, route.path, std::move(body)}, 2h, sink, 1min);
+  if (!response.ok()) throw_refusal(response);
 }
 
 }  // namespace protocol

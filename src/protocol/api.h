@@ -30,6 +30,13 @@ constexpr Route kRehearse{"POST", "/v1/rehearse", Caller::operator_only};  // No
 constexpr Route kLoadImage{"POST", "/v1/images", Caller::operator_only};   // {"sha256"}
 constexpr Route kFence{"POST", "/v1/fence", Caller::operator_only};        // Fence -> Fence
 
+// A staged file is named "DIGEST/NAME".
+constexpr Route kLacking{"POST", "/v1/assets/lacking", Caller::operator_only};  // name to size -> names
+constexpr Route kUpload{"POST", "/v1/assets", Caller::operator_only};  // "NAME OFFSET SIZE\n", then some of its bytes
+constexpr Route kDownload{"POST", "/v1/assets/read", Caller::operator_only};  // {"asset"} -> its bytes
+constexpr Route kRun{"POST", "/v1/run", Caller::operator_only};  // seconds, then argv -> {"code", "out", "err"}
+constexpr Route kJoined{"GET", "/v1/joined", Caller::observer};  // -> RosterEntry list
+
 constexpr Route kPutConfig{"PUT", "/v1/config", Caller::writer};  // Delivery
 constexpr Route kKeepConfig{"POST", "/v1/config/keep", Caller::writer};
 constexpr Route kRevertConfig{"POST", "/v1/config/revert", Caller::writer};
@@ -45,6 +52,12 @@ std::string announcement_text(const std::string& cluster_id, const IpAddress& co
 // These take no client certificate, so that a node whose own have all expired can still get new ones.
 constexpr Route kChallenge{"GET", "/v1/challenge", Caller::anyone};         // -> {"challenge"}
 constexpr Route kCertificates{"POST", "/v1/certificates", Caller::anyone};  // CertificateRequest -> name to PEM
+
+// Each takes a roster::Request, whose token is its proof.
+constexpr Route kJoinKit{"POST", "/v1/join/kit", Caller::anyone};          // -> roster::Kit
+constexpr Route kJoinProgram{"POST", "/v1/join/program", Caller::anyone};  // -> the controller's own Slipway
+constexpr Route kJoinAsset{"POST", "/v1/join/asset", Caller::anyone};      // -> its bytes
+constexpr Route kJoin{"POST", "/v1/join", Caller::anyone};                 // -> Enrolment
 
 struct Delivery {
   NodeConfig config;
@@ -69,6 +82,8 @@ http::Response error_response(const std::exception& error);
 // Returns the reply's body, or throws the agent's error as one of the same kind.
 std::string call(http::Client& client, const Route& route, const Deadline& deadline, std::string body = {},
                  const Fence& fence = {});
+// The same, for a reply that is a file.
+void download(http::Client& client, const Route& route, std::string body, const http::BodySink& sink);
 // The fence in a request's target. Its epoch is 0 if there is none.
 Fence fence_in(std::string_view target);
 

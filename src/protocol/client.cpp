@@ -1,12 +1,14 @@
 #include "protocol/client.h"
 
+#include "base/encoding.h"
+#include "base/error.h"
 #include "codec/codec.h"
 
 namespace slipway::protocol {
 
 http::Client& AgentsClient::client(const RosterEntry& node) {
   const Endpoint agent{node.addresses.front(), kAgentPort};
-  const auto connect = [this, agent](const Deadline& deadline) { return dial_(agent, deadline); };
+  const auto connect = [this, node](const Deadline& deadline) { return dial_(node, deadline); };
   const std::scoped_lock lock(mutex_);
   // The certificate must be for the node's name: another node that has its address is not it.
   return clients_.try_emplace(node.name + " " + agent.str(), http::Server{node.name, kAgentPort, tls_, connect})
@@ -61,6 +63,39 @@ void AgentsClient::check_dns(const RosterEntry& node) { call(client(node), kDns,
 
 void AgentsClient::load_image(const RosterEntry& node, const std::string& sha256) {
   call(client(node), kLoadImage, 31min, encode(StringMap{{"sha256", sha256}}));
+}
+
+void AgentsClient::stage(const RosterEntry& node, const std::vector<ports::StagedFile>& files) {
+  constexpr size_t kPiece = size_t{2} << 20;
+  StringMap sizes;
+  for (const ports::StagedFile& file : files)
+    sizes[file.sha256 + "/" + file.name] = std::to_string(os::size_of(file.source));
+  auto lacking = decode<Strings>(call(client(node), kLacking, 30s, encode(sizes)));
+  for (const ports::StagedFile& file : files) {
+    const std::string name = file.sha256 + "/" + file.name;
+    if (std::erase(lacking, name) == 0) continue;
+    const off_t size = os::size_of(file.source);
+    for (off_t offset = 0; offset == 0 || offset < size; offset += kPiece)
+      call(client(node), kUpload, 5min,
+           fmt::format("{} {} {}\n", name, offset, size) + os::read_range(file.source, offset, kPiece));
+  }
+}
+
+void AgentsClient::fetch(const RosterEntry& node, const std::string& sha256, const std::string& name,
+                         const http::BodySink& sink) {
+  download(client(node), kDownload, encode(StringMap{{"asset", sha256 + "/" + name}}), sink);
+}
+
+os::Output AgentsClient::run(const RosterEntry& node, const Strings& argv, Duration limit) {
+  Strings body = {std::to_string(limit / 1s)};
+  body.insert(body.end(), argv.begin(), argv.end());
+  auto reply = decode<StringMap>(call(client(node), kRun, limit + 10s, encode(body)));
+  return {static_cast<int>(parse_integer(reply["code"]).value_or(1)), from_base64(reply["out"]),
+          from_base64(reply["err"])};
+}
+
+std::vector<RosterEntry> AgentsClient::joined(const RosterEntry& controller) {
+  return decode<std::vector<RosterEntry>>(call(client(controller), kJoined, 15s));
 }
 
 }  // namespace slipway::protocol

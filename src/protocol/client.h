@@ -5,13 +5,15 @@
 #include <memory>
 #include <mutex>
 
+#include "os/process.h"
 #include "ports/agents.h"
+#include "ports/machines.h"
 #include "protocol/api.h"
 
 namespace slipway::protocol {
 
-// How the provider opens a connection to one of its machines.
-using Dial = std::function<os::Fd(const Endpoint&, const Deadline&)>;
+// How the provider opens a connection to a node's agent.
+using Dial = std::function<os::Fd(const RosterEntry&, const Deadline&)>;
 
 class AgentsClient : public ports::Agents {
  public:
@@ -35,6 +37,14 @@ class AgentsClient : public ports::Agents {
   std::string snapshot_etcd(const RosterEntry& node) override;
   void check_dns(const RosterEntry& node) override;
   void load_image(const RosterEntry& node, const std::string& sha256) override;
+
+  // Sends those that the node lacks.
+  void stage(const RosterEntry& node, const std::vector<ports::StagedFile>& files);
+  // Throws an Error of kind `conflict` if the node has no such file.
+  void fetch(const RosterEntry& node, const std::string& sha256, const std::string& name, const http::BodySink& sink);
+  // As root, with no input.
+  os::Output run(const RosterEntry& node, const Strings& argv, Duration limit);
+  std::vector<RosterEntry> joined(const RosterEntry& controller);
 
  private:
   http::Client& client(const RosterEntry& node);

@@ -1,1 +1,1 @@
-slipway_layer(providers USES base model data codec ports os haproxy supervisor)
+slipway_layer(providers USES base model data codec render ports os http haproxy supervisor protocol host)

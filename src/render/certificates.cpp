@@ -7,6 +7,8 @@ IssuingPolicy issuing_policy(const Spec& spec) {
                    "kubernetes.default.svc." + spec.dns.domain, spec.network.api_service_address().str()};
   const IpAddress& bound = spec.discovery.haproxy.bind_address;
   if (!bound.is_unspecified() && bound != IpAddress::loopback()) names.push_back(bound.str());
+  if (!spec.api.endpoint.empty()) names.push_back(endpoint_host(spec.api));
+  for (const Cidr& shared : spec.api.virtual_ip.addresses) names.push_back(shared.address.str());
   names.insert(names.end(), spec.api.extra_sans.begin(), spec.api.extra_sans.end());
   return {names, spec.security.certificate_lifetime};
 }
@@ -30,7 +32,7 @@ std::vector<CertificateProfile> certificates(const IssuingPolicy& policy, const 
   server("agent", kAgents, {own});
   client("agent-client", kKubernetes, "slipway:agent:" + node.name, {"slipway:agents"});
   server("kubelet-server", kKubernetes, {own});
-  client("kubelet", kKubernetes, "system:node:" + node.name, {"system:nodes"});
+  client("kubelet", kKubernetes, "system:node:" + node.name, {"system:nodes", identity_group(node.id)});
   client("kube-proxy", kKubernetes, "system:kube-proxy");
   if (node.role != Role::controller) return profiles;
 
@@ -48,7 +50,7 @@ std::vector<CertificateProfile> certificates(const IssuingPolicy& policy, const 
   client("kube-controller-manager", kKubernetes, "system:kube-controller-manager");
   server("kube-scheduler-server", kKubernetes, {own, loopback});
   client("kube-scheduler", kKubernetes, "system:kube-scheduler");
-  client("steward", kKubernetes, "slipway:steward:" + node.name, {"slipway:stewards"});
+  client("steward", kKubernetes, "slipway:steward:" + node.name, {"slipway:stewards", identity_group(node.id)});
   return profiles;
 }
 

@@ -58,8 +58,6 @@ void secure_apiserver(ComponentDraft& api, const Spec& spec) {
   const std::string policy = security.audit.policy_file ? security.audit.policy_file->content
                                                         : std::string(embedded("manifests/node/audit-policy.yaml"));
   api.flag("client-ca-file", api.authority(kKubernetes))
-      .flag("authentication-config", api.file("authentication.yaml", config_text("authentication.yaml", {})))
-      .flag("authorization-mode", "Node,RBAC")
       .flag("enable-admission-plugins", "NodeRestriction")
       .flag("admission-control-config-file",
             api.file("admission.yaml", config_text("admission.yaml", {{"level", level}})))
@@ -82,6 +80,7 @@ void add_apiserver(Draft& draft) {
   ComponentDraft api = draft.component("kube-apiserver");
   serve_with(api, "kube-apiserver");
   secure_apiserver(api, spec);
+  add_identity(spec, api);
   set_feature_gates(api, spec);
   api.flag("advertise-address", draft.address().str())
       .flag("bind-address", draft.any_address().str())
@@ -130,6 +129,7 @@ void add_controller_manager(Draft& draft) {
   serve_with(manager, "kube-controller-manager-server");
   manager.flag("kubeconfig", join_local_apiserver(manager, draft.spec, draft.spec.controller_manager))
       .flag("cluster-name", draft.spec.name)
+      .flag("controllers", "*,tokencleaner")
       .flag("allocate-node-cidrs", "true")
       .flag("cluster-cidr", join(as_strings(network.pod_cidrs), ","))
       .flag("service-cluster-ip-range", join(as_strings(network.service_cidrs), ","))

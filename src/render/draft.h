@@ -20,6 +20,8 @@ class ComponentDraft {
   // For the component's own identity, with the API at a loopback port.
   std::string kubeconfig(int port);
 
+  void variable(const std::string& name, const std::string& value) { component_.env[name] = value; }
+  void variables_from(const std::string& secret_file) { component_.env_file = secret_file; }
   void answers_at(const std::string& url) { component_.health = url; }
 
   // Adds it to the node. `extra` replaces our flags of the same name.
@@ -46,6 +48,14 @@ struct Draft {
 void add_control_plane(Draft& draft);
 void add_node_components(Draft& draft);
 void add_proxy(Draft& draft);
+void add_host_settings(Draft& draft);
+void add_virtual_ip(Draft& draft);
+void add_identity(const Spec& spec, ComponentDraft& apiserver);
+
+// In outside.cpp. The second returns containerd's config with what the registries add to it.
+void trust_authorities(const Spec& spec, ComponentDraft& component);
+std::string reach_registries(Draft& draft, ComponentDraft& containerd, const std::string& config);
+void offer_credentials(const Draft& draft, ComponentDraft& kubelet);
 
 std::string service_account_key_path();
 std::string encryption_config_path();

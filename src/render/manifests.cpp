@@ -5,6 +5,7 @@
 #include "base/encoding.h"
 #include "base/json.h"
 #include "model/layout.h"
+#include "render/certificates.h"
 #include "render/corefile.h"
 #include "render/template.h"
 
@@ -87,6 +88,21 @@ std::string controllers_manifest(const Cluster& cluster) {
   StringMap addresses;
   for (const RosterEntry& node : cluster.serving_controllers()) addresses[node.name] = node.addresses.front().str();
   return compact(fill("core/controllers.yaml", {{"addresses", addresses}}).at(0));
+}
+
+Strings tombstone_manifests(const Cluster& cluster) {
+  Strings groups;
+  for (const std::string& id : cluster.tombstones) groups.push_back(identity_group(id));
+  Strings manifests;
+  for (const Json& object : fill("core/tombstones.yaml", {{"groups", compact(groups)}}))
+    manifests.push_back(compact(object));
+  return manifests;
+}
+
+std::string joined_manifest(const std::string& node) {
+  return compact({{"apiVersion", "v1"},
+                  {"kind", "ConfigMap"},
+                  {"metadata", {{"name", layout::joined_record(node)}, {"namespace", layout::kNamespace}}}});
 }
 
 std::string group_manifest(const std::string& group, const StringMap& labels) {

@@ -28,6 +28,7 @@ void add_links(Draft& draft) {
 void add_pod_network(Draft& draft) {
   const NetworkSpec& network = draft.spec.network;
   draft.config.network.cidrs = network.pod_cidrs;
+  draft.config.network.mtu = network.mtu ? network.mtu : draft.cluster.site->mtu;
   if (network.encapsulation == Encapsulation::vxlan) draft.config.network.vxlan_port = network.vxlan_port;
   StringMap& sysctls = draft.config.sysctls;
   // Replies between two pods on one bridge must pass through conntrack, or a Service's address is not put back.
@@ -72,18 +73,21 @@ NodeConfig node_config(const Spec& spec, const Cluster& cluster, const RosterEnt
   if (is_controller) {
     config.controller = ControllerConfig{cluster.roster, issuing_policy(spec), spec.etcd.client_port};
     add_control_plane(draft);
+    add_virtual_ip(draft);
   }
   add_node_components(draft);
   add_proxy(draft);
   add_links(draft);
   add_pod_network(draft);
+  add_host_settings(draft);
   return std::move(config);
 }
 
 NodeConfig Renderer::config(const RosterEntry& node) {
   if (node.role == Role::controller) return node_config(spec_, cluster_, node);
-  auto model = models_.find(node.group);
-  if (model == models_.end()) model = models_.emplace(node.group, node_config(spec_, cluster_, node)).first;
+  auto model = models_.find({node.group, node.traits});
+  if (model == models_.end())
+    model = models_.emplace(std::pair(node.group, node.traits), node_config(spec_, cluster_, node)).first;
 
   NodeConfig config = model->second;
   config.node = node;
@@ -131,8 +135,9 @@ Marks marks(const Spec& spec, const NodeGroup& group) { return {labels(group), t
 
 std::vector<Taint> taints(const Spec& spec, const NodeGroup& group) {
   std::vector<Taint> all = group.taints;
-  const bool has_workers = std::ranges::any_of(
-      spec.node_groups, [](const NodeGroup& other) { return other.role == Role::worker && other.count > 0; });
+  const bool has_workers = std::ranges::any_of(spec.node_groups, [](const NodeGroup& other) {
+    return other.role == Role::worker && (other.count > 0 || other.hosts);
+  });
   if (group.role == Role::controller && has_workers &&
       std::ranges::count(all, layout::kControlPlaneRole, &Taint::key) == 0) {
     all.push_back({layout::kControlPlaneRole, "", "NoSchedule"});

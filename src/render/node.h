@@ -19,7 +19,7 @@ class Renderer {
   const Spec& spec_;
   const Cluster& cluster_;
   IssuingPolicy policy_;
-  std::map<std::string, NodeConfig> models_;
+  std::map<std::pair<std::string, Traits>, NodeConfig> models_;
 };
 
 // The keys that controllers hold. They travel beside a NodeConfig, never in it.

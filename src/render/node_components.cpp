@@ -18,10 +18,13 @@ void add_containerd(Draft& draft) {
                                                           {"pause", draft.cluster.assets->image("pause").reference},
                                                           {"confined", traits.confined ? "true" : "false"},
                                                           {"sharedHost", traits.shared_host ? "true" : "false"},
+                                                          {"systemd", traits.systemd ? "true" : "false"},
+                                                          {"selinux", traits.selinux ? "true" : "false"},
                                                           {"cniBin", layout::kCniBin},
                                                           {"cniConfig", layout::kCniConfig}});
   ComponentDraft containerd = draft.component("containerd");
-  containerd.flag("config", containerd.file("containerd.toml", merge_toml(ours, draft.spec.containerd.config)));
+  containerd.flag("config", containerd.file("containerd.toml", merge_toml(reach_registries(draft, containerd, ours),
+                                                                          draft.spec.containerd.config)));
   containerd.finish({}, {});
 }
 
@@ -33,7 +36,9 @@ std::vector<FreeForm> overlays(const Draft& draft, const std::string& component,
 
 void add_kubelet(Draft& draft) {
   const Spec& spec = draft.spec;
+  const Traits& traits = draft.config.node.traits;
   ComponentDraft kubelet = draft.component("kubelet");
+  offer_credentials(draft, kubelet);
   Json taint_list = Json::array();
   for (const Taint& taint : taints(spec, draft.group)) {
     taint_list.push_back({{"key", taint.key}, {"value", taint.value}, {"effect", taint.effect}});
@@ -43,6 +48,9 @@ void add_kubelet(Draft& draft) {
                        {"authority", kubelet.authority(authority::kKubernetes)},
                        {"certificate", kubelet.certificate("kubelet-server")},
                        {"containerd", layout::kContainerdSocket},
+                       {"cgroupDriver", traits.systemd ? "systemd" : "cgroupfs"},
+                       {"resolvConf", traits.resolved ? layout::kResolvedUpstreams : "/etc/resolv.conf"},
+                       {"staticPods", layout::kStaticPods},
                        {"domain", spec.dns.domain},
                        {"dns", spec.network.dns_service_address().str()},
                        {"featureGates", spec.kubernetes.feature_gates}};

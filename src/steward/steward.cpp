@@ -10,6 +10,7 @@
 #include "os/files.h"
 #include "pki/keys.h"
 #include "protocol/api.h"
+#include "roster/tokens.h"
 #include "steward/duties.h"
 #include "steward/lease.h"
 
@@ -99,6 +100,16 @@ class Term {
     }
   }
 
+  // With the nodes that have joined by a token since this config was made.
+  std::vector<RosterEntry> whole_roster(kube::Client& client, const Nodes& nodes) const {
+    Cluster cluster{.roster = config_.controller->roster};
+    const size_t known =
+        std::ranges::count_if(cluster.roster, [&](const RosterEntry& entry) { return nodes.contains(entry.name); });
+    if (known < nodes.size())
+      adopt(cluster, roster::joined_nodes(client, os::read_file(layout::authority(authority::kAgents))));
+    return std::move(cluster.roster);
+  }
+
   // A kubelet may not give itself a role, and what it does set it sets only once.
   void label_nodes(kube::Client& client, const Nodes& nodes) const {
     const auto labels_in = [](const Json& table) {
@@ -107,7 +118,7 @@ class Term {
     std::map<std::string, StringMap> groups;
     client.list(kube::with_query(tables_, "labelSelector", layout::kGroupLabel),
                 [&](const Json& table) { groups[dig_text(table, "/metadata/name")] = labels_in(table); });
-    for (const RosterEntry& entry : config_.controller->roster) {
+    for (const RosterEntry& entry : whole_roster(client, nodes)) {
       const auto node = nodes.find(entry.name);
       if (node == nodes.end()) continue;
       StringMap labels = groups["group-" + entry.group];

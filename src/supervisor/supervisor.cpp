@@ -24,6 +24,11 @@ constexpr off_t kLogTail = 64 << 10;
 
 Duration crash_backoff(int failures) { return std::min<Duration>(100ms * (1 << std::clamp(failures - 1, 0, 10)), 30s); }
 
+std::optional<os::Process> recorded_process(const os::Path& records, const std::string& name) {
+  const auto text = os::read_file_if_present(records / name);
+  return text ? os::Process::find(decode_stored<StringMap>(*text, records / name)["identity"]) : std::nullopt;
+}
+
 Supervisor::Supervisor(Settings settings) : settings_(std::move(settings)) {
   os::make_directories(settings_.logs, 0700);
   for (const std::string& name : os::list_directory(settings_.records)) {

@@ -28,6 +28,9 @@ struct Settings {
 // How long to hold back a process that has exited early this many times in a row.
 Duration crash_backoff(int failures);
 
+// The process that a supervisor with these records last started under that name, if it still runs.
+std::optional<os::Process> recorded_process(const os::Path& records, const std::string& name);
+
 // For one thread.
 class Supervisor {
  public:

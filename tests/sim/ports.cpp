@@ -10,6 +10,8 @@ class Machines : public ports::Machines {
   explicit Machines(World& world) : world_(world) {}
 
   void preflight(const Spec&) override {}
+  Survey survey(const Spec&, const Strings&) override { return {}; }
+  void equip(const Spec&, const std::string&) override {}
   void start_network() override {}
   void set_agent(const ports::StagedFile&) override {}
   Site create_network(const Spec&) override { return {Endpoint{IpAddress::loopback(), 16443}}; }
@@ -42,8 +44,9 @@ class Machines : public ports::Machines {
   void start(const std::string& name) override {
     act("start " + name, [&] { world_.boot(name); });
   }
-  void stop(const std::string& name) override {
+  void reboot(const std::string& name) override {
     act("stop " + name, [&] { world_.hosts.at(name).on = false; });
+    start(name);
   }
   void enrol(const Enrolment& enrolment) override {
     act("enrol " + enrolment.node, [&] { reach(enrolment.node).enrolled = true; });
@@ -138,6 +141,8 @@ class Surroundings : public ports::Clock,
 
   Duration now() override { return world_.clock.now(); }
   std::string timestamp() override { return "now"; }
+  std::vector<RosterEntry> joined() override { return {}; }
+  std::vector<ports::StagedFile> loaded(const Image&) override { return {}; }
   bool interrupted() override {
     return world_.chaos.interrupt_at_call >= 0 && world_.calls > world_.chaos.interrupt_at_call;
   }

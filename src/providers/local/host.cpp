@@ -25,6 +25,7 @@ bool has_ipv6() {
 void check_programs(const Spec& spec, Strings& problems) {
   StringMap packages = {{"haproxy", "haproxy"}, {"nft", "nftables"}, {"iptables", "iptables"}, {"mount", "mount"}};
   if (spec.provider.local.egress) packages["slirp4netns"] = "slirp4netns";
+  if (!spec.api.virtual_ip.addresses.empty() && !spec.assets.is_bundle()) packages["keepalived"] = "keepalived";
   for (const auto& [program, package] : packages) {
     const auto found = os::find_program(program);
     if (!found) problems.push_back(fmt::format("{} is not installed (package {})", program, package));

@@ -30,7 +30,8 @@ Machine describe_machine(const ClusterFolder& cluster, const Network& network, c
 
 ClusterFolder Provider::folder() {
   os::require_root("reaching a local cluster's machines");
-  return ClusterFolder(machines_root() / cluster_id_());
+  std::call_once(id_known_, [&] { id_ = record_().id; });
+  return ClusterFolder(machines_root() / id_);
 }
 
 Network Provider::network() {
@@ -134,8 +135,6 @@ void Provider::stage(const std::string&, const std::vector<ports::StagedFile>& f
 
 void Provider::unstage(const std::string& sha256) { os::remove_tree(folder().assets() / sha256); }
 
-os::TempDir Provider::scratch() { return os::TempDir(folder().path()); }
-
 std::string Provider::ask(const std::string& name, const Strings& argv, std::string_view input, Duration limit) {
   const os::Fd in = os::memory_file(input);
   const os::Fd out = os::memory_file("");
@@ -153,19 +152,34 @@ void Provider::enrol(const Enrolment& enrolment) {
   ask(enrolment.node, {"slipway", "machine", "enrol"}, encode(enrolment));
 }
 
-os::Fd Provider::connect(const Endpoint& machine, const Deadline& deadline) {
+os::Fd Provider::connect(const RosterEntry& node, const Deadline& deadline) {
   os::Fd socket;
-  os::in_network_namespace(switch_box(folder()).network_namespace(),
-                           [&] { socket = os::connect_tcp(machine, deadline); });
+  os::in_network_namespace(switch_box(folder()).network_namespace(), [&] {
+    socket = os::connect_tcp({node.addresses.front(), kAgentPort}, deadline);
+  });
   return socket;
+}
+
+// It needs no root.
+os::Fd Provider::connect_api(const Deadline& deadline) {
+  std::call_once(api_known_, [&] { api_ = record_().site.value().api.value(); });
+  return os::connect_tcp(api_, deadline);
 }
 
 int Provider::exec(const std::string& name, const Strings& argv) {
   return run_on_machine(machine_box(folder(), name), argv, {0, 1, 2}, 24h * 365);
 }
 
-os::Path Provider::on_disk(const std::string& name, const os::Path& path) {
-  return folder().machine_folder(name) / "root" / path.relative_path();
+bool Provider::read(const std::string& name, const os::Path& file, const std::function<void(std::string_view)>& take) {
+  const os::Path on_disk = folder().machine_folder(name) / "root" / file.relative_path();
+  if (!os::exists(on_disk)) return false;
+  os::read_chunks(on_disk, take);
+  return true;
+}
+
+void Provider::reboot(const std::string& name) {
+  stop(name);
+  start(name);
 }
 
 void Provider::stop(const std::string& name) { machine_box(folder(), name).stop(); }
@@ -192,9 +206,11 @@ void Provider::destroy(const std::string& name) {
   os::remove_tree(folder().machine_folder(name));
 }
 
-void Provider::destroy_all() {
+Strings Provider::destroy_all(const Strings& skip) {
+  if (!skip.empty()) throw Error(ErrorKind::invalid, "--skip is for hosts, and a local cluster's machines all go");
   stop_all();
   os::remove_tree(folder().path());
+  return {};
 }
 
 }  // namespace slipway::local

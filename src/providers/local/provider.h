@@ -4,19 +4,19 @@
 #include <functional>
 #include <mutex>
 
-#include "ports/machines.h"
 #include "providers/local/files.h"
+#include "providers/provider.h"
 
 namespace slipway::local {
 
-class Provider : public ports::Machines {
+class Provider : public slipway::Provider {
  public:
-  // The id is asked for only when it is needed, since a new cluster has none at first. `hidden` are host folders.
-  Provider(std::function<std::string()> cluster_id, Strings hidden)
-      : cluster_id_(std::move(cluster_id)), hidden_(std::move(hidden)) {}
+  // The record is asked for only when it is needed, since a new cluster has none at first. `hidden` are host folders.
+  Provider(std::function<Cluster()> record, Strings hidden) : record_(std::move(record)), hidden_(std::move(hidden)) {}
 
   void preflight(const Spec& spec) override;
   Observed observe() override;
+  Survey survey(const Spec&, const Strings&) override { return {}; }
   Site create_network(const Spec& spec) override;
   void start_network() override;
   void expose_api(const std::vector<Endpoint>& backends) override;
@@ -26,29 +26,32 @@ class Provider : public ports::Machines {
   void stage(const std::string& name, const std::vector<ports::StagedFile>& files) override;
   std::string public_key(const std::string& name) override;
   void enrol(const Enrolment& enrolment) override;
-  void stop(const std::string& name) override;
+  void equip(const Spec&, const std::string&) override {}
+  void reboot(const std::string& name) override;
   void destroy(const std::string& name) override;
   std::string run(const std::string& name, const Strings& argv, Duration limit) override;
   void set_agent(const ports::StagedFile& program) override;
 
-  void unstage(const std::string& sha256);
-  // A folder for large files that are about to be staged.
-  os::TempDir scratch();
-  os::Fd connect(const Endpoint& machine, const Deadline& deadline);
-  // With this process's own stdin, stdout and stderr. Returns the exit status.
-  int exec(const std::string& name, const Strings& argv);
-  // Where a path of the machine's is on the host, whether it runs or not.
-  os::Path on_disk(const std::string& name, const os::Path& path);
-
-  void stop_all();
-  void destroy_all();
+  os::Fd connect(const RosterEntry& node, const Deadline& deadline) override;
+  os::Fd connect_api(const Deadline& deadline) override;
+  int exec(const std::string& name, const Strings& argv) override;
+  // From the machine's disk, whether it runs or not.
+  bool read(const std::string& name, const os::Path& file, const std::function<void(std::string_view)>& take) override;
+  void unstage(const std::string& sha256) override;
+  void stop(const std::string& name) override;
+  void stop_all() override;
+  Strings destroy_all(const Strings& skip) override;
 
  private:
   ClusterFolder folder();
   Network network();
   std::string ask(const std::string& name, const Strings& argv, std::string_view input, Duration limit = 1min);
 
-  std::function<std::string()> cluster_id_;
+  std::function<Cluster()> record_;
+  std::once_flag id_known_;
+  std::string id_;
+  std::once_flag api_known_;
+  Endpoint api_;
   Strings hidden_;
   std::mutex mutex_;
 };

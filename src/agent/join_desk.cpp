@@ -1,0 +1,50 @@
+#include "agent/join_desk.h"
+
+#include "agent/staging.h"
+#include "base/error.h"
+#include "codec/codec.h"
+#include "model/layout.h"
+#include "pki/certificates.h"
+#include "render/certificates.h"
+#include "roster/tokens.h"
+
+namespace slipway::agent {
+namespace {
+
+kube::Client api_of(const NodeConfig& config) { return kube::node_client(config.api_proxy_port, "steward", {}); }
+std::string agents_authority() { return os::read_file(layout::authority(authority::kAgents)); }
+
+}  // namespace
+
+std::string join_kit(const Enrolment& own, const NodeConfig& config, const roster::Request& request) {
+  kube::Client api = api_of(config);
+  return roster::Redemption(api, own, request).kit();
+}
+
+os::Path join_asset(const Enrolment& own, const NodeConfig& config, const roster::Request& request) {
+  const auto kit = decode<roster::Kit>(join_kit(own, config, request));
+  os::Path file = staged_file(request.asset);
+  if (!contains(kit.cluster, '"' + file.parent_path().filename().native() + '"'))
+    throw Error(ErrorKind::denied, "the token is not for {}", request.asset);
+  return file;
+}
+
+Enrolment admit(const Enrolment& own, const NodeConfig& config, const roster::Request& request) {
+  kube::Client api = api_of(config);
+  const KeyPair authority = stored_authority(authority::kAgents);
+  const RosterEntry node = roster::Redemption(api, own, request).spend(config.controller->roster, authority);
+  const CertificateProfile profile = render::certificates(config.controller->issuing, node).front();
+  return {own.cluster_id, node.name, own.operators_authority, pki::issue(authority, profile, node.public_key)};
+}
+
+std::vector<RosterEntry> joined_nodes(const NodeConfig& config) {
+  kube::Client api = api_of(config);
+  return roster::joined_nodes(api, agents_authority());
+}
+
+std::optional<RosterEntry> joined_node(const NodeConfig& config, const std::string& name) {
+  kube::Client api = api_of(config);
+  return roster::joined_node(api, agents_authority(), name);
+}
+
+}  // namespace slipway::agent

@@ -1,0 +1,15 @@
+// The fields of the values that describe a node, which other folders' messages hold too. Include it as fields.h is.
+#pragma once
+
+#include "codec/fields.h"
+#include "model/observed.h"
+
+namespace slipway {
+
+NLOHMANN_JSON_SERIALIZE_ENUM(Role, {{Role::worker, "worker"}, {Role::controller, "controller"}})
+
+SLIPWAY_FIELDS(Traits, shared_host, confined, systemd, selinux, resolved, link, subnets)
+SLIPWAY_FIELDS(Machine, name, addresses, traits, machine_id)
+SLIPWAY_FIELDS(SecretFile, path, content)
+
+}  // namespace slipway

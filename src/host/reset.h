@@ -1,0 +1,16 @@
+// Taking a node off its host: all that Slipway made goes, and nothing else.
+#pragma once
+
+#include "base/text.h"
+
+namespace slipway::host {
+
+// It does nothing to a host that is not of that cluster. It may be repeated.
+void reset(const std::string& cluster_id);
+
+// Its parts, in order. Pods get a few seconds to stop.
+void stop_components();
+void remove_pods();
+void remove_network();
+
+}  // namespace slipway::host

@@ -1,0 +1,82 @@
+// Hosts that exist, reached by SSH; and nodes that joined by a token, reached through a controller.
+#pragma once
+
+#include "host/messages.h"
+#include "protocol/client.h"
+#include "providers/provider.h"
+#include "providers/ssh/connection.h"
+
+namespace slipway::ssh {
+
+// What the provider needs of the cluster. Each is asked only when it is needed.
+struct Surroundings {
+  std::function<Cluster()> record;  // with no id, until the cluster has one
+  std::function<protocol::AgentsClient&()> agents;
+  std::function<Secret()> proxy;
+};
+
+class Provider : public slipway::Provider {
+ public:
+  Provider(Spec spec, Surroundings surroundings);
+
+  void preflight(const Spec&) override {}
+  Observed observe() override;
+  Survey survey(const Spec& spec, const Strings& names) override;
+  Site create_network(const Spec& spec) override;
+  void start_network() override {}
+  void expose_api(const std::vector<Endpoint>&) override {}
+  void create(const Spec& spec, const std::string& name) override;
+  void start(const std::string& name) override;
+  Machine describe(const std::string& name) override;
+  void equip(const Spec& spec, const std::string& name) override;
+  void reboot(const std::string& name) override;
+  void destroy(const std::string& name) override;
+  std::string run(const std::string& name, const Strings& argv, Duration limit) override;
+  // A host gets the Slipway that installs it.
+  void set_agent(const ports::StagedFile&) override {}
+  void stage(const std::string& name, const std::vector<ports::StagedFile>& files) override;
+  std::string public_key(const std::string& name) override;
+  void enrol(const Enrolment& enrolment) override;
+
+  os::Fd connect(const RosterEntry& node, const Deadline& deadline) override;
+  os::Fd connect_api(const Deadline& deadline) override;
+  int exec(const std::string& name, const Strings& argv) override;
+  bool read(const std::string& name, const os::Path& file, const std::function<void(std::string_view)>& take) override;
+  void unstage(const std::string& sha256) override;
+  void stop(const std::string& name) override;
+  void stop_all() override;
+  Strings destroy_all(const Strings& skip) override;
+
+  // For a host that is no longer in the spec or the record.
+  void remember(const Host& host);
+  // What Slipway has put on the host, if anything.
+  std::optional<host::Record> record_on(const std::string& name);
+
+ private:
+  class Preflight;
+
+  // Null for a node that has no host to log in to.
+  Connection* find(const std::string& name);
+  Connection& connection(const std::string& name);
+  RosterEntry node(const std::string& name) const;
+  os::Fd through_controller(const Endpoint& target, const Deadline& deadline);
+  std::optional<Machine> observe_host(const Cluster& cluster, const std::string& name);
+  bool is_former_node(const Cluster& cluster, const host::Record& record, const std::string& name);
+  bool carries_programs() const;
+  host::Report report_on(const std::string& name);
+  void install(const Machine& machine);
+
+  const Spec spec_;
+  const Surroundings around_;
+  const os::TempDir sockets_;
+  std::mutex mutex_;
+  std::map<std::string, Host> hosts_;
+  std::map<std::string, std::unique_ptr<Connection>> connections_;
+  std::map<std::string, host::Report> reports_;  // of hosts that passed their preflight
+  std::map<std::string, int> tunnel_failures_;
+};
+
+// How many logins are made at once. sshd, on a jump host too, starts to drop them at ten.
+constexpr size_t kLoginsAtOnce = 8;
+
+}  // namespace slipway::ssh

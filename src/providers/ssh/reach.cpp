@@ -1,0 +1,95 @@
+// The ways into a node: its host's login, or else a tunnel from a controller to its agent.
+#include "base/error.h"
+#include "providers/ssh/provider.h"
+
+namespace slipway::ssh {
+
+Connection* Provider::find(const std::string& name) {
+  const std::scoped_lock lock(mutex_);
+  const auto host = hosts_.find(name);
+  if (host == hosts_.end()) return nullptr;
+  std::unique_ptr<Connection>& made = connections_[name];
+  if (!made)
+    made = std::make_unique<Connection>(spec_.provider.ssh, host->second,
+                                        sockets_.path() / std::to_string(connections_.size()));
+  return made.get();
+}
+
+Connection& Provider::connection(const std::string& name) {
+  Connection* found = find(name);
+  if (found == nullptr) throw Error(ErrorKind::invalid, "the spec lists no host {}", name);
+  return *found;
+}
+
+RosterEntry Provider::node(const std::string& name) const {
+  const Cluster cluster = around_.record();
+  const RosterEntry* entry = cluster.find_node(name);
+  if (entry == nullptr) throw Error(ErrorKind::failed, "{} is not in the roster", name);
+  return *entry;
+}
+
+// One that has just failed goes last, and before it any that is not logged in to, since that may take long.
+os::Fd Provider::through_controller(const Endpoint& target, const Deadline& deadline) {
+  std::vector<std::pair<int, Connection*>> ways;
+  for (const RosterEntry& controller : around_.record().serving_controllers()) {
+    Connection* way = find(controller.name);
+    if (way == nullptr) continue;
+    const bool is_open = way->is_open();
+    const std::scoped_lock lock(mutex_);
+    ways.emplace_back(2 * tunnel_failures_[controller.name] + (is_open ? 0 : 1), way);
+  }
+  std::ranges::stable_sort(ways, {}, &std::pair<int, Connection*>::first);
+  std::string failure = "no controller is a host of the spec";
+  for (const auto& [rank, way] : ways) {
+    try {
+      return way->dial(target, Deadline(std::min<Duration>(deadline.remaining(), 4s), deadline.stop()));
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::unavailable) throw;
+      failure = error.what();
+      const std::scoped_lock lock(mutex_);
+      ++tunnel_failures_[way->host().name];
+    }
+    if (deadline.passed()) break;
+  }
+  throw Error(ErrorKind::unavailable, "{}", failure);
+}
+
+os::Fd Provider::connect(const RosterEntry& node, const Deadline& deadline) {
+  if (Connection* own = find(node.name)) return own->dial({IpAddress::loopback(), kAgentPort}, deadline);
+  return through_controller({node.addresses.front(), kAgentPort}, deadline);
+}
+
+os::Fd Provider::connect_api(const Deadline& deadline) {
+  return through_controller({IpAddress::loopback(), spec_.discovery.api_port}, deadline);
+}
+
+std::string Provider::run(const std::string& name, const Strings& argv, Duration limit) {
+  return with_context("`" + argv.front() + "`", [&] {
+    if (Connection* own = find(name)) {
+      const auto session = own->start(argv);
+      return converse(*session, "", limit);
+    }
+    const os::Output output = around_.agents().run(node(name), argv, limit);
+    if (output.code != 0)
+      throw Error(ErrorKind::failed, "it exited with status {}: {}", output.code, last_line(output.out + output.err));
+    return output.out;
+  });
+}
+
+int Provider::exec(const std::string& name, const Strings& argv) {
+  if (Connection* own = find(name)) return own->exec(argv);
+  const os::Output output = around_.agents().run(node(name), argv, 1h);
+  os::write_all(1, output.out, "the output");
+  os::write_all(2, output.err, "the output");
+  return output.code;
+}
+
+bool Provider::read(const std::string& name, const os::Path& file, const std::function<void(std::string_view)>& take) {
+  // The first byte says whether there is such a file.
+  const std::string text =
+      run(name, {"sh", "-c", R"(if [ -e "$1" ]; then echo; exec tail -c 32M "$1"; fi)", "sh", file}, 10min);
+  if (!text.empty()) take(std::string_view(text).substr(1));
+  return !text.empty();
+}
+
+}  // namespace slipway::ssh

@@ -1,0 +1,1 @@
+slipway_layer(roster USES base model codec os http pki kube)
