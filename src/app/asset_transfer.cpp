@@ -3,24 +3,11 @@
 #include "assets/bundle.h"
 #include "assets/registries.h"
 #include "assets/resolve.h"
-#include "base/encoding.h"
 #include "http/outbound.h"
+#include "render/outside.h"
 #include "store/cluster_store.h"
 
 namespace slipway::app {
-namespace {
-
-Secret proxy_url(const HttpProxySpec& proxy, const Secret& secret) {
-  if (proxy.secret.empty()) return Secret(proxy.url);
-  const std::string server = proxy.url.substr(proxy.url.find("//") + 2);
-  const size_t at = server.rfind('@');
-  const std::string user = at == std::string::npos ? "" : server.substr(0, at) + ":";
-  std::string login = url_escape(secret.reveal());
-  if (const size_t colon = login.find("%3A"); user.empty() && colon != std::string::npos) login.replace(colon, 3, ":");
-  return Secret("http://" + user + login + "@" + server.substr(at + 1));
-}
-
-}  // namespace
 
 AssetTransfer::AssetTransfer(Spec spec, const store::Location& store_root, ports::Progress& progress)
     : spec_(std::move(spec)),
@@ -32,11 +19,11 @@ AssetTransfer::AssetTransfer(Spec spec, const store::Location& store_root, ports
     return known[name];
   };
   const HttpProxySpec& proxy = spec_.http_proxy;
-  http::Outbound outbound{.no_proxy = proxy.no_proxy, .trusted = trusted_authorities(spec_)};
+  http::Outbound outbound{.no_proxy = render::no_proxy(spec_, {}), .trusted = trusted_authorities(spec_)};
   // A remote store may need the CAs before it can give the password.
   http::set_outbound(outbound);
   if (!proxy.url.empty()) {
-    outbound.proxy_url = proxy_url(proxy, proxy.secret.empty() ? Secret() : secrets_(proxy.secret));
+    outbound.proxy_url = render::proxy_url(proxy, proxy.secret.empty() ? Secret() : secrets_(proxy.secret));
     http::set_outbound(outbound);
   }
   for (const std::string& warning : assets::warnings_about(spec_)) progress.warn(warning);
