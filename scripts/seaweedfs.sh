@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Runs a real S3 server on loopback, for tests, until stdin ends. It prints its URL once it has the bucket "state".
 # The keys "writer" and "reader" have the secrets "writer-secret" and "reader-secret".
+# In its first 15 seconds, this release holds up every write but the first.
 set -euo pipefail
 
 # Debian 12 has no seaweedfs.
@@ -30,10 +31,10 @@ cat >identities.json <<'JSON'
    "actions": ["Read", "List"]}]}
 JSON
 
-# It would take the caller's AWS variables for another identity. A bucket's second volume would take 15 s to make.
-env -i WEED_MASTER_VOLUME_GROWTH_COPY_1=1 "$weed" server -dir="$folder" -ip=127.0.0.1 -ip.bind=127.0.0.1 \
+# It would take the caller's AWS variables for another identity.
+env -i "$weed" server -dir="$folder" -ip=127.0.0.1 -ip.bind=127.0.0.1 \
   -s3 -s3.config=identities.json -s3.port="$port" -s3.port.grpc=$((port + 1)) -s3.port.iceberg=0 \
-  -master.port=$((port + 2)) -master.port.grpc=$((port + 3)) -master.telemetry=false -master.volumeSizeLimitMB=99 \
+  -master.port=$((port + 2)) -master.port.grpc=$((port + 3)) -master.telemetry=false -master.volumeSizeLimitMB=16 \
   -volume.port=$((port + 4)) -volume.port.grpc=$((port + 5)) -volume.max=50 \
   -filer.port=$((port + 6)) -filer.port.grpc=$((port + 7)) -filer.localSocket=filer.sock -s3.localSocket=s3.sock \
   >log 2>&1 </dev/null &

@@ -23,6 +23,16 @@ TEST_F(Reaching, a_missing_bucket_is_named_and_not_made) {
   EXPECT_THAT([&] { cluster_names(Location(address)); }, Fails(ErrorKind::invalid, "has no bucket mistyped"));
 }
 
+// It is early because it mostly waits, and so must the first test that writes to a new server.
+TEST_F(Reaching, retries_end) {
+  std::atomic<int> count = 0;
+  FaultyProxy proxy(address);
+  proxy.handle([&](const std::string&) { return ++count, s3_error(503, "SlowDown"); });
+  EXPECT_THAT([&] { cluster_names(Location(proxy.address())); },
+              Fails(ErrorKind::unavailable, "keeps answering HTTP 503 SlowDown"));
+  EXPECT_EQ(count, 7);
+}
+
 TEST_F(Reaching, bad_credentials_are_told_from_too_few_rights) {
   fill(Location(address));
   const Variable secret("AWS_SECRET_ACCESS_KEY", "reader-secret");

@@ -41,12 +41,6 @@ TEST_F(Faults, passing_failures_are_retried) {
   EXPECT_EQ(journal().size(), 1U);
 }
 
-TEST_F(Faults, retries_end) {
-  proxy.handle([&](const std::string&) { return ++count, s3_error(503, "SlowDown"); });
-  EXPECT_THAT([&] { cluster_names(faulty); }, Fails(ErrorKind::unavailable, "keeps answering HTTP 503 SlowDown"));
-  EXPECT_EQ(count, 7);
-}
-
 TEST_F(Faults, a_conditional_write_whose_reply_is_lost_takes_effect_once) {
   proxy.handle([&](const std::string& request) {
     const std::string answer = proxy.forward(request);

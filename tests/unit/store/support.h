@@ -1,8 +1,6 @@
 // Stores to test with: a folder, or a prefix of its own in a real S3 server on loopback.
 #pragma once
 
-#include <thread>
-
 #include "store/cluster_store.h"
 #include "store/objects.h"
 #include "support/errors.h"
@@ -35,7 +33,8 @@ class TestStore {
   std::string raw_bytes() const;
 
  private:
-  os::TempDir folder_;
+  // In memory, since every write is synced.
+  os::TempDir folder_{"/dev/shm"};
 
  public:
   const Location location;
