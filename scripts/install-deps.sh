@@ -11,7 +11,8 @@ declare -A sets=(
     curl gzip zsh fish"
   [lint]="clang-format-16 clang-tidy-16 shellcheck mypy python3-typeshed git"
   [vm]="debootstrap qemu-system-x86 e2fsprogs"
-  [hosts]="debootstrap dpkg-dev openssh-client keepalived"
+  [hosts]="debootstrap dpkg-dev openssh-client keepalived shellcheck systemd python3-configobj python3-jinja2
+    python3-jsonpatch python3-netifaces python3-requests python3-serial"
   [airgap]="skopeo docker-registry"
   [package-test]="git lintian man-db mandoc bash-completion"
 )

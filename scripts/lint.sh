@@ -26,6 +26,6 @@ clang-format-16 --dry-run --Werror "${sources[@]}"
 "$ruff" format --no-cache --check .
 "$ruff" check --no-cache .
 /usr/bin/python3 -m mypy --cache-dir=build/mypy scripts bench
-shellcheck --shell=bash .ci/run scripts/*.sh manifests/completion/slipway.bash
+shellcheck --shell=bash .ci/run scripts/*.sh packaging/*.sh manifests/completion/slipway.bash
 find tests bench -name '*.sh' -print0 | xargs -0 -r shellcheck
 /usr/bin/python3 -B scripts/tidy.py

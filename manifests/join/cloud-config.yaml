@@ -5,4 +5,3 @@ write_files:
     content: ${script}
 runcmd:
   - [sh, /run/slipway-join.sh]
-  - [rm, -f, /run/slipway-join.sh]

@@ -9,5 +9,7 @@ jwt:
       username: {claim: "${userClaim}", prefix: "${userPrefix}"}
       groups: {claim: "${groupsClaim}", prefix: "${groupsPrefix}"}
     userValidationRules:
-      - expression: "!user.username.startsWith('system:') && user.groups.all(name, !name.startsWith('system:'))"
+      - expression: >-
+          !user.username.startsWith('system:') &&
+          (!has(user.groups) || user.groups.all(name, !name.startsWith('system:')))
         message: a token may not name one of Kubernetes' own users or groups

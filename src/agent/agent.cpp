@@ -15,6 +15,7 @@
 #include "model/layout.h"
 #include "os/cgroup.h"
 #include "os/socket.h"
+#include "agent/staging.h"
 
 namespace slipway::agent {
 namespace {
@@ -139,6 +140,7 @@ os::Path Agent::run(const std::stop_token& stop) {
 }
 
 void run_agent(const ControllerWork& controller_work) {
+  if (os::exists(layout::kHostRecord)) label_staged_files();
   hand_over_to_upgrade();
   // Components inherit these. A proxy that the host sets for every service must not carry the cluster's traffic.
   ::setenv("PATH", layout::kPath.c_str(), 1);

@@ -25,6 +25,16 @@ void replace_config(const NodeConfig& config) {
   os::write_file(config_file(), encode_stored(config), 0600);
 }
 
+// Forwarding makes a link ignore them, and the host would lose the default route that it has from them.
+void keep_router_advertisements() {
+  const os::Path links = "/proc/sys/net/ipv6/conf";
+  const auto value_of = [](const os::Path& file) { return std::string(trim(os::read_file_if_present(file).value_or(""))); };
+  if (value_of(links / "all/forwarding") != "0") return;
+  for (const std::string& link : os::list_directory(links)) {
+    if (link != "all" && link != "default" && value_of(links / link / "accept_ra") == "1") os::write_setting(links / link / "accept_ra", "2");
+  }
+}
+
 }  // namespace
 
 os::Path saved_backends() { return layout::kData + "/backends.json"; }
@@ -66,6 +76,7 @@ bool revert_config() {
 }
 
 Strings install(const NodeConfig& config) {
+  if (config.sysctls.contains("net/ipv6/conf/all/forwarding")) keep_router_advertisements();
   Strings failures = host::settle(config);
   // containerd and the kubelet watch these only if they are there when they start.
   for (const std::string& folder : {layout::kCniConfig, layout::kStaticPods}) os::make_directories(folder);

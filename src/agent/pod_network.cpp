@@ -111,8 +111,13 @@ void PodRoutes::program(const RouteTable& table) const {
 }
 
 void PodRoutes::run(Chore& chore) {
-  masquerade(chore.stop());
+  std::optional<SteadyClock::time_point> masqueraded;
   while (!chore.stop().stop_requested()) {
+    // Reloading the host's firewall may have flushed it.
+    if (!masqueraded || since(*masqueraded) > 1min) {
+      masquerade(chore.stop());
+      masqueraded = SteadyClock::now();
+    }
     changed_.clear();
     RouteTable table;
     for (const auto& [name, row] : rows_.get()) {

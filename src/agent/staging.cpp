@@ -40,6 +40,12 @@ Strings lacking(const StringMap& sizes) {
   return names;
 }
 
+void label_staged_files() {
+  for (const std::string& digest : os::list_directory(layout::kAssets)) {
+    for (const std::string& name : os::list_directory(layout::kAssets + "/" + digest)) host::label_program(layout::asset(digest, name), name);
+  }
+}
+
 void receive_piece(const std::string& asset, off_t offset, std::string_view bytes) {
   const os::Path partial = partial_path(asset);
   os::make_directories(layout::kAssets, 0700);

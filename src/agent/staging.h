@@ -12,6 +12,9 @@ os::Path staged_file(const std::string& asset);
 // Those of `sizes` that are missing or of another size.
 Strings lacking(const StringMap& sizes);
 
+// Gives every staged file its SELinux label again, on a host that has SELinux.
+void label_staged_files();
+
 // Pieces come in order, from 0. The file appears only once it is whole and has its digest.
 void receive_piece(const std::string& asset, off_t offset, std::string_view bytes);
 void finish_receiving(const std::string& asset);

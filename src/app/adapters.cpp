@@ -73,12 +73,12 @@ Strings CachedAssets::warnings(const Spec& spec) { return assets::warnings_about
 
 AssetSet CachedAssets::resolve(const Spec& spec) {
   const std::scoped_lock lock(mutex_);
-  return assets::resolve(spec, source(spec), cache(), report_to(progress_, spec));
+  return assets::resolve(spec, source(spec), cache(), report_to(progress_, spec), sources_.secret);
 }
 
 AssetSet CachedAssets::update(const Spec& from, const AssetSet& assets, const Spec& to) {
   const std::scoped_lock lock(mutex_);
-  return from == to ? assets : assets::update(from, assets, to, cache(), report_to(progress_, to));
+  return from == to ? assets : assets::update(from, assets, to, cache(), report_to(progress_, to), sources_.secret);
 }
 
 ports::StagedFile CachedAssets::agent() {

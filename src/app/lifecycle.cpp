@@ -59,9 +59,17 @@ void reboot_node(Workspace& workspace, const RosterEntry& node, Duration patienc
   const auto operation = engine::begin(workspace.world(), {.spec = workspace.spec(), .patience = patience});
   const plan::Quorum quorum = engine::survey_etcd(*operation);
   const EtcdMember* member = quorum.member_of(node);
-  if (member != nullptr && member->healthy && !at_any_cost && !quorum.refusal_to_restart(*member).empty()) {
+  // A silent agent says nothing of its etcd.
+  const auto is_known_down = [&] {
+    try {
+      return operation->agents().status(node), !member->healthy;
+    } catch (const Error&) {
+      return false;
+    }
+  };
+  if (member != nullptr && !at_any_cost && !is_known_down() && !quorum.refusal_to_restart(*member).empty()) {
     throw Error(ErrorKind::invalid, "{} cannot reboot: {}", node.name, quorum.refusal_to_restart(*member))
-        .next("bring the other controllers back first, or add --yes");
+        .next("bring the other controllers back first, or add --force");
   }
   operation->say(node.name, "rebooting");
   with_context(node.name, [&] { workspace.machines().reboot(node.name); });
@@ -99,7 +107,14 @@ void destroy_cluster(Workspace& workspace, const Strings& skip) {
   if (!workspace.joined().empty()) workspace.store.save(workspace.cluster());
   const Cluster cluster = workspace.cluster();
   workspace.store.journal("begin", "destroy", cluster.name);
-  for (const std::string& warning : workspace.machines().destroy_all(skip)) workspace.progress.warn(warning);
+  std::mutex recording;
+  const auto note = [&](const std::string& node) {
+    const std::scoped_lock lock(recording);
+    Cluster record = workspace.cluster();
+    record.deleting.push_back(node);
+    workspace.store.save(record);
+  };
+  for (const std::string& warning : workspace.machines().destroy_all(skip, note)) workspace.progress.warn(warning);
   try {
     remove_contexts(cluster);
   } catch (const Error& error) {

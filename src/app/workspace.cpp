@@ -10,6 +10,7 @@
 #include "providers/ssh/provider.h"
 #include "render/outside.h"
 #include "spec/names.h"
+#include "store/move.h"
 
 namespace slipway::app {
 namespace {
@@ -27,6 +28,7 @@ std::string choose_cluster(const store::Location& store_root, const std::string&
   const Strings names = store::cluster_names(store_root);
   if (names.size() == 1) return names.front();
   if (names.empty()) {
+    store::refuse_if_any_moved(store_root);
     throw Error(ErrorKind::invalid, "the store {} has no cluster", store_root.str()).next("`slipway up` makes one");
   }
   throw Error(ErrorKind::invalid, "the store has several clusters: {}", join(names, ", "))
@@ -37,7 +39,7 @@ Workspace::Workspace(const store::Location& store_root, std::string cluster_name
     : name(std::move(cluster_name)),
       progress(reporter),
       store(store_root, name),
-      assets(reporter, {[this] { reach_outside(); }, [this](const auto&... request) { fetch_from_nodes(request...); }}),
+      assets(reporter, {[this] { reach_outside(); }, [this](const std::string& secret) { return store.secret(secret); }, [this](const auto&... request) { fetch_from_nodes(request...); }}),
       root_(store_root) {}
 
 bool Workspace::on_hosts() { return aim_ ? aim_->on_hosts() : store.cluster() && spec().on_hosts(); }

@@ -15,11 +15,11 @@ std::vector<Command> node_commands();
 std::vector<Command> node_upkeep_commands();
 std::vector<Command> image_commands();
 std::vector<Command> token_commands();
-std::vector<Command> support_commands();
 std::vector<Command> asset_commands();
 std::vector<Command> state_commands();
 std::vector<Command> program_commands();
 std::vector<Command> machine_commands();
+Command manual_command();
 
 inline Option file_option() {
   return {"-f,--file", "The spec; repeat it to overlay later files on earlier ones", Takes::file, true, true};

@@ -63,7 +63,7 @@ int power(const Arguments& arguments, const char* command, bool off, bool on) {
   const Duration limit = patience(arguments);
   target.workspace.lock(command);
   if (off && on) {
-    app::reboot_node(target.workspace, node, limit, arguments.has("yes"));
+    app::reboot_node(target.workspace, node, limit, arguments.has("force"));
   } else if (off) {
     target.workspace.machines().stop(node.name);
   } else {
@@ -95,7 +95,7 @@ std::vector<Command> node_commands() {
            "Start a node, and wait until it is Ready",
            {node, timeout_option()},
            [](const Arguments& given) { return power(given, "node start", false, true); }},
-          {"node reboot", "Stop a node and start it again", {node, timeout_option()}, [](const Arguments& given) {
+          {"node reboot", "Stop a node and start it again", {node, {"--force", "Reboot a host even if that costs etcd its quorum", Takes::nothing}, timeout_option()}, [](const Arguments& given) {
              return power(given, "node reboot", true, true);
            }}};
 }

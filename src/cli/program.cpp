@@ -82,8 +82,6 @@ int complete(const Arguments& arguments) {
 
 }  // namespace
 
-Command manual_command();  // manual.cpp
-
 std::vector<Command> program_commands() {
   return {{"completion",
            "Print a shell's completion script",

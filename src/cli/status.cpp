@@ -1,13 +1,15 @@
-// list, status and check.
+// list, status, check and support-bundle.
 #include "app/status.h"
 
 #include <fmt/core.h>
 
 #include "app/check.h"
+#include "app/support.h"
 #include "base/json.h"
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/target.h"
+#include "store/move.h"
 
 namespace slipway::cli {
 namespace {
@@ -27,6 +29,7 @@ int list(const Arguments& arguments) {
                         {"state", row.state},
                         {"api", row.api}});
   }
+  if (clusters.empty() && !arguments.has("output")) store::refuse_if_any_moved(root);
   print_result(arguments, clusters, clusters.empty() ? "" : table(rows));
   if (clusters.empty() && !arguments.has("output"))
     print_note(fmt::format("No clusters in {}. `slipway up` makes one.\n", root.str()));
@@ -123,6 +126,22 @@ int check(const Arguments& arguments) {
   return ok ? 0 : 1;
 }
 
+int support_bundle(const Arguments& arguments) {
+  Target target(arguments);
+  std::string time = format_timestamp(WallClock::now()).substr(0, 19);
+  std::erase_if(time, [](char c) { return c == ':' || c == '-'; });
+  const std::string file = arguments.text("to", fmt::format("slipway-support-{}-{}Z.tar", target.workspace.name, time));
+  const Strings missing = app::write_support_bundle(
+      target.workspace, [&] { return pretty(status_json(app::cluster_status(target.workspace))); }, file);
+  for (const std::string& failure : missing) target.progress.warn("not collected: " + failure);
+  target.progress.finish();
+  print_result(
+      arguments, {{"file", file}, {"missing", missing}},
+      fmt::format("Wrote {}. It has the cluster's names, addresses and logs: look through it before you share it.\n",
+                  file));
+  return 0;
+}
+
 }  // namespace
 
 std::vector<Command> status_commands() {
@@ -131,7 +150,11 @@ std::vector<Command> status_commands() {
           {"check",
            "Prove the cluster with real traffic",
            {{"--timeout", "How long its pods may take to start (default: 2m)"}},
-           check}};
+           check},
+          {"support-bundle",
+           "Collect status, configs and logs, with secrets removed",
+           {{"--to", "The tar file to write (default: one named by the cluster and the time)", Takes::file}},
+           support_bundle}};
 }
 
 }  // namespace slipway::cli

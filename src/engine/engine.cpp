@@ -153,7 +153,9 @@ std::unique_ptr<Operation> begin(const ports::World& world, Request request) {
   if (!cluster.id.empty()) adopt(cluster, world.connector.joined());
   check_names(request, cluster);
   cluster.secret_stamps = stamps_for(request.spec, world.store);
-  for (const auto& [name, host] : hosts_of(request.spec)) cluster.hosts[name] = host;
+  for (const auto& [name, host] : hosts_of(request.spec)) {
+    if (!is_one_of(name, request.options.skip) || !cluster.hosts.contains(name)) cluster.hosts[name] = host;
+  }
   if (!cluster.id.empty()) {
     const Spec latest = world.store.spec(cluster.revision);
     plan::refuse_illegal_fields(latest, request.spec, cluster);

@@ -1,5 +1,6 @@
 // choose_addresses() and source_towards() of host/inspect.h.
 #include <ifaddrs.h>
+#include <linux/if_addr.h>
 #include <netinet/in.h>
 
 #include <bit>
@@ -8,6 +9,8 @@
 #include "host/inspect.h"
 #include "os/netlink.h"
 #include "os/socket.h"
+#include "base/encoding.h"
+#include "os/files.h"
 
 namespace slipway::host {
 namespace {
@@ -27,6 +30,17 @@ std::optional<IpAddress> address_in(const sockaddr* native) {
   return native->sa_family == AF_INET ? IpAddress::from_bytes({v4, 4}) : IpAddress::from_bytes({v6, 16});
 }
 
+// Link-local, temporary or deprecated.
+bool is_fleeting(const IpAddress& address) {
+  constexpr unsigned long kFlags = IFA_F_TEMPORARY | IFA_F_DEPRECATED;
+  for (const std::string& line : split(os::read_file_if_present("/proc/net/if_inet6").value_or(""), '\n')) {
+    // ADDRESS LINK PREFIX SCOPE FLAGS NAME
+    const Strings fields = words(line);
+    if (fields.size() == 6 && fields[0] == to_hex(address.bytes()) && (std::stoul(fields[4], nullptr, 16) & kFlags) != 0) return true;
+  }
+  return Cidr::parse("fe80::/10")->contains(address);
+}
+
 std::vector<Assigned> assigned_addresses() {
   ifaddrs* all = nullptr;
   checked(::getifaddrs(&all), "list addresses");
@@ -34,7 +48,7 @@ std::vector<Assigned> assigned_addresses() {
   for (const ifaddrs* entry = all; entry != nullptr; entry = entry->ifa_next) {
     const auto address = address_in(entry->ifa_addr);
     const auto mask = address_in(entry->ifa_netmask);
-    if (!address || !mask || address->is_loopback() || Cidr::parse("fe80::/10")->contains(*address)) continue;
+    if (!address || !mask || address->is_loopback() || is_fleeting(*address)) continue;
     int prefix = 0;
     for (const char byte : mask->bytes()) prefix += std::popcount(static_cast<unsigned char>(byte));
     found.push_back({{*address, prefix}, split(entry->ifa_name, ':').front()});

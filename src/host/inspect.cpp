@@ -90,6 +90,19 @@ void check_disk(Report& report) {
         fmt::format("{} has {} MiB free, and a node needs {}", folder, room >> 20, kLeastFreeDisk >> 20));
 }
 
+std::string systemd_says(const std::string& question, const std::string& unit) {
+  return os::find_program("systemctl") ? std::string(trim(os::run({{"systemctl", question, unit}}, 30s).out)) : "";
+}
+
+// Open ports are tried, but what a firewall does to forwarded packets and to VRRP shows only once the node runs.
+void check_firewall(Report& report) {
+  std::string firewall;
+  if (os::find_program("iptables") && contains(os::run({{"iptables", "--wait", "--list-rules", "FORWARD"}}, 30s).out, "-P FORWARD DROP"))
+    firewall = "iptables drops forwarded packets";
+  if (systemd_says("is-active", "firewalld") == "active") firewall = "firewalld runs";
+  if (!firewall.empty()) report.warnings.push_back(firewall + " on it; it must pass the pod range, and VRRP for a virtual IP");
+}
+
 void check_others(Report& report) {
   const Strings signs = {"/etc/kubernetes/kubelet.conf",    layout::kKubeletRoot + "/config.yaml",
                          layout::kKubeletRoot + "/pods",    "/var/lib/rancher/k3s/agent",
@@ -98,13 +111,12 @@ void check_others(Report& report) {
   if (const auto sign = std::ranges::find_if(signs, [](const std::string& path) { return os::exists(path); });
       sign != signs.end())
     report.problems.push_back(fmt::format("it has {} from another cluster; take it out of that first", *sign));
-  try {
-    os::connect_unix(layout::kContainerdSocket, SOCK_STREAM);
-    report.problems.emplace_back("a containerd runs on it, perhaps Docker's; stop and disable that");
-  } catch (const Error&) {
-    // Nothing listens there, which is what is wanted.
+    if (containerd_answers()) report.problems.emplace_back("a containerd runs on it, perhaps Docker's; stop and disable that");
+  for (const std::string& unit : words("containerd docker kubelet")) {
+    if (systemd_says("is-enabled", unit) == "enabled")
+      report.problems.push_back(fmt::format("its {0} service would start at the next boot; run `systemctl disable --now {0}`", unit));
   }
-  for (const std::string& name : os::list_directory(layout::kCniConfig)) {
+for (const std::string& name : os::list_directory(layout::kCniConfig)) {
     const std::string path = layout::kCniConfig + "/" + name;
     if (path < layout::kCniFile && is_one_of(os::Path(name).extension().native(), {".conf", ".conflist", ".json"}))
       report.problems.push_back(path + " would be used in place of the cluster's pod network; move it away");
@@ -132,6 +144,14 @@ void try_udp(const Endpoint& peer) {
 
 }  // namespace
 
+bool containerd_answers() {
+  try {
+    return static_cast<bool>(os::connect_unix(layout::kContainerdSocket, SOCK_STREAM));
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 Inspection::Inspection(const Needs& needs) {
   report_.machine.name = needs.name;
   read_traits(report_);
@@ -140,6 +160,7 @@ Inspection::Inspection(const Needs& needs) {
   check_cgroups(needs, report_);
   check_disk(report_);
   check_others(report_);
+  check_firewall(report_);
   check_programs(needs.programs, report_);
   hold_ports(needs);
 }

@@ -26,6 +26,8 @@ class Inspection {
 // Sets the machine's addresses, link and subnets and the report's MTU, or adds to its problems.
 void choose_addresses(const Needs& needs, Report& report);
 
+bool containerd_answers();
+
 // The address that packets to there would leave from.
 std::optional<IpAddress> source_towards(const IpAddress& destination);
 

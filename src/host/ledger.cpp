@@ -28,6 +28,13 @@ using Claims = std::map<std::string, Claim>;  // by path
 
 const std::string kLedger = layout::kData + "/ledger.json";
 std::mutex mutex;
+// The kernel may spell a sysctl otherwise than it was written. By path and value.
+std::map<std::pair<std::string, std::string>, std::string> spellings;
+
+bool holds(const std::string& path, const std::string& wanted, const std::string& now) {
+  const auto spelling = spellings.find({path, wanted});
+  return now == wanted || (spelling != spellings.end() && spelling->second == now);
+}
 
 bool is_own(const std::string& path) {
   return path.starts_with(layout::kData + "/") || path.starts_with(layout::kConfig + "/");
@@ -73,7 +80,7 @@ bool release(const std::string& path, const Claim& held, const std::vector<Item>
   if (held.kind == "block") {
     if (!now.empty()) item.write();
   } else if (held.kind == "sysctl") {
-    if (now == held.written && now != held.before) item.write();
+    if (holds(path, held.written, now) && now != held.before) item.write();
   } else if (now.empty() || without_mode(now) == without_mode(held.written) || is_own(path)) {
     held.before.empty() ? os::remove_tree(path) : copy_whole(held.before, path);
   }
@@ -114,7 +121,9 @@ Strings settle(const NodeConfig& config) {
   save();
   for (const Item& item : wanted) {
     attempt([&] {
-      if (item.read() != item.wanted) item.write();
+      if (holds(item.path, item.wanted, item.read())) return;
+      item.write();
+      if (item.kind == "sysctl") spellings[{item.path, item.wanted}] = item.read();
     });
   }
   if (os::read_file_if_present(layout::kResolvedConfig) != resolver_before)
@@ -123,9 +132,10 @@ Strings settle(const NodeConfig& config) {
 }
 
 Strings drift_from(const NodeConfig& config) {
+  const std::scoped_lock lock(mutex);
   Strings drift;
   for (const Item& item : items_of(config)) {
-    if (item.read() != item.wanted || !os::exists(item.path))
+    if (!holds(item.path, item.wanted, item.read()) || !os::exists(item.path))
       drift.push_back(item.path + (os::exists(item.path) ? " was changed" : " is missing"));
   }
   return drift;

@@ -24,6 +24,18 @@ const std::vector<std::pair<std::string, std::string>> kInstallers = {
 
 constexpr const char* kUseBundle = "use a bundle from `slipway asset bundle`, which carries them";
 
+// The one that is installed, or else the one that apt would install.
+std::optional<Version> version_of(const std::string& program, const Package& package) {
+  if (os::find_program(program)) {
+    const os::Output output = os::run({{program, package.version_flag}}, 30s);
+    return Version::find(output.out + output.err);
+  }
+  if (!os::find_program("apt-cache")) return std::nullopt;
+  const std::string policy = os::run({{"apt-cache", "policy", package.name}, {{"LC_ALL", "C"}}}, 2min).out;
+  const size_t at = policy.find("Candidate:");
+  return at == std::string::npos ? std::nullopt : Version::find(policy.substr(at, policy.find('\n', at) - at));
+}
+
 }  // namespace
 
 void check_programs(const Strings& programs, Report& report) {
@@ -31,10 +43,8 @@ void check_programs(const Strings& programs, Report& report) {
     const Package& package = kPackages.at(program);
     if (!os::find_program(program)) {
       report.packages.push_back(package.name);
-      continue;
     }
-    const os::Output output = os::run({{program, package.version_flag}}, 30s);
-    if (const auto version = Version::find(output.out + output.err); version && *version < package.oldest) {
+    if (const auto version = version_of(program, package); version && *version < package.oldest) {
       report.problems.push_back(fmt::format("its {} {} is older than {}; upgrade its host programs, or {}", program,
                                             version->str(), package.oldest.str(), kUseBundle));
     }
@@ -45,6 +55,8 @@ void check_programs(const Strings& programs, Report& report) {
   const auto installer =
       std::ranges::find_if(kInstallers, [](const auto& entry) { return os::find_program(entry.first).has_value(); });
   if (installer != kInstallers.end() && !os::exists("/run/ostree-booted")) report.package_manager = installer->first;
+  if (os::exists("/sys/fs/selinux/enforce") && os::find_program("rpm") && os::run({{"rpm", "--query", "container-selinux"}}, 1min).code != 0)
+    report.packages.emplace_back("container-selinux");
   if (!report.packages.empty() && report.package_manager.empty()) {
     report.problems.push_back(fmt::format("it lacks {} and has no apt, dnf or zypper; install its host programs, or {}",
                                           join(report.packages, ", "), kUseBundle));

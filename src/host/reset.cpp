@@ -39,12 +39,18 @@ void remove_kubelet_files() {
   remove_matching(root, [](const std::string& name) {
     return is_one_of(
                name,
-               words("pods pki config.json checkpoints device-plugins plugins_registry pod-resources image_manager")) ||
+               words("pods pki checkpoints device-plugins plugins_registry pod-resources image_manager")) ||
            name.ends_with("_state");
   });
   for (const char* name : {"plugins", "volume-plugins"}) remove_if_hollow(root / name, 1);
   ::rmdir(root.c_str());
-  for (const char* folder : {"/var/log/pods", "/var/log/containers"}) empty_and_remove(folder);
+  remove_matching("/var/log/containers", [](const std::string& name) {
+    std::error_code no_link;
+    return std::filesystem::read_symlink("/var/log/containers/" + name, no_link).native().starts_with("/var/log/pods/");
+  });
+  // NAMESPACE_POD_UID
+  remove_matching("/var/log/pods", [](const std::string& name) { return split(name, '_').size() == 3 && split(name, '_')[2].size() >= 32; });
+  for (const char* folder : {"/var/log/containers", "/var/log/pods"}) ::rmdir(folder);
   remove_matching("/var/lib/cni/results", [](const std::string& name) {
     return name.starts_with("slipway-") || name.starts_with("cni-loopback-");
   });
@@ -75,14 +81,15 @@ void reset(const std::string& cluster_id) {
   if (!own || own->cluster_id != cluster_id) return;
   if (os::exists(kUnitFile)) os::run_checked({{"systemctl", "disable", "--now", kUnit}}, 5min);
   stop_components();
-  remove_pods();
-  remove_network();
-
-  os::remove_tree(layout::kCniFile);
-  if (const Strings failures = settle({}); !failures.empty())
-    throw Error(ErrorKind::failed, "{}", join(failures, "; "));
-  remove_if_hollow("/etc/cni", 2);
-  remove_kubelet_files();
+  // A host that never had a config has run nothing of Slipway's, and any kubelet on it is someone else's.
+  if (os::exists(layout::kData + "/ledger.json")) {
+    remove_pods();
+    remove_network();
+    os::remove_tree(layout::kCniFile);
+    if (const Strings failures = settle({}); !failures.empty()) throw Error(ErrorKind::failed, "{}", join(failures, "; "));
+    for (const char* folder : {"/etc/cni", "/run/containerd"}) remove_if_hollow(folder, 2);
+    remove_kubelet_files();
+  }
   remove_own_files();
   os::remove_tree(kUnitFile);
   os::run({{"systemctl", "daemon-reload"}}, 2min);

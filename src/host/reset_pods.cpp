@@ -11,6 +11,7 @@
 #include "model/node_config.h"
 #include "os/cgroup.h"
 #include "supervisor/supervisor.h"
+#include "host/inspect.h"
 
 namespace slipway::host {
 namespace {
@@ -69,7 +70,8 @@ std::string unescaped(const std::string& text) {
   return plain;
 }
 
-void unmount_under(const Strings& folders) {
+void unmount_under(Strings folders) {
+  for (std::string& folder : folders) folder = std::filesystem::weakly_canonical(folder);
   // Mounts may be stacked, or hidden under others.
   for (int round = 0; round < 16; ++round) {
     Strings points;
@@ -117,6 +119,10 @@ void stop_components() {
 }
 
 void remove_pods() {
+  if (containerd_answers()) {
+    throw Error(ErrorKind::conflict, "a containerd that is not Slipway's runs here, and its containers cannot be told from the node's")
+        .next("stop it, and run the command again");
+  }
   remove_network_namespaces();
   stop_containers();
   remove_cgroups("slipway");
@@ -124,7 +130,9 @@ void remove_pods() {
   for (const char* name : {"kubepods.slice", "kubepods"}) remove_cgroups(name);
   unmount_under(
       {layout::kKubeletRoot + "/pods", layout::kKubeletRoot + "/plugins", layout::kContainerdRoot, kTasks, kSandboxes});
-  for (const os::Path& folder : {kTasks, kSandboxes, kRuncState}) os::remove_tree(folder);
+  const os::Path socket = layout::kContainerdSocket;
+  for (const os::Path& path : {kTasks, kSandboxes, kRuncState, socket, os::Path(socket.native() + ".ttrpc")})
+    os::remove_tree(path);
 }
 
 }  // namespace slipway::host

@@ -153,7 +153,7 @@ void refuse_illegal_fields(const Spec& from, const Spec& to, const Cluster& clus
     if (is_fixed(change)) {
       refused.push_back(edit + " in a cluster that exists");
       if (change.field.ends_with("].role")) next = "add a group of another name with that role, and remove this one";
-    } else if (!cluster.created && needs_working_cluster(change)) {
+    } else if (!cluster.created && needs_working_cluster(change) && !(to.on_hosts() && cluster.roster.empty())) {
       refused.push_back(edit + " until the cluster has been ready once");
       next = fmt::format("finish it first, or start afresh with `slipway destroy {}`", cluster.name);
     }

@@ -33,7 +33,7 @@ void Rollout::forget() {
         deletes                                 ? "it does not answer: " + deletion() + ", with no drain"
         : node->has_machine || spec_.on_hosts() ? "a blank machine has taken its name"
                                                 : "its machine is gone")
-        .deletes = deletes;
+        .deletes = deletes || (spec_.on_hosts() && !is_one_of(node->name, cluster_.deleting));
   }
 }
 

@@ -24,8 +24,8 @@ class Provider : public ports::Machines {
   // A power cut. Each is refused by a provider that cannot bring the power back.
   virtual void stop(const std::string& name) = 0;
   virtual void stop_all() = 0;
-  // Every machine but those to `skip`. Returns warnings.
-  virtual Strings destroy_all(const Strings& skip) = 0;
+  // Every machine but those to `skip`. `gone` is told of each that a second try could not reach. Returns warnings.
+  virtual Strings destroy_all(const Strings& skip, const std::function<void(const std::string&)>& gone) = 0;
 };
 
 }  // namespace slipway

@@ -11,8 +11,9 @@ namespace slipway::render {
 namespace {
 
 std::string proxy_file() { return layout::config_file("proxy.env"); }
-// Where a kubelet looks by itself.
-std::string credentials_file() { return layout::kKubeletRoot + "/config.json"; }
+// A kubelet looks under its home folder, after /var/lib/kubelet/config.json, which is left to the operator.
+std::string kubelet_home() { return layout::config_file("kubelet-home"); }
+std::string credentials_file() { return kubelet_home() + "/.docker/config.json"; }
 
 std::string toml_text(const std::string& text) { return compact(Json(text)); }
 
@@ -130,6 +131,7 @@ void offer_credentials(const Draft& draft, ComponentDraft& kubelet) {
     hosts += registry.host + "\n";
   }
   if (secrets.empty()) return;
+  kubelet.variable("HOME", kubelet_home());
   kubelet.file("registries.hosts", hosts);
   restart_with(draft, kubelet, "registries.stamp", secrets);
 }

@@ -40,10 +40,11 @@ class Gap(contextlib.ExitStack):
         self.site = folder / "site"
         self.certificate = folder / "tls.crt"
 
-    def open(self):
+    def open(self, network=("unshare", "--net")):
+        """`network` is the command that enters its namespace."""
         names = [server.split(":")[0] for server in (ORIGIN, ALTERING, MIRROR, PROXY, FILES)]
         (self.folder / "hosts").write_text(f"127.0.0.1 localhost\n{ADDRESS} {' '.join(names)}\n")
-        command = ["unshare", "--net", "--mount", "bash", "-ec", SETUP, "gap", self.folder]
+        command = [*network, "unshare", "--mount", "bash", "-ec", SETUP, "gap", self.folder]
         holder = self.enter_context(subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True))
         assert holder.stdout.readline() == "ready\n"
         self.prefix = ["nsenter", "--target", str(holder.pid), "--net", "--mount"]

@@ -206,7 +206,7 @@ void Provider::destroy(const std::string& name) {
   os::remove_tree(folder().machine_folder(name));
 }
 
-Strings Provider::destroy_all(const Strings& skip) {
+Strings Provider::destroy_all(const Strings& skip, const std::function<void(const std::string&)>&) {
   if (!skip.empty()) throw Error(ErrorKind::invalid, "--skip is for hosts, and a local cluster's machines all go");
   stop_all();
   os::remove_tree(folder().path());

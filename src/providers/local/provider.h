@@ -40,7 +40,7 @@ class Provider : public slipway::Provider {
   void unstage(const std::string& sha256) override;
   void stop(const std::string& name) override;
   void stop_all() override;
-  Strings destroy_all(const Strings& skip) override;
+  Strings destroy_all(const Strings& skip, const std::function<void(const std::string&)>& gone) override;
 
  private:
   ClusterFolder folder();

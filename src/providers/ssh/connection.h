@@ -65,4 +65,7 @@ std::string converse(Session& session, std::string_view input, Duration limit);
 // ssh's options for logging in to a host, up to and with its address.
 Strings login_options(const SshProviderSpec& settings, const Host& host);
 
+// Those that the spec names and this machine lacks.
+Strings missing_files(const SshProviderSpec& settings);
+
 }  // namespace slipway::ssh

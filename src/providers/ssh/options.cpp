@@ -1,4 +1,4 @@
-// login_options() of providers/ssh/connection.h.
+// login_options() and missing_files() of providers/ssh/connection.h.
 #include "base/error.h"
 #include "os/user.h"
 #include "providers/ssh/connection.h"
@@ -24,15 +24,16 @@ Strings shared_options(const SshProviderSpec& settings) {
       "-oRemoteCommand=none -oPermitLocalCommand=no -oControlPersist=no");
   if (const auto file = own_file(settings.config_file)) options.insert(options.end(), {"-F", *file});
   if (const auto file = own_file(settings.identity_file)) options.push_back(file_option("IdentityFile", *file));
-  if (const auto file = own_file(settings.known_hosts_file))
-    options.insert(options.end(), {file_option("UserKnownHostsFile", *file), "-oStrictHostKeyChecking=yes"});
+  if (const auto file = own_file(settings.known_hosts_file)) options.push_back(file_option("UserKnownHostsFile", *file));
+  if (!settings.known_hosts_file.empty()) options.emplace_back("-oStrictHostKeyChecking=yes");
   return options;
 }
 
 // ssh's own -J would give the jump host none of these options.
 std::string proxy_command(const SshProviderSpec& settings) {
   Strings argv = shared_options(settings);
-  argv.insert(argv.begin(), "ssh");
+  // Were it a master, the end of this host's login would be the end of every other's.
+  argv.insert(argv.begin(), {"ssh", "-oControlPath=none"});
   const size_t comma = settings.jump_host.rfind(',');
   if (comma != std::string::npos) argv.insert(argv.end(), {"-J", settings.jump_host.substr(0, comma)});
   const std::string last = settings.jump_host.substr(comma + 1);
@@ -41,6 +42,12 @@ std::string proxy_command(const SshProviderSpec& settings) {
 }
 
 }  // namespace
+
+Strings missing_files(const SshProviderSpec& settings) {
+  Strings paths = {settings.config_file, settings.identity_file, settings.known_hosts_file};
+  std::erase_if(paths, [](const std::string& path) { return path.empty() || own_file(path); });
+  return paths;
+}
 
 Strings login_options(const SshProviderSpec& settings, const Host& host) {
   Strings options = shared_options(settings);

@@ -70,7 +70,7 @@ class Provider::Preflight {
     for (size_t first = 0; first == 0 || first < workers_.size(); first += kBatch) {
       const std::span batch = std::span(workers_).subspan(first, std::min(kBatch, workers_.size() - first));
       parallel_for(
-          batch.size(), [&](size_t i) { inspect(batch[i]); }, kLoginsAtOnce);
+          batch.size(), [&](size_t i) { inspect(batch[i]); }, kAtOnce);
       try_pairs(batch, first == 0);
       for (Candidate& worker : batch) end(worker);
     }
@@ -232,6 +232,7 @@ class Provider::Preflight {
 
 Survey Provider::survey(const Spec&, const Strings& names) {
   Survey survey;
+  for (const std::string& file : missing_files(spec_.provider.ssh)) survey.warnings.push_back(file + " does not exist, so your own SSH config applies in its place");
   for (Candidate& host : Preflight(*this, names).run()) {
     for (const std::string& problem : host.report.problems) survey.problems.push_back(host.name + ": " + problem);
     for (const std::string& warning : host.report.warnings) survey.warnings.push_back(host.name + ": " + warning);

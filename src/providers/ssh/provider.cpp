@@ -52,6 +52,14 @@ bool Provider::is_former_node(const Cluster& cluster, const host::Record& record
   return record.installed && !cluster.tombstones.empty() && is_one_of(node_id(public_key(name)), cluster.tombstones);
 }
 
+bool Provider::listens(const RosterEntry& node) {
+  try {
+    return static_cast<bool>(through_a_host({node.addresses.front(), kAgentPort}, 20s));
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 std::optional<Machine> Provider::observe_host(const Cluster& cluster, const std::string& name) {
   const RosterEntry* entry = cluster.find_node(name);
   std::optional<host::Record> record;
@@ -69,7 +77,9 @@ std::optional<Machine> Provider::observe_host(const Cluster& cluster, const std:
   if (entry == nullptr) return std::nullopt;
   const Host& now = connection(name).host();
   const auto before = cluster.hosts.find(name);
-  if (before == cluster.hosts.end() || before->second.address != now.address || before->second.port != now.port) {
+  const bool has_moved = before == cluster.hosts.end() || before->second.address != now.address || before->second.port != now.port;
+  // An alias, a DNS name or a jump host can lead elsewhere with no change to the spec.
+  if (has_moved || listens(*entry)) {
     throw Error(ErrorKind::invalid, "the host at {} is not node {}", now.address, name)
         .next(fmt::format("mend its address; or run `slipway node remove {}` first, to move the name to that host",
                           name));
@@ -84,7 +94,7 @@ Observed Provider::observe() {
   for (const std::scoped_lock lock(mutex_); const auto& [name, host] : hosts_) names.push_back(name);
   std::vector<std::optional<Machine>> machines(names.size());
   parallel_for(
-      names.size(), [&](size_t i) { machines[i] = observe_host(cluster, names[i]); }, kLoginsAtOnce);
+      names.size(), [&](size_t i) { machines[i] = observe_host(cluster, names[i]); }, kAtOnce);
   for (size_t i = 0; i < names.size(); ++i) {
     if (machines[i]) observed.nodes[names[i]].machine = machines[i];
   }
@@ -142,10 +152,6 @@ void Provider::enrol(const Enrolment& enrolment) {
   converse(*connection(enrolment.node).start({layout::kAgentProgram, "machine", "enrol"}), encode(enrolment), 1min);
 }
 
-void Provider::stage(const std::string& name, const std::vector<ports::StagedFile>& files) {
-  around_.agents().stage(node(name), files);
-}
-
 void Provider::unstage(const std::string& sha256) {
   if (!is_sha256_hex(sha256)) return;
   const std::vector<RosterEntry> nodes = around_.record().roster;
@@ -192,14 +198,14 @@ void Provider::destroy(const std::string& name) {
   const auto has_gone = [&] {
     try {
       return around_.agents().status(node(name)), false;
-    } catch (const Error&) {
-      return true;
+    } catch (const Error& error) {
+      return contains(error.what(), "Connection refused");
     }
   };
   if (!poll_until(2min, has_gone)) throw Error(ErrorKind::failed, "its reset did not begin");
 }
 
-Strings Provider::destroy_all(const Strings& skip) {
+Strings Provider::destroy_all(const Strings& skip, const std::function<void(const std::string&)>& gone) {
   const Cluster cluster = around_.record();
   Strings hosts;
   for (const std::scoped_lock lock(mutex_); const auto& [name, host] : hosts_) hosts.push_back(name);
@@ -220,11 +226,13 @@ Strings Provider::destroy_all(const Strings& skip) {
         [&](size_t i) {
           try {
             destroy(names[i]);
+            if (find(names[i]) == nullptr) gone(names[i]);
           } catch (const Error& error) {
+            if (find(names[i]) == nullptr && is_one_of(names[i], cluster.deleting)) return;
             failures[i] = fmt::format("{} was not reset: {}", names[i], error.what());
           }
         },
-        kLoginsAtOnce);
+        kAtOnce);
     for (size_t i = 0; i < names.size(); ++i) {
       if (!failures[i].empty() && cluster.find_node(names[i]) == nullptr)
         warnings.push_back(std::exchange(failures[i], ""));

@@ -1,12 +1,16 @@
-// Hosts that exist, reached by SSH; and nodes that joined by a token, reached through a controller.
+// Hosts that exist, reached by SSH; and nodes that joined by a token, reached through one of those.
 #pragma once
 
 #include "host/messages.h"
 #include "protocol/client.h"
 #include "providers/provider.h"
 #include "providers/ssh/connection.h"
+#include <semaphore>
 
 namespace slipway::ssh {
+
+// sshd, on a jump host too, starts to drop logins at ten. Uploads share the operator's link.
+constexpr ptrdiff_t kAtOnce = 8;
 
 // What the provider needs of the cluster. Each is asked only when it is needed.
 struct Surroundings {
@@ -45,7 +49,7 @@ class Provider : public slipway::Provider {
   void unstage(const std::string& sha256) override;
   void stop(const std::string& name) override;
   void stop_all() override;
-  Strings destroy_all(const Strings& skip) override;
+  Strings destroy_all(const Strings& skip, const std::function<void(const std::string&)>& gone) override;
 
   // For a host that is no longer in the spec or the record.
   void remember(const Host& host);
@@ -59,7 +63,8 @@ class Provider : public slipway::Provider {
   Connection* find(const std::string& name);
   Connection& connection(const std::string& name);
   RosterEntry node(const std::string& name) const;
-  os::Fd through_controller(const Endpoint& target, const Deadline& deadline);
+  os::Fd through_a_host(const Endpoint& target, const Deadline& deadline);
+  bool listens(const RosterEntry& node);
   std::optional<Machine> observe_host(const Cluster& cluster, const std::string& name);
   bool is_former_node(const Cluster& cluster, const host::Record& record, const std::string& name);
   bool carries_programs() const;
@@ -69,6 +74,8 @@ class Provider : public slipway::Provider {
   const Spec spec_;
   const Surroundings around_;
   const os::TempDir sockets_;
+  std::counting_semaphore<kAtOnce> tunnels_{kAtOnce};
+  std::counting_semaphore<kAtOnce> uploads_{kAtOnce};
   std::mutex mutex_;
   std::map<std::string, Host> hosts_;
   std::map<std::string, std::unique_ptr<Connection>> connections_;
@@ -76,7 +83,5 @@ class Provider : public slipway::Provider {
   std::map<std::string, int> tunnel_failures_;
 };
 
-// How many logins are made at once. sshd, on a jump host too, starts to drop them at ten.
-constexpr size_t kLoginsAtOnce = 8;
 
 }  // namespace slipway::ssh

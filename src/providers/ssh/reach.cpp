@@ -1,8 +1,24 @@
-// The ways into a node: its host's login, or else a tunnel from a controller to its agent.
+// The ways into a node: its host's login, or else a tunnel from another host to its agent.
 #include "base/error.h"
 #include "providers/ssh/provider.h"
 
 namespace slipway::ssh {
+namespace {
+
+// One of a limited number, while it lives.
+class Turn {
+ public:
+  Turn(std::counting_semaphore<kAtOnce>& turns, Duration patience) : turns_(turns) {
+    if (!turns_.try_acquire_for(patience)) throw Error(ErrorKind::unavailable, "others that were begun earlier have not ended");
+  }
+  Turn(const Turn&) = delete;
+  ~Turn() { turns_.release(); }
+
+ private:
+  std::counting_semaphore<kAtOnce>& turns_;
+};
+
+}  // namespace
 
 Connection* Provider::find(const std::string& name) {
   const std::scoped_lock lock(mutex_);
@@ -28,39 +44,49 @@ RosterEntry Provider::node(const std::string& name) const {
   return *entry;
 }
 
-// One that has just failed goes last, and before it any that is not logged in to, since that may take long.
-os::Fd Provider::through_controller(const Endpoint& target, const Deadline& deadline) {
+// Those that have failed go last, and before them any that is not logged in to, since that may take long.
+os::Fd Provider::through_a_host(const Endpoint& target, const Deadline& deadline) {
+  std::vector<RosterEntry> nodes = around_.record().roster;
+  std::ranges::stable_sort(nodes, {}, &RosterEntry::role);
   std::vector<std::pair<int, Connection*>> ways;
-  for (const RosterEntry& controller : around_.record().serving_controllers()) {
-    Connection* way = find(controller.name);
+  for (const RosterEntry& node : nodes) {
+    Connection* way = ways.size() < kAtOnce ? find(node.name) : nullptr;
     if (way == nullptr) continue;
     const bool is_open = way->is_open();
     const std::scoped_lock lock(mutex_);
-    ways.emplace_back(2 * tunnel_failures_[controller.name] + (is_open ? 0 : 1), way);
+    ways.emplace_back(2 * tunnel_failures_[node.name] + (is_open ? 0 : 1), way);
   }
   std::ranges::stable_sort(ways, {}, &std::pair<int, Connection*>::first);
-  std::string failure = "no controller is a host of the spec";
-  for (const auto& [rank, way] : ways) {
+  const Turn turn(tunnels_, deadline.remaining());
+  std::string failure = "no node is a host of the spec";
+  for (size_t i = 0; i < ways.size() && (i == 0 || !deadline.passed()); ++i) {
+    Connection& way = *ways[i].second;
     try {
-      return way->dial(target, Deadline(std::min<Duration>(deadline.remaining(), 4s), deadline.stop()));
+      return way.dial(target, i + 1 == ways.size() ? deadline : Deadline(std::max<Duration>(deadline.remaining() / 2, 4s), deadline.stop()));
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::unavailable) throw;
       failure = error.what();
+      // Every other way would get the same answer.
+      if (!target.address.is_loopback() && contains(failure, target.str() + ": Connection refused")) break;
       const std::scoped_lock lock(mutex_);
-      ++tunnel_failures_[way->host().name];
+      ++tunnel_failures_[way.host().name];
     }
-    if (deadline.passed()) break;
   }
   throw Error(ErrorKind::unavailable, "{}", failure);
 }
 
 os::Fd Provider::connect(const RosterEntry& node, const Deadline& deadline) {
   if (Connection* own = find(node.name)) return own->dial({IpAddress::loopback(), kAgentPort}, deadline);
-  return through_controller({node.addresses.front(), kAgentPort}, deadline);
+  return through_a_host({node.addresses.front(), kAgentPort}, deadline);
 }
 
 os::Fd Provider::connect_api(const Deadline& deadline) {
-  return through_controller({IpAddress::loopback(), spec_.discovery.api_port}, deadline);
+  return through_a_host({IpAddress::loopback(), spec_.discovery.api_port}, deadline);
+}
+
+void Provider::stage(const std::string& name, const std::vector<ports::StagedFile>& files) {
+  const Turn turn(uploads_, 24h);
+  around_.agents().stage(node(name), files);
 }
 
 std::string Provider::run(const std::string& name, const Strings& argv, Duration limit) {

@@ -29,10 +29,16 @@ inline Cluster cluster_from(const Spec& spec) {
   cluster.assets->programs.push_back({"containerd", {1, 6, 20}, "digest"});
   for (const std::string& name : words("pause coredns probe"))
     cluster.assets->images.push_back({name, name + ":1", "digest"});
-  cluster.site = Site{{IpAddress::loopback(), 16443}, {}, true};
+  cluster.site = Site{Endpoint{IpAddress::loopback(), 16443}};
   for (const auto& [name, group] : wanted_nodes(spec)) {
     const IpAddress address = IpAddress::parse("172.29.0.2")->plus(cluster.roster.size());
-    cluster.roster.push_back({name, "id", group->name, group->role, {address}, "key"});
+    cluster.roster.push_back({name,
+                              "id",
+                              group->name,
+                              group->role,
+                              {address},
+                              "key",
+                              {.shared_host = !spec.on_hosts(), .systemd = spec.on_hosts()}});
   }
   return cluster;
 }
