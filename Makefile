@@ -57,7 +57,7 @@ test-package: package
 	$(PYTEST) tests/package $(ARGS)
 
 bench: build
-	@scripts/install-deps.sh run test
+	@scripts/install-deps.sh run test hosts
 	cmake --build build --target plan_timing
 	$(SUDO) $(PYTHON) -m bench $(ARGS)
 

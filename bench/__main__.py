@@ -1,4 +1,4 @@
-"""The command line: python -m bench [create] [failover] [agent] [upgrade] [plan]."""
+"""The command line: python -m bench [create] [failover] [agent] [upgrade] [plan] [hosts]."""
 
 import argparse
 import os
@@ -7,12 +7,12 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from . import agent, create, failover, host, plan, upgrade
+from . import agent, create, failover, host, hosts, plan, upgrade
 from .cluster import HIGHLY_AVAILABLE, SINGLE, temporary_cluster
 from .commands import BenchError, say
 from .report import Figure, as_json, as_table
 
-BENCHMARKS = ("create", "failover", "agent", "upgrade", "plan")
+BENCHMARKS = ("create", "failover", "agent", "upgrade", "plan", "hosts")
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -54,6 +54,8 @@ def measure(slipway: Path, chosen: list[str], runs: int) -> Iterator[Figure]:
         yield from upgrade.measure(slipway, runs)
     if "plan" in chosen:
         yield from plan.measure(runs)
+    if "hosts" in chosen:
+        yield from hosts.measure(slipway, runs)
 
 
 def main() -> int:

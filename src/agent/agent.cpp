@@ -9,13 +9,13 @@
 #include "agent/identity.h"
 #include "agent/programs.h"
 #include "agent/service.h"
+#include "agent/staging.h"
 #include "base/error.h"
 #include "base/log.h"
 #include "codec/codec.h"
 #include "model/layout.h"
 #include "os/cgroup.h"
 #include "os/socket.h"
-#include "agent/staging.h"
 
 namespace slipway::agent {
 namespace {

@@ -28,10 +28,13 @@ void replace_config(const NodeConfig& config) {
 // Forwarding makes a link ignore them, and the host would lose the default route that it has from them.
 void keep_router_advertisements() {
   const os::Path links = "/proc/sys/net/ipv6/conf";
-  const auto value_of = [](const os::Path& file) { return std::string(trim(os::read_file_if_present(file).value_or(""))); };
+  const auto value_of = [](const os::Path& file) {
+    return std::string(trim(os::read_file_if_present(file).value_or("")));
+  };
   if (value_of(links / "all/forwarding") != "0") return;
   for (const std::string& link : os::list_directory(links)) {
-    if (link != "all" && link != "default" && value_of(links / link / "accept_ra") == "1") os::write_setting(links / link / "accept_ra", "2");
+    if (link != "all" && link != "default" && value_of(links / link / "accept_ra") == "1")
+      os::write_setting(links / link / "accept_ra", "2");
   }
 }
 

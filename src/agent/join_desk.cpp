@@ -35,8 +35,10 @@ Enrolment admit(const Enrolment& own, const NodeConfig& config, const roster::Re
   roster::Redemption token(api, own, request);
   // Its addresses go into its kubelet's certificate, with which it could otherwise pass for the API.
   for (const IpAddress& address : request.machine.addresses) {
-    const bool is_a_pods = std::ranges::any_of(config.network.cidrs, [&](const Cidr& pods) { return pods.contains(address); });
-    if (is_a_pods || address.is_loopback() || address == config.dns_address || is_one_of(address.str(), config.controller->issuing.api_names))
+    const bool is_a_pods =
+        std::ranges::any_of(config.network.cidrs, [&](const Cidr& pods) { return pods.contains(address); });
+    if (is_a_pods || address.is_loopback() || address == config.dns_address ||
+        is_one_of(address.str(), config.controller->issuing.api_names))
       throw Error(ErrorKind::denied, "{} is the cluster's own address, and cannot be a node's", address.str());
   }
   const RosterEntry node = token.spend(config.controller->roster, authority);

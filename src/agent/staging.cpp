@@ -42,7 +42,8 @@ Strings lacking(const StringMap& sizes) {
 
 void label_staged_files() {
   for (const std::string& digest : os::list_directory(layout::kAssets)) {
-    for (const std::string& name : os::list_directory(layout::kAssets + "/" + digest)) host::label_program(layout::asset(digest, name), name);
+    for (const std::string& name : os::list_directory(layout::kAssets + "/" + digest))
+      host::label_program(layout::asset(digest, name), name);
   }
 }
 

@@ -50,7 +50,8 @@ Spec spec_for(const Spec& whole, NodeGroup group) {
   spec.hooks.clear();
   spec.security = {.certificate_lifetime = whole.security.certificate_lifetime};
   spec.etcd.extra_args.clear();
-  spec.controller_manager = spec.scheduler = {{}, 1};
+  spec.controller_manager = {{}, whole.controller_manager.port};
+  spec.scheduler = {{}, whole.scheduler.port};
   std::erase_if(spec.api_server.extra_args, [](const auto& flag) { return flag.first != "tls-min-version"; });
   return spec;
 }

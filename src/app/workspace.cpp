@@ -39,7 +39,8 @@ Workspace::Workspace(const store::Location& store_root, std::string cluster_name
     : name(std::move(cluster_name)),
       progress(reporter),
       store(store_root, name),
-      assets(reporter, {[this] { reach_outside(); }, [this](const std::string& secret) { return store.secret(secret); }, [this](const auto&... request) { fetch_from_nodes(request...); }}),
+      assets(reporter, {[this] { reach_outside(); }, [this](const std::string& secret) { return store.secret(secret); },
+                        [this](const auto&... request) { fetch_from_nodes(request...); }}),
       root_(store_root) {}
 
 bool Workspace::on_hosts() { return aim_ ? aim_->on_hosts() : store.cluster() && spec().on_hosts(); }

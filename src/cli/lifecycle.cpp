@@ -53,7 +53,8 @@ int destroy(const Arguments& arguments) {
   const bool is_shared = !store_root(arguments).folder() && target.workspace.cluster().created;
   if (is_shared && !target.workspace.on_hosts() && target.workspace.machines().observe().nodes.empty()) {
     throw Error(ErrorKind::invalid, "the machines of the local cluster {} are not on this host", target.workspace.name)
-        .next("destroy it where they are; or if they are gone, `slipway state move` it to a folder and destroy it there");
+        .next(
+            "destroy it where they are; or if they are gone, `slipway state move` it to a folder and destroy it there");
   }
   confirm(arguments, fmt::format("Destroy cluster {}, with {}?", target.workspace.name,
                                  target.workspace.on_hosts() ? "etcd's data and all else that Slipway put on its hosts"

@@ -33,16 +33,17 @@ After a failure or an interruption, run the same command again and it resumes.
 Results go to standard output, and progress and errors to standard error.
 )";
 
-const Terms kEnvironment = {{"SLIPWAY_STATE", "The store, when --state is not given"},
-                            {"SLIPWAY_PASSPHRASE", "The key to a store's encrypted secrets"},
-{"SLIPWAY_KEY_FILE", "A file that holds that key instead"},
-{"SLIPWAY_TOKEN", "The token for join"},
-{"AWS_REGION", "With AWS_ACCESS_KEY_ID and the like: for a store in S3"},
-{"HTTPS_PROXY", "With HTTP_PROXY and NO_PROXY: for downloads, when the spec names no proxy"},
-{"SLIPWAY_CACHE", "The cache of programs and images (for root: /var/cache/slipway)"},
-                            {"SLIPWAY_MACHINES", "Where local machines live (default: /var/lib/slipway/local)"},
-                            {"KUBECONFIG", "The kubeconfig that gets a cluster's context (default: ~/.kube/config)"},
-                            {"SSL_CERT_FILE", "A CA bundle to use in place of the host's"}};
+const Terms kEnvironment = {
+    {"SLIPWAY_STATE", "The store, when --state is not given"},
+    {"SLIPWAY_PASSPHRASE", "The key to a store's encrypted secrets"},
+    {"SLIPWAY_KEY_FILE", "A file that holds that key instead"},
+    {"SLIPWAY_TOKEN", "The token for join"},
+    {"AWS_REGION", "With AWS_ACCESS_KEY_ID and the like: for a store in S3"},
+    {"HTTPS_PROXY", "With HTTP_PROXY and NO_PROXY: for downloads, when the spec names no proxy"},
+    {"SLIPWAY_CACHE", "The cache of programs and images (for root: /var/cache/slipway)"},
+    {"SLIPWAY_MACHINES", "Where local machines live (default: /var/lib/slipway/local)"},
+    {"KUBECONFIG", "The kubeconfig that gets a cluster's context (default: ~/.kube/config)"},
+    {"SSL_CERT_FILE", "A CA bundle to use in place of the host's"}};
 
 const Terms kExitStatuses = {{"0", "Done"},
                              {"1", "Failed, or unhealthy"},

@@ -95,9 +95,10 @@ std::vector<Command> node_commands() {
            "Start a node, and wait until it is Ready",
            {node, timeout_option()},
            [](const Arguments& given) { return power(given, "node start", false, true); }},
-          {"node reboot", "Stop a node and start it again", {node, {"--force", "Reboot a host even if that costs etcd its quorum", Takes::nothing}, timeout_option()}, [](const Arguments& given) {
-             return power(given, "node reboot", true, true);
-           }}};
+          {"node reboot",
+           "Stop a node and start it again",
+           {node, {"--force", "Reboot a host even if that costs etcd its quorum", Takes::nothing}, timeout_option()},
+           [](const Arguments& given) { return power(given, "node reboot", true, true); }}};
 }
 
 }  // namespace slipway::cli

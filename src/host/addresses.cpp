@@ -5,12 +5,12 @@
 
 #include <bit>
 
+#include "base/encoding.h"
 #include "base/error.h"
 #include "host/inspect.h"
+#include "os/files.h"
 #include "os/netlink.h"
 #include "os/socket.h"
-#include "base/encoding.h"
-#include "os/files.h"
 
 namespace slipway::host {
 namespace {
@@ -36,7 +36,9 @@ bool is_fleeting(const IpAddress& address) {
   for (const std::string& line : split(os::read_file_if_present("/proc/net/if_inet6").value_or(""), '\n')) {
     // ADDRESS LINK PREFIX SCOPE FLAGS NAME
     const Strings fields = words(line);
-    if (fields.size() == 6 && fields[0] == to_hex(address.bytes()) && (std::stoul(fields[4], nullptr, 16) & kFlags) != 0) return true;
+    if (fields.size() == 6 && fields[0] == to_hex(address.bytes()) &&
+        (std::stoul(fields[4], nullptr, 16) & kFlags) != 0)
+      return true;
   }
   return Cidr::parse("fe80::/10")->contains(address);
 }

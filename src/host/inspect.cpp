@@ -97,10 +97,12 @@ std::string systemd_says(const std::string& question, const std::string& unit) {
 // Open ports are tried, but what a firewall does to forwarded packets and to VRRP shows only once the node runs.
 void check_firewall(Report& report) {
   std::string firewall;
-  if (os::find_program("iptables") && contains(os::run({{"iptables", "--wait", "--list-rules", "FORWARD"}}, 30s).out, "-P FORWARD DROP"))
+  if (os::find_program("iptables") &&
+      contains(os::run({{"iptables", "--wait", "--list-rules", "FORWARD"}}, 30s).out, "-P FORWARD DROP"))
     firewall = "iptables drops forwarded packets";
   if (systemd_says("is-active", "firewalld") == "active") firewall = "firewalld runs";
-  if (!firewall.empty()) report.warnings.push_back(firewall + " on it; it must pass the pod range, and VRRP for a virtual IP");
+  if (!firewall.empty())
+    report.warnings.push_back(firewall + " on it; it must pass the pod range, and VRRP for a virtual IP");
 }
 
 void check_others(Report& report) {
@@ -111,12 +113,14 @@ void check_others(Report& report) {
   if (const auto sign = std::ranges::find_if(signs, [](const std::string& path) { return os::exists(path); });
       sign != signs.end())
     report.problems.push_back(fmt::format("it has {} from another cluster; take it out of that first", *sign));
-    if (containerd_answers()) report.problems.emplace_back("a containerd runs on it, perhaps Docker's; stop and disable that");
+  if (containerd_answers())
+    report.problems.emplace_back("a containerd runs on it, perhaps Docker's; stop and disable that");
   for (const std::string& unit : words("containerd docker kubelet")) {
     if (systemd_says("is-enabled", unit) == "enabled")
-      report.problems.push_back(fmt::format("its {0} service would start at the next boot; run `systemctl disable --now {0}`", unit));
+      report.problems.push_back(
+          fmt::format("its {0} service would start at the next boot; run `systemctl disable --now {0}`", unit));
   }
-for (const std::string& name : os::list_directory(layout::kCniConfig)) {
+  for (const std::string& name : os::list_directory(layout::kCniConfig)) {
     const std::string path = layout::kCniConfig + "/" + name;
     if (path < layout::kCniFile && is_one_of(os::Path(name).extension().native(), {".conf", ".conflist", ".json"}))
       report.problems.push_back(path + " would be used in place of the cluster's pod network; move it away");

@@ -55,7 +55,8 @@ void check_programs(const Strings& programs, Report& report) {
   const auto installer =
       std::ranges::find_if(kInstallers, [](const auto& entry) { return os::find_program(entry.first).has_value(); });
   if (installer != kInstallers.end() && !os::exists("/run/ostree-booted")) report.package_manager = installer->first;
-  if (os::exists("/sys/fs/selinux/enforce") && os::find_program("rpm") && os::run({{"rpm", "--query", "container-selinux"}}, 1min).code != 0)
+  if (os::exists("/sys/fs/selinux/enforce") && os::find_program("rpm") &&
+      os::run({{"rpm", "--query", "container-selinux"}}, 1min).code != 0)
     report.packages.emplace_back("container-selinux");
   if (!report.packages.empty() && report.package_manager.empty()) {
     report.problems.push_back(fmt::format("it lacks {} and has no apt, dnf or zypper; install its host programs, or {}",

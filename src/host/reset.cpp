@@ -37,9 +37,7 @@ void remove_matching(const os::Path& folder, const std::function<bool(const std:
 void remove_kubelet_files() {
   const os::Path root = layout::kKubeletRoot;
   remove_matching(root, [](const std::string& name) {
-    return is_one_of(
-               name,
-               words("pods pki checkpoints device-plugins plugins_registry pod-resources image_manager")) ||
+    return is_one_of(name, words("pods pki checkpoints device-plugins plugins_registry pod-resources image_manager")) ||
            name.ends_with("_state");
   });
   for (const char* name : {"plugins", "volume-plugins"}) remove_if_hollow(root / name, 1);
@@ -49,7 +47,9 @@ void remove_kubelet_files() {
     return std::filesystem::read_symlink("/var/log/containers/" + name, no_link).native().starts_with("/var/log/pods/");
   });
   // NAMESPACE_POD_UID
-  remove_matching("/var/log/pods", [](const std::string& name) { return split(name, '_').size() == 3 && split(name, '_')[2].size() >= 32; });
+  remove_matching("/var/log/pods", [](const std::string& name) {
+    return split(name, '_').size() == 3 && split(name, '_')[2].size() >= 32;
+  });
   for (const char* folder : {"/var/log/containers", "/var/log/pods"}) ::rmdir(folder);
   remove_matching("/var/lib/cni/results", [](const std::string& name) {
     return name.starts_with("slipway-") || name.starts_with("cni-loopback-");
@@ -86,7 +86,8 @@ void reset(const std::string& cluster_id) {
     remove_pods();
     remove_network();
     os::remove_tree(layout::kCniFile);
-    if (const Strings failures = settle({}); !failures.empty()) throw Error(ErrorKind::failed, "{}", join(failures, "; "));
+    if (const Strings failures = settle({}); !failures.empty())
+      throw Error(ErrorKind::failed, "{}", join(failures, "; "));
     for (const char* folder : {"/etc/cni", "/run/containerd"}) remove_if_hollow(folder, 2);
     remove_kubelet_files();
   }

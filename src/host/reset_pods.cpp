@@ -6,12 +6,12 @@
 #include "base/error.h"
 #include "base/json.h"
 #include "base/parallel.h"
+#include "host/inspect.h"
 #include "host/reset.h"
 #include "model/layout.h"
 #include "model/node_config.h"
 #include "os/cgroup.h"
 #include "supervisor/supervisor.h"
-#include "host/inspect.h"
 
 namespace slipway::host {
 namespace {
@@ -120,7 +120,8 @@ void stop_components() {
 
 void remove_pods() {
   if (containerd_answers()) {
-    throw Error(ErrorKind::conflict, "a containerd that is not Slipway's runs here, and its containers cannot be told from the node's")
+    throw Error(ErrorKind::conflict,
+                "a containerd that is not Slipway's runs here, and its containers cannot be told from the node's")
         .next("stop it, and run the command again");
   }
   remove_network_namespaces();

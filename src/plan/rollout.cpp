@@ -71,9 +71,13 @@ void Rollout::removal() {
   std::erase_if(nodes_, [&](const Subject* node) {
     return node->name != in_.options.remove || (node->entry == nullptr && !node->has_machine);
   });
-  const auto is_way_in = [&](const RosterEntry& node) { return node.name != in_.options.remove && cluster_.hosts.contains(node.name); };
+  const auto is_way_in = [&](const RosterEntry& node) {
+    return node.name != in_.options.remove && cluster_.hosts.contains(node.name);
+  };
   if (spec_.on_hosts() && cluster_.roster.size() > 1 && std::ranges::none_of(cluster_.roster, is_way_in)) {
-    throw Error(ErrorKind::invalid, "{} is the only host that Slipway can log in to, and the other nodes are reached through it", in_.options.remove)
+    throw Error(ErrorKind::invalid,
+                "{} is the only host that Slipway can log in to, and the other nodes are reached through it",
+                in_.options.remove)
         .next("list one of them under its group's hosts, and apply that first");
   }
   settle();

@@ -64,9 +64,13 @@ void Rollout::join_members() {
     if (votes && recorded != cluster_.etcd_members.end() && recorded->second == member->id) continue;
     if (!votes) {
       refuse(node->name + " cannot join", quorum_.refusal_to_add());
-      const auto total = std::ranges::count_if(all_, [](const Subject& other) { return other.role == Role::controller && !other.leaves; });
+      const auto total = std::ranges::count_if(
+          all_, [](const Subject& other) { return other.role == Role::controller && !other.leaves; });
       if (node->entry != nullptr && node->entry->joined && (total % 2 == 0 || total > 5)) {
-        plan.blockers.push_back(fmt::format("{0} would make {1} controllers, and etcd's quorum needs 1, 3 or 5; join another, or run `slipway node remove {0}`", node->name, total));
+        plan.blockers.push_back(
+            fmt::format("{0} would make {1} controllers, and etcd's quorum needs 1, 3 or 5; join another, or run "
+                        "`slipway node remove {0}`",
+                        node->name, total));
       }
       if (member != nullptr) quorum_.remove(member->id);
       quorum_.add({.name = node->name});

@@ -111,7 +111,8 @@ RosterEntry Redemption::spend(std::vector<RosterEntry> known, const KeyPair& age
   for (const RosterEntry& node : known) {
     if (is_one_of(node.id, cluster.tombstones) || (node.name == entry.name && node.id == entry.id)) continue;
     if (node.name == entry.name) refuse("the cluster has a node " + node.name + " already");
-    if (!entry.machine_id.empty() && node.machine_id == entry.machine_id) refuse("node " + node.name + " has this host's machine id");
+    if (!entry.machine_id.empty() && node.machine_id == entry.machine_id)
+      refuse("node " + node.name + " has this host's machine id");
     if (node.id == entry.id || std::ranges::find_first_of(node.addresses, entry.addresses) != node.addresses.end())
       refuse("node " + node.name + " has this host's address or key");
   }

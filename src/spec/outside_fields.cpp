@@ -110,7 +110,7 @@ Binding webhook(WebhookSpec& spec) {
                       .add("url", https_url(spec.url), "Where the apiservers send their reviews.", kRequired)
                       .add("caFile", certificates_file(spec.ca_file),
                            "PEM certificates to trust for it, in place of the usual ones.")
-                      .add("version", choice(spec.version, {"v1", "v1beta1"}), "The version of the reviews.")
+                      .add("reviewVersion", choice(spec.version, {"v1", "v1beta1"}), "The version of the reviews.")
                       .add("cacheTTL", duration(spec.cache_ttl, 0s, 24h), "How long an answer is remembered."));
 }
 

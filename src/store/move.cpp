@@ -182,7 +182,8 @@ Strings half_moved_clusters(const Location& root) {
 std::string describe_forgetting(const std::string& name, const Location& root) {
   const auto objects = open_objects(root, name);
   const Note note = note_to_forget(*objects, name, root);
-  if (!note.has_left) return fmt::format("Delete this copy of cluster {}, being sure that {} still has it?", name, note.other_store);
+  if (!note.has_left)
+    return fmt::format("Delete this copy of cluster {}, being sure that {} still has it?", name, note.other_store);
   if (!objects->has(kRecord)) return fmt::format("Forget that cluster {} moved to {}?", name, note.other_store);
   return fmt::format("Use cluster {} from here again, though {} may have it too?", name, note.other_store);
 }

@@ -179,10 +179,14 @@ def test_an_empty_store_is_refused_and_makes_no_key(rig, cluster, tmp_path):
 def test_a_wrong_address_or_a_missing_disk_is_not_taken_for_a_lost_node(rig, cluster):
     (spare,) = rig.add("spare")
     moved = cluster.hosts("control", entry(rig["cp-a"]), entry(rig["cp-b"]), entry(spare, name="cp-c"))
-    assert f"the host at {spare.address} is not node cp-c" in cluster.attempt("--allow-delete", code=2, nodeGroups=moved)
+    assert f"the host at {spare.address} is not node cp-c" in cluster.attempt(
+        "--allow-delete", code=2, nodeGroups=moved
+    )
     astray = cluster.slipway.folder / "astray"
     astray.write_text(f"Host {rig['cp-c'].address}\n  HostName {spare.address}\n")
-    said = cluster.attempt("--allow-delete", code=2, provider={"ssh": cluster.spec["provider"]["ssh"] | {"configFile": str(astray)}})
+    said = cluster.attempt(
+        "--allow-delete", code=2, provider={"ssh": cluster.spec["provider"]["ssh"] | {"configFile": str(astray)}}
+    )
     assert "is not node cp-c" in said
     rig["cp-c"].run("mount", "-t", "tmpfs", "empty", "/var/lib/slipway")
     try:
@@ -255,7 +259,9 @@ def test_a_node_that_was_given_up_cannot_write_when_it_returns(rig, cluster):
 
 def test_a_support_bundle_has_logs_and_no_secret(cluster, tmp_path):
     cluster.run("secret", "set", "login", stdin="me:hunter2-hunter2")
-    cluster.shell("cp-a", "cd /var/log/slipway; cat /var/lib/slipway/node.key >> etcd.log; echo hunter2-hunter2 >> etcd.log")
+    cluster.shell(
+        "cp-a", "cd /var/log/slipway; cat /var/lib/slipway/node.key >> etcd.log; echo hunter2-hunter2 >> etcd.log"
+    )
     assert cluster.slipway.json("support-bundle", "--to", tmp_path / "s.tar")["missing"] == []
     with tarfile.open(tmp_path / "s.tar") as archive:
         texts = {member.name: archive.extractfile(member).read().decode() for member in archive}
@@ -269,13 +275,29 @@ def test_a_support_bundle_has_logs_and_no_secret(cluster, tmp_path):
 def test_destroy_takes_off_what_slipway_made_and_nothing_else(rig, cluster):
     host = rig["cp-a"]
     cluster.kubectl("delete", "pods", "--all")
-    host.shell("mkdir -p /var/lib/data/disk && mount -t tmpfs disk /var/lib/data/disk && echo kept > /var/lib/data/disk/a")
-    host.shell("echo kept > /var/lib/data/b; mkdir /var/lib/kubelet/plugins/driver; echo kept > /var/lib/kubelet/plugins/driver/c")
+    host.shell(
+        "mkdir -p /var/lib/data/disk && mount -t tmpfs disk /var/lib/data/disk && echo kept > /var/lib/data/disk/a"
+    )
+    host.shell(
+        "echo kept > /var/lib/data/b; mkdir /var/lib/kubelet/plugins/driver; echo kept > /var/lib/kubelet/plugins/driver/c"
+    )
     host.shell("touch /var/log/containers/theirs.log")
     local = {"local": {"path": "/var/lib/data"}, "capacity": {"storage": "1Gi"}, "accessModes": ["ReadWriteOnce"]}
-    local["nodeAffinity"] = {"required": {"nodeSelectorTerms": [{"matchExpressions": [{"key": "slipway/group", "operator": "Exists"}]}]}}
-    claim = {"volumeName": "data", "storageClassName": "", "accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}
-    user = pod("user", "cp-a", volumeMounts=[{"name": "data", "mountPath": "/data"}], ports=[{"containerPort": 8080, "hostPort": 8099}])
+    local["nodeAffinity"] = {
+        "required": {"nodeSelectorTerms": [{"matchExpressions": [{"key": "slipway/group", "operator": "Exists"}]}]}
+    }
+    claim = {
+        "volumeName": "data",
+        "storageClassName": "",
+        "accessModes": ["ReadWriteOnce"],
+        "resources": {"requests": {"storage": "1Gi"}},
+    }
+    user = pod(
+        "user",
+        "cp-a",
+        volumeMounts=[{"name": "data", "mountPath": "/data"}],
+        ports=[{"containerPort": 8080, "hostPort": 8099}],
+    )
     user["spec"]["volumes"] = [{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]
     cluster.create(
         {"apiVersion": "v1", "kind": "PersistentVolume", "metadata": {"name": "data"}, "spec": local},

@@ -58,7 +58,9 @@ def test_a_token_that_is_expired_or_for_another_name_or_role_is_refused(rig, clu
 def test_of_two_hosts_with_one_token_one_joins(rig, cluster):
     text = token(cluster, "--name", "racer")
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-    joins = {name: subprocess.Popen([*rig[name].root_command(), "/root/slipway", "join", text], **pipes) for name in "xy"}
+    joins = {
+        name: subprocess.Popen([*rig[name].root_command(), "/root/slipway", "join", text], **pipes) for name in "xy"
+    }
     said = {name: process.communicate(timeout=300)[0] for name, process in joins.items()}
     winner, loser = sorted(joins, key=lambda name: joins[name].returncode)
     assert [joins[winner].returncode, joins[loser].returncode] == [0, 2], said
@@ -99,7 +101,9 @@ def test_a_stock_kubelet_gets_its_certificate_with_a_bootstrap_token(rig, cluste
         host.path(f"/root/{name}/{program}").write_bytes(staged.read_bytes())
         host.path(f"/root/{name}/{program}").chmod(0o755)
     # Without rotation it gets its certificate before anything else, so it needs no runtime.
-    options = f"--bootstrap-kubeconfig=bootstrap --kubeconfig=own --cert-dir=pki --root-dir=root --hostname-override={name}"
+    options = (
+        f"--bootstrap-kubeconfig=bootstrap --kubeconfig=own --cert-dir=pki --root-dir=root --hostname-override={name}"
+    )
     host.shell(f"systemd-run --unit={name} --working-directory=/root/{name} /root/{name}/kubelet {options}")
     try:
         if not approved:
@@ -121,6 +125,8 @@ def test_controllers_that_join_become_members_at_the_next_apply(rig, cluster):
             assert "x would make 2 controllers" in cluster.attempt(code=2)
     assert list(cluster.members()) == ["first"]
     cluster.change()
-    assert {name: member["healthy"] for name, member in cluster.members().items()} == dict.fromkeys(["first", "x", "y"], True)
+    assert {name: member["healthy"] for name, member in cluster.members().items()} == dict.fromkeys(
+        ["first", "x", "y"], True
+    )
     assert cluster.slipway.json("check")["ok"]
     assert "the only host that Slipway can log in to" in cluster.run("node", "remove", "first", "--yes", code=2).stderr

@@ -8,7 +8,6 @@ import pytest
 import yaml
 from airgap.gap import ADDRESS, FAR_MIRROR, FILES, LOGIN, MIRROR, ORIGIN, PROXY, Gap, group
 from e2e.support.cli import Slipway, until
-from e2e.support.cluster import pod
 from e2e.support.images import tar
 
 from . import identity
@@ -20,7 +19,9 @@ def gap(rig, tmp_path_factory):
     with Gap(tmp_path_factory.mktemp("gap")) as made:
         made.open(network=rig.prefix)
         made.key = made.folder / "tls.key"
-        made.start("identity:8443", sys.executable, "-B", identity.__file__, ADDRESS, "8443", made.certificate, made.key)
+        made.start(
+            "identity:8443", sys.executable, "-B", identity.__file__, ADDRESS, "8443", made.certificate, made.key
+        )
         yield made
 
 
@@ -54,7 +55,13 @@ def cluster(rig, gap, tmp_path_factory):
         ],
         httpProxy={"url": f"http://{PROXY}", "noProxy": ["origin.test", "mirror.test"]} | login,
         security={
-            "oidc": {"issuerURL": identity.URL, "clientID": "kubernetes", "groupsPrefix": "", "requiredClaims": {"team": "a"}} | trust,
+            "oidc": {
+                "issuerURL": identity.URL,
+                "clientID": "kubernetes",
+                "groupsPrefix": "",
+                "requiredClaims": {"team": "a"},
+            }
+            | trust,
             "authenticationWebhook": {"url": f"{identity.URL}/authenticate"},
             "authorizationWebhook": {"url": f"{identity.URL}/authorize"} | trust,
         },
@@ -67,7 +74,13 @@ def cluster(rig, gap, tmp_path_factory):
 
 
 def run_image(cluster, name, image):
-    cluster.start_pod(name, "lone", image=image, imagePullPolicy="Always", command=["/bin/busybox", "sh", "-c", "echo up; /bin/busybox sleep 999"])
+    cluster.start_pod(
+        name,
+        "lone",
+        image=image,
+        imagePullPolicy="Always",
+        command=["/bin/busybox", "sh", "-c", "echo up; /bin/busybox sleep 999"],
+    )
 
 
 def test_the_bundles_host_programs_serve_a_host_that_has_none(rig, cluster):
@@ -76,7 +89,15 @@ def test_the_bundles_host_programs_serve_a_host_that_has_none(rig, cluster):
 
 
 def test_a_static_pods_image_is_pulled_from_the_repository_by_its_digest(gap, cluster):
-    ask = ["get", "pod", "-n", "kube-system", "carried-lone", "-o", "jsonpath={.status.phase} {.spec.containers[0].image}"]
+    ask = [
+        "get",
+        "pod",
+        "-n",
+        "kube-system",
+        "carried-lone",
+        "-o",
+        "jsonpath={.status.phase} {.spec.containers[0].image}",
+    ]
     said = until(lambda: (text := cluster.kubectl(*ask, code=None).stdout).startswith("Running") and text, "it runs")
     assert said.startswith(f"Running {MIRROR}/k8s/")
     assert said.endswith(gap.served(f"{ORIGIN}/team/still:1"))
@@ -126,7 +147,9 @@ def as_bearer(rig, gap, cluster, token, path):
 
 def test_an_oidc_token_is_a_user_whom_rbac_judges(rig, gap, cluster):
     def status(**claims):
-        return as_bearer(rig, gap, cluster, identity.id_token(gap.key, **({"sub": "kim", "team": "a"} | claims)), "pods")
+        return as_bearer(
+            rig, gap, cluster, identity.id_token(gap.key, **({"sub": "kim", "team": "a"} | claims)), "pods"
+        )
 
     until(lambda: status() == 403, "the apiserver has the issuer's keys")
     cluster.kubectl("create", "clusterrolebinding", "kim", "--clusterrole=view", "--user=oidc:kim")

@@ -35,7 +35,7 @@ def test_the_plan_shows_what_was_decided_and_leaves_nothing(rig, hosts, spec):
 def test_every_problem_is_reported_at_once_by_host(rig, hosts, spec):
     a, b, c = hosts
     (bare,) = rig.add("no-apt", kind="no-apt")
-    c.run("systemd-run", "--unit=squatter", "systemd-socket-activate", "--listen=10250", "true")
+    c.run("systemd-run", "--unit=squatter", "systemd-socket-activate", "--listen=10250", "sleep", "600")
     workers = [entry(b), entry(c), entry(bare, nodeAddress="192.0.2.7"), {"name": "off", "address": "172.28.0.199"}]
     try:
         with (

@@ -15,7 +15,7 @@ SLIPWAY = Path(os.environ.get("SLIPWAY", HERE.parent.parent / "build/slipway")).
 USER = "tester"
 PACKAGES = (
     "systemd,systemd-sysv,libpam-systemd,dbus,udev,linux-image-cloud-amd64,sudo,kmod,procps,"
-    "haproxy,nftables,iptables,conntrack"
+    "haproxy,nftables,iptables,conntrack,openssh-server,iproute2,systemd-resolved"
 )
 
 
@@ -85,6 +85,7 @@ def make_disk(folder: Path) -> None:
         "etc/systemd/logind.conf": "[Login]\nKillUserProcesses=yes\n",
         "etc/systemd/system/commands.service": (HERE / "commands.service").read_text(),
     }
+    (root / "etc/resolv.conf").unlink(missing_ok=True)
     for name, text in files.items():
         (root / name).write_text(text)
     shutil.copy(HERE / "commands.sh", root / "usr/local/sbin")

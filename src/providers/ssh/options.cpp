@@ -24,7 +24,8 @@ Strings shared_options(const SshProviderSpec& settings) {
       "-oRemoteCommand=none -oPermitLocalCommand=no -oControlPersist=no");
   if (const auto file = own_file(settings.config_file)) options.insert(options.end(), {"-F", *file});
   if (const auto file = own_file(settings.identity_file)) options.push_back(file_option("IdentityFile", *file));
-  if (const auto file = own_file(settings.known_hosts_file)) options.push_back(file_option("UserKnownHostsFile", *file));
+  if (const auto file = own_file(settings.known_hosts_file))
+    options.push_back(file_option("UserKnownHostsFile", *file));
   if (!settings.known_hosts_file.empty()) options.emplace_back("-oStrictHostKeyChecking=yes");
   return options;
 }

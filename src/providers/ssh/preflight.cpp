@@ -232,7 +232,8 @@ class Provider::Preflight {
 
 Survey Provider::survey(const Spec&, const Strings& names) {
   Survey survey;
-  for (const std::string& file : missing_files(spec_.provider.ssh)) survey.warnings.push_back(file + " does not exist, so your own SSH config applies in its place");
+  for (const std::string& file : missing_files(spec_.provider.ssh))
+    survey.warnings.push_back(file + " does not exist, so your own SSH config applies in its place");
   for (Candidate& host : Preflight(*this, names).run()) {
     for (const std::string& problem : host.report.problems) survey.problems.push_back(host.name + ": " + problem);
     for (const std::string& warning : host.report.warnings) survey.warnings.push_back(host.name + ": " + warning);

@@ -77,7 +77,8 @@ std::optional<Machine> Provider::observe_host(const Cluster& cluster, const std:
   if (entry == nullptr) return std::nullopt;
   const Host& now = connection(name).host();
   const auto before = cluster.hosts.find(name);
-  const bool has_moved = before == cluster.hosts.end() || before->second.address != now.address || before->second.port != now.port;
+  const bool has_moved =
+      before == cluster.hosts.end() || before->second.address != now.address || before->second.port != now.port;
   // An alias, a DNS name or a jump host can lead elsewhere with no change to the spec.
   if (has_moved || listens(*entry)) {
     throw Error(ErrorKind::invalid, "the host at {} is not node {}", now.address, name)

@@ -1,11 +1,11 @@
 // Hosts that exist, reached by SSH; and nodes that joined by a token, reached through one of those.
 #pragma once
 
+#include <semaphore>
 #include "host/messages.h"
 #include "protocol/client.h"
 #include "providers/provider.h"
 #include "providers/ssh/connection.h"
-#include <semaphore>
 
 namespace slipway::ssh {
 
@@ -82,6 +82,5 @@ class Provider : public slipway::Provider {
   std::map<std::string, host::Report> reports_;  // of hosts that passed their preflight
   std::map<std::string, int> tunnel_failures_;
 };
-
 
 }  // namespace slipway::ssh

@@ -9,7 +9,8 @@ namespace {
 class Turn {
  public:
   Turn(std::counting_semaphore<kAtOnce>& turns, Duration patience) : turns_(turns) {
-    if (!turns_.try_acquire_for(patience)) throw Error(ErrorKind::unavailable, "others that were begun earlier have not ended");
+    if (!turns_.try_acquire_for(patience))
+      throw Error(ErrorKind::unavailable, "others that were begun earlier have not ended");
   }
   Turn(const Turn&) = delete;
   ~Turn() { turns_.release(); }
@@ -62,7 +63,9 @@ os::Fd Provider::through_a_host(const Endpoint& target, const Deadline& deadline
   for (size_t i = 0; i < ways.size() && (i == 0 || !deadline.passed()); ++i) {
     Connection& way = *ways[i].second;
     try {
-      return way.dial(target, i + 1 == ways.size() ? deadline : Deadline(std::max<Duration>(deadline.remaining() / 2, 4s), deadline.stop()));
+      return way.dial(target, i + 1 == ways.size()
+                                  ? deadline
+                                  : Deadline(std::max<Duration>(deadline.remaining() / 2, 4s), deadline.stop()));
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::unavailable) throw;
       failure = error.what();

@@ -57,8 +57,8 @@ TEST(FileForms, reads_the_escape_for_a_no_break_space_as_utf8) {
 TEST(FileForms, own_keys_win_over_merged_ones_and_earlier_merges_over_later) {
   const Spec spec = load_text("x-a: &a {count: 2, labels: &l {tier: a}}\nx-b: &b {count: 9, name: b}\n" + kMinimal +
                               "    - {name: one, <<: [*a, *b]}\n    - {<<: *b, count: 4, labels: *l}\n");
-  EXPECT_EQ(spec.node_groups[1], (NodeGroup{"one", Role::worker, 2, {{"tier", "a"}}}));
-  EXPECT_EQ(spec.node_groups[2], (NodeGroup{"b", Role::worker, 4, {{"tier", "a"}}}));
+  EXPECT_EQ(spec.node_groups[1], (NodeGroup{"one", Role::worker, 2, {}, {{"tier", "a"}}}));
+  EXPECT_EQ(spec.node_groups[2], (NodeGroup{"b", Role::worker, 4, {}, {{"tier", "a"}}}));
 }
 
 TEST(FileForms, names_white_space_that_is_not_indentation) {

@@ -44,7 +44,7 @@ TEST(Hosts, every_field_survives_the_store_and_render) {
   network: {mtu: 1400, encapsulation: none}
   security:
     oidc: {issuerURL: "https://id.example.com", clientID: k, caFile: ca.pem, usernamePrefix: "", requiredClaims: {a: b}}
-    authenticationWebhook: {url: "https://a.example.com/x", version: v1beta1}
+    authenticationWebhook: {url: "https://a.example.com/x", reviewVersion: v1beta1}
     authorizationWebhook: {url: "https://a.example.com/y", cacheTTL: 0s}
   assets: {source: bundle.tar, imageRepository: "mirror.example.com:5000/k8s/"}
   registries: [{host: docker.io, mirrors: ["https://m.example.com"], caFile: ca.pem, credentials: {secret: hub}}]

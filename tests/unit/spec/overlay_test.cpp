@@ -6,7 +6,7 @@ namespace {
 TEST(Overlay, merges_maps_and_replaces_plain_lists) {
   const Spec spec = load_texts({with("api: {port: 7443, extraSANs: [a, b]}\n  kubelet: {config: {a: {b: 1}, l: [1]}}"),
                                 "spec: {api: {extraSANs: [c]}, kubelet: {config: {a: {c: 2}, l: [2]}}}"});
-  EXPECT_EQ(spec.api, (ApiSpec{7443, {"c"}}));
+  EXPECT_EQ(spec.api, (ApiSpec{.port = 7443, .extra_sans = {"c"}}));
   EXPECT_EQ(spec.kubelet.config.json, R"({"a":{"b":1,"c":2},"l":[2]})");
 }
 
