@@ -3,16 +3,21 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-# Debian 12 has no ruff. The version is pinned because its formatting changes between releases.
-ruff="${XDG_CACHE_HOME:-$HOME/.cache}/slipway-tools/ruff/bin/ruff"
-if [ ! -x "$ruff" ]; then
-  if command -v micromamba >/dev/null; then
-    micromamba create --quiet --yes --prefix "${ruff%/bin/ruff}" --override-channels -c conda-forge --no-deps ruff=0.16.9
-  elif ! ruff=$(command -v ruff); then
-    echo "error: this needs ruff, or micromamba to install it" >&2
-    exit 1
+# Prints the path of PROGRAM from conda-forge's PACKAGE, or without micromamba that of FALLBACK.
+tool() {
+  local program=$1 package=$2 fallback=$3
+  local prefix="${XDG_CACHE_HOME:-$HOME/.cache}/slipway-tools/${package/=/-}"
+  if [ ! -x "$prefix/bin/$program" ] && command -v micromamba >/dev/null; then
+    micromamba create --quiet --yes --prefix "$prefix" --override-channels -c conda-forge "$package" "${@:4}" >&2
   fi
-fi
+  command -v "$prefix/bin/$program" || command -v "$fallback" || {
+    echo "error: this needs $fallback, or micromamba to install it" >&2
+    return 1
+  }
+}
+
+# Debian 12 has no ruff. The version is pinned because its formatting changes between releases.
+ruff=$(tool ruff ruff=0.16.9 ruff --no-deps)
 
 mapfile -t sources < <(find src tests -name '*.cpp' -o -name '*.h')
 if [ "${1:-}" = --fix ]; then
@@ -28,4 +33,6 @@ clang-format-16 --dry-run --Werror "${sources[@]}"
 /usr/bin/python3 -m mypy --cache-dir=build/mypy scripts bench
 shellcheck --shell=bash .ci/run scripts/*.sh packaging/*.sh manifests/completion/slipway.bash
 find tests bench -name '*.sh' -print0 | xargs -0 -r shellcheck
-/usr/bin/python3 -B scripts/tidy.py
+# This release does not search the system's headers, which makes it several times as fast as Debian's.
+tidy=$(tool clang-tidy clang-tools=22.1.0 clang-tidy-16 clang-22=22.1.0)
+/usr/bin/python3 -B scripts/tidy.py "$tidy"

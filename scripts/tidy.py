@@ -15,7 +15,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 BUILD = ROOT / "build"
-TIDY = "clang-tidy-16"
+TIDY = sys.argv[1]
 PASSED = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "slipway-tools/tidy"
 
 
@@ -35,7 +35,9 @@ def includes_by_object() -> dict[str, list[str]]:
 
 
 def check(source: str, stamp: Path) -> bool:
-    result = subprocess.run([TIDY, "--quiet", "-p", BUILD, source], capture_output=True, text=True, timeout=1200)
+    # The standard library uses what it has deprecated itself. The compiler reports any such use of ours.
+    command = [TIDY, "--quiet", "--extra-arg=-Wno-deprecated-declarations", "-p", str(BUILD), source]
+    result = subprocess.run(command, capture_output=True, text=True, timeout=1200)
     if result.returncode == 0:
         stamp.touch()
     else:
@@ -47,7 +49,9 @@ def main() -> int:
     subprocess.run(["ninja", "-C", BUILD, "all", "unit"], check=True, stdout=subprocess.DEVNULL)
     PASSED.mkdir(parents=True, exist_ok=True)
     includes = includes_by_object()
-    settings = subprocess.check_output([TIDY, "--version"], text=True).splitlines()[0] + digest("../.clang-tidy")
+    settings = subprocess.check_output([TIDY, "--version"], text=True).partition("Host CPU")[0] + digest(
+        "../.clang-tidy"
+    )
     entries = [
         entry for entry in json.loads((BUILD / "compile_commands.json").read_text()) if entry["file"].endswith(".cpp")
     ]

@@ -46,7 +46,7 @@ void World::start_etcd(const std::string& name, Host& host) {
   }
   if (members.empty()) {
     for (const auto& [peer, url] : host.etcd_command->peer_urls) {
-      members.push_back({.id = "founder " + peer, .peer = *Endpoint::parse(split(url, '/').back())});
+      members.push_back({.id = "founder " + peer, .peer = Endpoint::parse(split(url, '/').back())});
     }
   }
   const auto own = std::ranges::find(members, "founder " + name, &EtcdMember::id);
