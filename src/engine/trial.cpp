@@ -69,12 +69,13 @@ std::vector<SecretFile> node_secrets(Operation& operation) {
   return render::outside_secrets(operation.spec, [&](const std::string& name) { return operation.secret(name); });
 }
 
-void stage_for(Operation& operation, const NodeConfig& config) {
+void stage_for(Operation& operation, const NodeConfig& config, const Wait& wait) {
   const std::set<std::string> used = staged_paths(config);
   std::vector<ports::StagedFile> files = operation.world.assets.files(operation.spec, *operation.cluster().assets);
   std::erase_if(files,
                 [&](const ports::StagedFile& file) { return !used.contains(layout::asset(file.sha256, file.name)); });
-  operation.retry("its agent", [&] { operation.machines().stage(config.node.name, files); });
+  operation.retry(
+      "its agent", [&] { operation.machines().stage(config.node.name, files); }, wait);
 }
 
 NodeState state_of(Operation& operation, const RosterEntry& node) {
@@ -90,7 +91,7 @@ void deliver(Operation& operation, const RosterEntry& node, const Strings& compo
   const NodeConfig next = render::blend(state.config, render::node_config(operation.spec, cluster, node), components);
   const bool has_assets =
       state.config && state.drift.empty() && components.empty() && staged_paths(*state.config) == staged_paths(next);
-  if (!has_assets) stage_for(operation, next);
+  if (!has_assets) stage_for(operation, next, kWhole);
   if (next.virtual_ip && !(state.config && state.config->virtual_ip))
     operation.machines().equip(operation.spec, node.name);
   // A first trial needs something to go back to.

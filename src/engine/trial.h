@@ -8,7 +8,7 @@ namespace slipway::engine {
 // The secret files that every node gets.
 std::vector<SecretFile> node_secrets(Operation& operation);
 // Puts on its node those of the cluster's assets that a config uses.
-void stage_for(Operation& operation, const NodeConfig& config);
+void stage_for(Operation& operation, const NodeConfig& config, const Wait& wait = {});
 NodeState state_of(Operation& operation, const RosterEntry& node);
 
 // The spec's config, with only `components` started or restarted.
