@@ -67,6 +67,14 @@ void CachedAssets::refill(const std::string& sha256, const std::string& name) {
   cache().add([&](const assets::Sink& sink) { sources_.nodes(sha256, name, sink); });
 }
 
+void CachedAssets::try_refill(const std::string& sha256, const std::string& name) {
+  try {
+    refill(sha256, name);
+  } catch (const Error&) {
+    // The source is asked next.
+  }
+}
+
 std::string CachedAssets::source(const Spec& spec) { return assets::choose_source(spec); }
 
 Strings CachedAssets::warnings(const Spec& spec) { return assets::warnings_about(spec); }
@@ -78,7 +86,10 @@ AssetSet CachedAssets::resolve(const Spec& spec) {
 
 AssetSet CachedAssets::update(const Spec& from, const AssetSet& assets, const Spec& to) {
   const std::scoped_lock lock(mutex_);
-  return from == to ? assets : assets::update(from, assets, to, cache(), report_to(progress_, to), sources_.secret);
+  if (from == to) return assets;
+  // Another build of Slipway may have made them.
+  for (const Image& image : assets.images) try_refill(image.sha256, "image.tar");
+  return assets::update(from, assets, to, cache(), report_to(progress_, to), sources_.secret);
 }
 
 ports::StagedFile CachedAssets::agent() {
@@ -96,13 +107,7 @@ std::vector<ports::StagedFile> CachedAssets::files(const Spec& spec, const Asset
   for (const Image& item : assets.images) files.push_back({"image.tar", item.sha256});
   for (const auto& [key, sha256] : assets.downloads) files.push_back({"file", sha256});
   // Another member of the team may have made the cluster, from a source that is out of reach here.
-  for (const ports::StagedFile& file : files) {
-    try {
-      refill(file.sha256, file.name);
-    } catch (const Error&) {
-      // The source is asked next.
-    }
-  }
+  for (const ports::StagedFile& file : files) try_refill(file.sha256, file.name);
   assets::restore(spec, assets, cache(), report_to(progress_, spec));
   for (ports::StagedFile& file : files) file.source = cache().verified(file.sha256);
   return files;
@@ -125,11 +130,7 @@ os::Path CachedAssets::program(const Spec& spec, const AssetSet& assets, std::st
   if (cache().check(wanted.sha256) != assets::Cache::State::good) {
     const assets::Cache roots(assets::kSystemCache);
     if (roots.check(wanted.sha256) == assets::Cache::State::good) return roots.verified(wanted.sha256);
-    try {
-      refill(wanted.sha256, wanted.name);
-    } catch (const Error&) {
-      // The source is asked next.
-    }
+    try_refill(wanted.sha256, wanted.name);
     assets::restore(spec, {assets.source, {wanted}}, cache(), report_to(progress_, spec));
   }
   return cache().verified(wanted.sha256);

@@ -53,6 +53,7 @@ class CachedAssets : public ports::Assets {
   assets::Cache& cache();
 
   void refill(const std::string& sha256, const std::string& name);
+  void try_refill(const std::string& sha256, const std::string& name);
 
   ports::Progress& progress_;
   Sources sources_;

@@ -31,7 +31,7 @@ class Check {
         cluster_(workspace.cluster()),
         spec_(workspace.spec()),
         api_(workspace.api(cluster_)),
-        kubectl_(workspace) {}
+        kubectl_(workspace, kOwnUse) {}
   Check(const Check&) = delete;
 
   ~Check() {

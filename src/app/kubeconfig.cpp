@@ -125,10 +125,11 @@ void remove_contexts(const Cluster& cluster) {
   }
 }
 
-Kubectl::Kubectl(Workspace& workspace)
+Kubectl::Kubectl(Workspace& workspace, const Strings& groups)
     : door_(workspace),
       program_(workspace.assets.program(workspace.spec(), workspace.cluster().assets.value(), "kubectl")),
-      kubeconfig_(os::memory_file(compact(issue_kubeconfig(workspace, {.lifetime = 24h, .server = door_.url()})))) {}
+      kubeconfig_(os::memory_file(
+          compact(issue_kubeconfig(workspace, {.groups = groups, .lifetime = 24h, .server = door_.url()})))) {}
 
 os::Output Kubectl::run(const Strings& arguments, const Deadline& deadline) const {
   os::Command command{{program_}, {{"KUBECONFIG", "/proc/self/fd/3"}}, {}, {-1, -1, -1, kubeconfig_.get()}};

@@ -25,10 +25,13 @@ os::Path add_context(Workspace& workspace);
 // From each file that it was added to, unless the entry has since become another cluster's.
 void remove_contexts(const Cluster& cluster);
 
-// The cluster's own kubectl with an administrator's credentials, which never touch the disk.
+// For Slipway's own errands, which must work after the administrators' binding has been deleted.
+inline const Strings kOwnUse = {"system:masters"};
+
+// The cluster's own kubectl, with credentials that never touch the disk.
 class Kubectl {
  public:
-  explicit Kubectl(Workspace& workspace);
+  explicit Kubectl(Workspace& workspace, const Strings& groups = {group::kAdmins});
   os::Output run(const Strings& arguments, const Deadline& deadline) const;
   // With this process's own streams, and where it can, in its place. Returns the exit status.
   int hand_over(const Strings& arguments) const;

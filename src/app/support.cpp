@@ -27,7 +27,9 @@ std::string omitted(const std::string& text) { return fmt::format("({} bytes lef
 
 // An operator's own files and pods' variables may hold anything, so none of them is kept.
 void omit_own_text(Json& value, const std::string& key = "") {
-  if (value.is_string() && is_one_of(key, {"content", "env", "args", "command", "run"})) value = omitted(value);
+  if (value.is_string() &&
+      is_one_of(key, {"content", "config", "corefile", "extraCorefile", "env", "args", "command", "run"}))
+    value = omitted(value);
   if (!value.is_structured()) return;
   for (const auto& [name, child] : value.items())
     omit_own_text(child, value.is_array() || (key == "env" && name != "name") ? key : name);
@@ -38,11 +40,12 @@ Json without_own_text(Json spec) {
   return spec;
 }
 
-std::string describe_node(NodeState state) {
+std::string describe_node(NodeState state, bool has_own_toml) {
   for (std::optional<NodeConfig>* config : {&state.config, &state.previous}) {
     if (!*config) continue;
     for (NodeFile& file : (*config)->files) {
-      if (!file.path.starts_with(layout::kConfig + "/") || file.path.starts_with(layout::kStaticPods))
+      if (!file.path.starts_with(layout::kConfig + "/") || file.path.starts_with(layout::kStaticPods) ||
+          (has_own_toml && file.path.ends_with("/containerd.toml")))
         file.content = omitted(file.content);
     }
   }
@@ -83,7 +86,8 @@ class Bundle {
     workspace_.progress.update(node.name, "collecting");
     Provider& machines = workspace_.machines();
     const std::string folder = "nodes/" + node.name + "/";
-    add(folder + "agent.yaml", [&] { return describe_node(agents.state(node)); });
+    add(folder + "agent.yaml",
+        [&] { return describe_node(agents.state(node), !workspace_.spec().containerd.config.empty()); });
     const bool is_reachable = add(folder + "host.txt", [&] {
       return machines.run(node.name, {"sh", "-c", kDescribeHost}, 1min);
     });
@@ -109,7 +113,7 @@ class Bundle {
     std::optional<Kubectl> kubectl;
     for (const std::string& kind : words("nodes pods events")) {
       const bool worked = add("kubernetes/" + kind + ".txt", [&] {
-        if (!kubectl) kubectl.emplace(workspace_);
+        if (!kubectl) kubectl.emplace(workspace_, kOwnUse);
         const os::Output output =
             kubectl->run({"get", kind, "--all-namespaces", "--output=wide", "--request-timeout=20s"}, 1min);
         if (output.code != 0) throw Error(ErrorKind::failed, "{}", last_line(output.err));
@@ -152,7 +156,12 @@ Strings write_support_bundle(Workspace& workspace, const std::function<std::stri
   out = create(file);
   bundle.add("version.txt", [] { return fmt::format("slipway {}\n", slipway_version()); });
   bundle.add("status.json", status);
-  bundle.add("record.json", [&] { return pretty(parse_json(encode(cluster))); });
+  bundle.add("record.json", [&] {
+    Cluster shown = cluster;
+    // They have the Corefile.
+    shown.manifests = shown.manifests_tried = {};
+    return pretty(parse_json(encode(shown)));
+  });
   bundle.add("spec.yaml", [&] { return to_yaml(without_own_text(spec::to_json(workspace.spec()))); });
   const auto agents = workspace.agents(cluster);
   parallel_for(

@@ -2,6 +2,7 @@
 
 #include "app/hook.h"
 #include "base/error.h"
+#include "engine/engine.h"
 #include "http/outbound.h"
 #include "os/user.h"
 #include "pki/certificates.h"
@@ -52,7 +53,7 @@ Provider& Workspace::machines() {
       return;
     }
     const ssh::Surroundings surroundings{[this] { return record(); }, [this]() -> auto& { return shared_agents(); },
-                                         [this] { return proxy(); }};
+                                         [this] { return proxy(); }, [this] { store.fence(); }};
     provider_ = std::make_unique<ssh::Provider>(aim_ ? *aim_ : spec(), surroundings);
   });
   return *provider_;
@@ -61,6 +62,8 @@ Provider& Workspace::machines() {
 void Workspace::lock(std::string_view purpose, store::Takeover takeover) {
   if (!on_hosts()) os::require_root(fmt::format("`slipway {}` on a local cluster", purpose));
   store.lock(purpose, takeover);
+  locked_ = true;
+  engine::refuse_if_newer(record());
   use_keys();
 }
 
@@ -114,7 +117,10 @@ std::vector<RosterEntry> Workspace::joined() {
 }
 
 Cluster Workspace::record() {
-  Cluster cluster = store.cluster().value_or(Cluster{});
+  std::optional<Cluster> stored = locked_ ? std::nullopt : seen_.get();
+  if (!stored) stored = store.cluster();
+  if (!locked_) seen_.set(stored);
+  Cluster cluster = std::move(stored).value_or(Cluster{});
   adopt(cluster, joined_.get().value_or(std::vector<RosterEntry>{}));
   return cluster;
 }

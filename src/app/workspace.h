@@ -60,6 +60,8 @@ class Workspace : private ports::Connector, private ports::Hooks {
   store::Location root_;
   std::optional<Spec> aim_;
   bool privileged_ = false;
+  bool locked_ = false;
+  Guarded<std::optional<Cluster>> seen_;  // a command that holds no lock reads the record once
   RealClock clock_;
   RealPki pki_;
   std::once_flag provider_made_;

@@ -33,7 +33,7 @@ void sweep(const os::Path& folder) {
 }  // namespace
 
 os::Path default_cache_directory() {
-  if (const std::string chosen = os::environment("SLIPWAY_CACHE"); !chosen.empty()) return chosen;
+  if (std::string chosen = os::environment("SLIPWAY_CACHE"); !chosen.empty()) return chosen;
   if (os::is_root()) return kSystemCache;
   const os::Path base = os::environment("XDG_CACHE_HOME");
   return (base.is_absolute() ? base : os::invoking_home() / ".cache") / "slipway";

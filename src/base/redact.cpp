@@ -44,11 +44,13 @@ void mask_after(std::string& line, size_t begin) {
 
 void mask_values(std::string& line) {
   for (const std::string_view name : {"password", "passwd", "passphrase", "secret", "token", "apikey", "api-key",
-                                      "api_key", "accesskey", "access_key", "key-data"}) {
+                                      "api_key", "accesskey", "access_key", "key-data", "auth "}) {
     for (size_t at = lower(line).find(name); at != std::string::npos; at = lower(line).find(name, at + 1)) {
-      const size_t sign = line.find_first_not_of("\\\"' ", at + name.size());
+      const size_t sign = line.find_first_not_of(
+          "\\\"' ", at + name.size() + (lower(line.substr(at + name.size(), 4)) == "_key" ? 4 : 0));
       if (sign == std::string::npos || (line[sign] != ':' && line[sign] != '=')) continue;
-      mask_after(line, std::min(line.find_first_not_of("\\\"' ", sign + 1), line.size()));
+      const size_t value = std::min(line.find_first_not_of("\\ ", sign + 1), line.size());
+      mask_after(line, value + (line[value] == '"' || line[value] == '\'' ? 1 : 0));
     }
   }
   for (const std::string_view start : {"Bearer ", "Basic ", "slipway1.", "eyJhbGci"}) {

@@ -16,7 +16,7 @@ const Strings kOnControllers = {"etcd",           "kube-apiserver", "kube-contro
 
 // A machine that is not enrolled yet is not in the roster, and is just when someone wants to look inside.
 std::string machine_name(Target& target, const Arguments& arguments) {
-  const std::string typed = lower(trim(arguments.text("NODE")));
+  std::string typed = lower(trim(arguments.text("NODE")));
   if (target.workspace.on_hosts()) {
     if (target.workspace.cluster().hosts.contains(typed)) return typed;
     // A node that joined by a token is reached through its agent.

@@ -40,7 +40,10 @@ int set_secret(const Arguments& arguments) {
   const bool exists = store.cluster().has_value();
   const Secret value = app::read_secret_value(name, arguments.text("from-file"));
   store.lock("secret set");
+  const bool was_encrypted = store.is_encrypted();
   store.set_secret(name, value);
+  if (!was_encrypted && store.is_encrypted())
+    print_note(fmt::format("A key is set, so the secrets of cluster {} are now encrypted with it.\n", cluster));
   if (!store.is_encrypted() && has_key_variable())
     print_note(
         fmt::format("A key is set, but cluster {} is not encrypted. `slipway state encrypt` does that.\n", cluster));
@@ -68,7 +71,10 @@ int remove_secret(const Arguments& arguments) {
   const std::string name = spec::canonical_name("secret name", arguments.text("NAME"));
   const std::string cluster = owner_of_secrets(arguments);
   store::ClusterStore store(store_root(arguments), cluster);
-  store.cluster();
+  if (const auto record = store.cluster(); record && is_one_of(name, secret_names(store.spec(record->revision)))) {
+    throw Error(ErrorKind::invalid, "the spec of cluster {} names the secret {}", cluster, name)
+        .next("take it out of the spec, and apply that first");
+  }
   if (!store.secret_stamps().contains(name)) {
     throw Error(ErrorKind::invalid, "cluster {} has no secret {}", cluster, name)
         .next(fmt::format("`slipway secret list -c {}` shows them", cluster));

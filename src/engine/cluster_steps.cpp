@@ -18,6 +18,11 @@ void apply_all(Operation& operation, const Strings& manifests, const Wait& wait 
   });
 }
 
+// Deleting it is how certificates that were handed out are revoked, so it is made once and never put back.
+bool is_revocable(const std::string& manifest) {
+  return render::identity_of(manifest) == std::string("ClusterRoleBinding//") + group::kAdmins;
+}
+
 // Makes `kept` the core objects, and removes any other that Slipway has applied.
 void prune_to(Operation& operation, const Strings& kept) {
   const Cluster cluster = operation.cluster();
@@ -65,7 +70,9 @@ void apply_manifests(Operation& operation, const Step& step) {
       if (!is_one_of(manifest, record.manifests_tried)) record.manifests_tried.push_back(manifest);
     }
   });
-  if (!cluster.created) {
+  if (cluster.created) {
+    std::erase_if(waves.front(), is_revocable);
+  } else {
     operation.say(step.target, "waiting for the API");
     operation.retry("the API", [&] {
       watch_components(operation);
@@ -81,7 +88,9 @@ void apply_manifests(Operation& operation, const Step& step) {
   } catch (Error& error) {
     if (!cluster.created || error.kind() != ErrorKind::failed) throw;
     // The old pods still serve, but would read the new Corefile as soon as they restarted.
-    apply_all(operation, cluster.manifests, kUndoing);
+    Strings previous = cluster.manifests;
+    std::erase_if(previous, is_revocable);
+    apply_all(operation, previous, kUndoing);
     prune_to(operation, cluster.manifests);
     throw Error(ErrorKind::failed, "{}\nits previous config is back", error.what()).next("mend spec.dns and apply it");
   }

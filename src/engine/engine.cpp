@@ -143,13 +143,17 @@ void converge(Operation& operation, Plan plan) {
 
 }  // namespace
 
-std::unique_ptr<Operation> begin(const ports::World& world, Request request) {
-  Cluster cluster = world.store.cluster().value_or(Cluster{.name = request.spec.name});
+void refuse_if_newer(const Cluster& cluster) {
   if (cluster.written_by > *Version::parse(slipway_version())) {
     throw Error(ErrorKind::invalid, "cluster {} was last changed by Slipway {}, and this is {}", cluster.name,
                 cluster.written_by.str(), slipway_version())
         .next("use that release or a later one");
   }
+}
+
+std::unique_ptr<Operation> begin(const ports::World& world, Request request) {
+  Cluster cluster = world.store.cluster().value_or(Cluster{.name = request.spec.name});
+  refuse_if_newer(cluster);
   if (!cluster.id.empty()) adopt(cluster, world.connector.joined());
   check_names(request, cluster);
   cluster.secret_stamps = stamps_for(request.spec, world.store);

@@ -5,6 +5,9 @@
 
 namespace slipway::engine {
 
+// Throws if a later Slipway has changed the cluster, since saving its record would drop what this one does not know.
+void refuse_if_newer(const Cluster& cluster);
+
 // Starts from what the store holds, and fetches any program that the spec newly asks for. Throws if the spec changes a
 // field that cannot change. Under a lock, it also fences the agents.
 std::unique_ptr<Operation> begin(const ports::World& world, Request request);

@@ -68,8 +68,9 @@ bool is_direct(const Url& url, const Strings& no_proxy) {
                              [&](const std::string& entry) { return matches(lower(trim(entry)), host, url.port); });
 }
 
-std::optional<Url> proxy_for(const Url& url) {
-  const Outbound outbound = current();
+std::optional<Url> proxy_for(const Url& url) { return proxy_for(url, current()); }
+
+std::optional<Url> proxy_for(const Url& url, const Outbound& outbound) {
   const std::string text = proxy_text(outbound, url.tls);
   if (text.empty() || is_direct(url, exceptions(outbound))) return std::nullopt;
   try {

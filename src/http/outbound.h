@@ -22,6 +22,7 @@ void set_outbound(Outbound outbound);
 
 // Nothing for a server that is reached directly.
 std::optional<Url> proxy_for(const Url& url);
+std::optional<Url> proxy_for(const Url& url, const Outbound& outbound);
 // By Go's rules for NO_PROXY, so that Slipway agrees with skopeo and containerd. Loopback is always direct.
 bool is_direct(const Url& url, const Strings& no_proxy);
 // The header line that a request to the proxy needs, or "".

@@ -51,6 +51,27 @@ os::Fd connect_directly(const Url& url, Duration patience) {
   return os::connect_tcp({addresses.back(), url.port}, patience);
 }
 
+os::Fd connect_through(const std::optional<Url>& proxy, const Url& url, Duration patience) {
+  if (!proxy) return connect_directly(url, patience);
+  os::Fd socket = connect_to_proxy(*proxy, patience);
+  const Deadline deadline(patience);
+  const std::string server = fmt::format("{}:{}", contains(url.host, ":") ? "[" + url.host + "]" : url.host, url.port);
+  os::send_all(socket, fmt::format("CONNECT {0} HTTP/1.1\r\nHost: {0}\r\n{1}\r\n", server, proxy_authorization(*proxy)),
+               deadline);
+  // The server does not speak first, so nothing of the tunnel's is read here.
+  std::string head;
+  while (!contains(head, "\r\n\r\n") && head.size() < kLargestHead) {
+    const std::string more = os::receive(socket, deadline);
+    if (more.empty()) break;
+    head += more;
+  }
+  const Strings fields = words(head);
+  const auto status = head.starts_with("HTTP/") && fields.size() > 1 ? parse_integer(fields[1]) : std::nullopt;
+  if (!status) throw Error(ErrorKind::unavailable, "{} does not answer as an HTTP proxy does", proxy->authority);
+  if (*status / 100 != 2) throw proxy_refusal(*proxy, static_cast<int>(*status));
+  return socket;
+}
+
 }  // namespace
 
 std::string unescape(std::string_view text) {
@@ -92,26 +113,10 @@ Url parse_url(std::string_view text) {
   return url;
 }
 
-os::Fd connect_to(const Url& url, Duration patience) {
-  const auto proxy = proxy_for(url);
-  if (!proxy) return connect_directly(url, patience);
-  os::Fd socket = connect_to_proxy(*proxy, patience);
-  const Deadline deadline(patience);
-  const std::string server = fmt::format("{}:{}", contains(url.host, ":") ? "[" + url.host + "]" : url.host, url.port);
-  os::send_all(socket, fmt::format("CONNECT {0} HTTP/1.1\r\nHost: {0}\r\n{1}\r\n", server, proxy_authorization(*proxy)),
-               deadline);
-  // The server does not speak first, so nothing of the tunnel's is read here.
-  std::string head;
-  while (!contains(head, "\r\n\r\n") && head.size() < kLargestHead) {
-    const std::string more = os::receive(socket, deadline);
-    if (more.empty()) break;
-    head += more;
-  }
-  const Strings fields = words(head);
-  const auto status = head.starts_with("HTTP/") && fields.size() > 1 ? parse_integer(fields[1]) : std::nullopt;
-  if (!status) throw Error(ErrorKind::unavailable, "{} does not answer as an HTTP proxy does", proxy->authority);
-  if (*status / 100 != 2) throw proxy_refusal(*proxy, static_cast<int>(*status));
-  return socket;
+os::Fd connect_to(const Url& url, Duration patience) { return connect_through(proxy_for(url), url, patience); }
+
+os::Fd connect_by_environment(const Url& url, Duration patience) {
+  return connect_through(proxy_for(url, {}), url, patience);
 }
 
 os::Fd connect_to_proxy(const Url& proxy, Duration patience) {

@@ -21,6 +21,8 @@ Url parse_url(std::string_view text);
 std::string unescape(std::string_view text);
 // Ready for TLS or for a request: through a tunnel if http/outbound.h names a proxy for it.
 os::Fd connect_to(const Url& url, Duration patience);
+// The same, but never through a spec's proxy.
+os::Fd connect_by_environment(const Url& url, Duration patience);
 os::Fd connect_to_proxy(const Url& proxy, Duration patience);
 
 }  // namespace slipway::http

@@ -20,7 +20,7 @@ std::string environment(const char* name) {
 std::optional<Path> find_program(const std::string& name) {
   if (contains(name, "/")) return Path(name);
   for (const std::string& folder : split(environment("PATH") + ":/usr/local/sbin:/usr/sbin:/sbin", ':')) {
-    const Path candidate = Path(folder) / name;
+    Path candidate = Path(folder) / name;
     std::error_code unreadable;
     if (candidate.is_absolute() && ::access(candidate.c_str(), X_OK) == 0 &&
         std::filesystem::is_regular_file(candidate, unreadable)) {

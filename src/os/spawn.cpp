@@ -28,7 +28,9 @@ std::vector<char*> c_array(Strings& texts) {
 Strings merged_environment(const StringMap& overrides) {
   Strings entries;
   for (char** entry = environ; *entry != nullptr; ++entry) {
-    if (!overrides.contains(split(*entry, '=').front())) entries.emplace_back(*entry);
+    const std::string name = split(*entry, '=').front();
+    const bool is_own_secret = is_one_of(name, {"SLIPWAY_PASSPHRASE", "SLIPWAY_NEW_PASSPHRASE", "SLIPWAY_TOKEN"});
+    if (!overrides.contains(name) && !is_own_secret) entries.emplace_back(*entry);
   }
   for (const auto& [name, value] : overrides) entries.push_back(name + "=" + value);
   return entries;

@@ -88,7 +88,9 @@ bool is_fixed(const Change& change) {
 }
 
 // A cluster that has never worked cannot drain a node, change its etcd members or be upgraded.
-bool needs_working_cluster(const Change& change) {
+bool needs_working_cluster(const Change& change, const Spec& from, const Spec& to) {
+  // Another member of the team has the bundle at another path.
+  if (change.field == "assets.source" && from.assets.is_bundle() && to.assets.is_bundle()) return false;
   return change.field.ends_with("].count") ||
          starts_with_any(change.field, "kubernetes.version etcd.version containerd.version assets");
 }
@@ -153,7 +155,8 @@ void refuse_illegal_fields(const Spec& from, const Spec& to, const Cluster& clus
     if (is_fixed(change)) {
       refused.push_back(edit + " in a cluster that exists");
       if (change.field.ends_with("].role")) next = "add a group of another name with that role, and remove this one";
-    } else if (!cluster.created && needs_working_cluster(change) && !(to.on_hosts() && cluster.roster.empty())) {
+    } else if (!cluster.created && needs_working_cluster(change, from, to) &&
+               !(to.on_hosts() && cluster.roster.empty())) {
       refused.push_back(edit + " until the cluster has been ready once");
       next = fmt::format("finish it first, or start afresh with `slipway destroy {}`", cluster.name);
     }

@@ -136,7 +136,7 @@ std::string canonical_host_and_port(const std::string& typed) {
   if (const auto alone = IpAddress::parse(bracketed ? text.substr(1, text.size() - 2) : text))
     return alone->family() == Family::ipv6 ? "[" + alone->str() + "]" : alone->str();
   const size_t colon = text.find(':');
-  const std::string name = canonical_dns_name(text.substr(0, colon));
+  std::string name = canonical_dns_name(text.substr(0, colon));
   if (colon == std::string::npos) return name;
   int number = 0;
   port(number).set(text.substr(colon + 1));

@@ -54,7 +54,7 @@ struct Binding {
   std::function<void(const std::string& directory)> locate;
 
   // Files.
-  std::string file_kind;  // of a YAML file; empty for one of PEM certificates
+  std::string file_kind;  // of a YAML file, which may also give a free-form value; empty for one of PEM certificates
   std::optional<NamedFile>* file = nullptr;
 
   const Field* field(std::string_view name) const;

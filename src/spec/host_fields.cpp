@@ -120,6 +120,12 @@ Binding sysctl_value(std::string& value) {
   });
 }
 
+Binding static_pod(FreeForm& pod) {
+  Binding binding = free_form(pod);
+  binding.file_kind = "Pod";
+  return binding;
+}
+
 Binding host_alias(HostAlias& alias) {
   return Section()
       .add("address", address(alias.address), "What the names stand for.", kRequired)
@@ -156,7 +162,8 @@ Binding hosts(NodeGroup& group) { return optional_list(group.hosts, host, {"name
 void add_host_settings(Section& section, NodeGroup& group) {
   section.add("files", list(group.files, group_file, {"path"}), "Files for its nodes.")
       .add("sysctls", map(group.sysctls, check_sysctl_name, sysctl_value), "Kernel settings for its nodes.")
-      .add("staticPods", list(group.static_pods, free_form), "Pod manifests that each of its kubelets runs.")
+      .add("staticPods", list(group.static_pods, static_pod),
+           "Pod manifests, or their files' paths, that each of its kubelets runs.")
       .add("hostAliases", list(group.host_aliases, host_alias), "Lines for its nodes' /etc/hosts.")
       .add("clusterDNS", boolean(group.cluster_dns), "Lets programs on its hosts resolve the cluster's names.");
 }

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "spec/decode.h"
 #include "spec/document.h"
+#include "spec/free_form.h"
 
 namespace slipway::spec {
 namespace {
@@ -68,6 +69,14 @@ NamedFile read_yaml_file(const std::string& path, const std::string& kind, const
     throw Error(ErrorKind::invalid, "{} is not of kind {}; name a file that has \"kind: {}\"", path, kind, kind);
   }
   return {path, decode(bytes, 0)};
+}
+
+std::string read_free_form_file(const std::string& path, const std::string& kind, const ReadFile& read_file) {
+  Findings findings({path});
+  std::string json =
+      free_form_json(*read_document(read_yaml_file(path, kind, read_file).content, 0, findings), kind, findings);
+  if (const Strings lines = findings.lines(); !lines.empty()) throw Error(ErrorKind::invalid, "{}", lines.front());
+  return json;
 }
 
 }  // namespace slipway::spec

@@ -12,6 +12,8 @@ std::string absolute_path(const std::string& typed, const std::string& directory
 
 // The content comes back decoded. Throws Error unless it is one YAML or JSON document of that `kind`.
 NamedFile read_yaml_file(const std::string& path, const std::string& kind, const ReadFile& read_file);
+// The same file as a free-form value's JSON.
+std::string read_free_form_file(const std::string& path, const std::string& kind, const ReadFile& read_file);
 // The content is the file's PEM certificates and nothing else. Throws Error if it has none, or has a private key.
 NamedFile read_certificates(const std::string& path, const ReadFile& read_file);
 

@@ -63,6 +63,8 @@ void Reader::read_value(const Node& node, const Binding& binding, const std::str
   if (node.kind == Kind::refused) return origins_.doubt(path);
   if (node.kind == Kind::blank && binding.blank_is_empty) return binding.set("");
   if (node.kind == Kind::scalar && binding.takes_one) return read_scalar(node, binding.add(""), path);
+  if (node.kind == Kind::scalar && binding.shape == Shape::free_form && !binding.file_kind.empty())
+    return read_scalar(node, binding, path);
   if (node.kind != kind_for(binding.shape)) return refuse(path, mismatch(node, binding));
   if (binding.locate && binding.shape == Shape::list) binding.locate(directories_.at(node.at.source));
   switch (binding.shape) {
@@ -85,6 +87,9 @@ void Reader::read_scalar(const Node& node, const Binding& binding, const std::st
       const std::string file = absolute_path(node.text, directories_.at(node.at.source));
       *binding.file = binding.file_kind.empty() ? read_certificates(file, read_file_)
                                                 : read_yaml_file(file, binding.file_kind, read_file_);
+    } else if (binding.shape == Shape::free_form) {
+      binding.set(read_free_form_file(absolute_path(node.text, directories_.at(node.at.source)), binding.file_kind,
+                                      read_file_));
     } else {
       binding.set(node.text);
       if (binding.locate) binding.locate(directories_.at(node.at.source));

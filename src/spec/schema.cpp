@@ -91,7 +91,7 @@ Json schema_of(const Binding& binding) {
     case Shape::map:
       return map_schema(binding);
     case Shape::free_form:
-      return of_types({"object"});
+      return binding.file_kind.empty() ? of_types({"object"}) : of_types({"object", "string"});
     default:
       return text_schema(binding);
   }

@@ -15,12 +15,10 @@ int64_t milliseconds(WallClock::time_point time) {
   return std::chrono::duration_cast<Duration>(time.time_since_epoch()).count();
 }
 
-// Where a pid means the same process as it does here.
+// Where a pid means the same process as it does here. Machines cloned from one image differ only in their boot.
 std::string pid_space() {
   std::error_code absent;
-  std::array<char, 256> name{};
-  ::gethostname(name.data(), name.size() - 1);
-  return fmt::format("{} {} {}", name.data(), trim(os::read_file_if_present("/etc/machine-id").value_or("")),
+  return fmt::format("{} {}", trim(os::read_file("/proc/sys/kernel/random/boot_id")),
                      std::filesystem::read_symlink("/proc/self/ns/pid", absent).native());
 }
 

@@ -49,6 +49,16 @@ std::string cluster_id(Objects& objects) {
   return text ? decode_stored<Cluster>(*text, objects.where(kRecord)).id : "";
 }
 
+// A store that cannot be read is left to the operator's word.
+bool is_in_use_there(const Note& note, const std::string& name) {
+  try {
+    const auto other = open_objects(locate(note.other_store), name);
+    return cluster_id(*other) == note.cluster_id && !other->has(kMoveNote);
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 // The record comes first, so that a cluster whose files are being removed is never taken for whole.
 Strings files_of(Objects& objects) {
   Strings files = objects.list();
@@ -191,7 +201,13 @@ std::string describe_forgetting(const std::string& name, const Location& root) {
 void forget_move(const std::string& name, const Location& root) {
   const auto objects = open_objects(root, name);
   with_context("cluster " + name, [&] { objects->lock(describe_holder("state forget"), Takeover::if_abandoned); });
-  if (!note_to_forget(*objects, name, root).has_left) objects->remove(files_of(*objects));
+  const Note note = note_to_forget(*objects, name, root);
+  if (note.has_left && objects->has(kRecord) && is_in_use_there(note, name)) {
+    throw Error(ErrorKind::invalid, "cluster {} has arrived in {}, and may have been changed there", name,
+                note.other_store)
+        .next("run the move again to finish it; then move it back, if you want it here");
+  }
+  if (!note.has_left) objects->remove(files_of(*objects));
   objects->remove({kMoveNote});
 }
 

@@ -125,7 +125,7 @@ def test_the_virtual_ip_moves_before_a_planned_stop_and_the_host_comes_back(rig,
     boot = rig[second].boot_id()
     cluster.run("node", "reboot", second)
     assert cluster.nodes()[second]["status"]["nodeInfo"]["bootID"] == rig[second].boot_id() != boot
-    assert "sent 0 priority" in cluster.log(second, "keepalived")
+    assert "Stopped Keepalived" in cluster.log(second, "keepalived")
     assert "closed etcd server" in cluster.log(second, "etcd")
     cluster.await_health()
 
@@ -137,7 +137,7 @@ def test_a_hosts_power_is_never_cut(cluster):
 
 def test_a_groups_settings_come_with_no_restart_and_go_without_trace(rig, cluster):
     host = rig["cp-b"]
-    look = "cat /etc/motd /etc/hosts /etc/resolv.conf /proc/sys/net/core/somaxconn; ls -d /etc/new 2>&1; true"
+    look = "cat /etc/motd /etc/hosts /etc/resolv.conf /proc/sys/net/core/somaxconn; ls -d /etc/new 2>&1 || true"
     before, pids = host.shell(look), cluster.pids()
     static = pod("still", None)
     del static["spec"]["nodeName"]
@@ -209,6 +209,19 @@ def test_a_host_that_joined_is_kept_and_upgraded_with_the_rest(rig, cluster):
     assert versions == dict.fromkeys(["cp-a", "cp-b", "cp-c", "w-a", "joiner"], "v1.34.3")
 
 
+def test_agents_are_upgraded_under_systemd_and_through_a_tunnel(rig, cluster, tmp_path):
+    newer = tmp_path / "slipway"
+    newer.write_bytes(cluster.slipway.binary.read_bytes() + b"\0")
+    newer.chmod(0o755)
+    look = "stat -c '%n %i' /var/lib/slipway/assets/*/kubelet"
+    pids, staged = cluster.pids(), rig["w-a"].shell(look)
+    cluster.slipway.binary = newer
+    assert "upgrade-agent joiner" in cluster.steps("--upgrade-agents")
+    cluster.change("--upgrade-agents")
+    assert cluster.steps("--upgrade-agents") == []
+    assert (cluster.pids(), rig["w-a"].shell(look)) == (pids, staged)
+
+
 def test_a_roll_patches_and_reboots_listed_and_joined_hosts(rig, cluster):
     boots = {name: rig[name].boot_id() for name in ("w-a", "spare")}
     cluster.run("node", "roll", "--group", "workers", "--yes", "--", "touch", "/etc/it's patched")
@@ -268,7 +281,7 @@ def test_a_support_bundle_has_logs_and_no_secret(cluster, tmp_path):
     assert json.loads(texts["hosts/status.json"])["healthy"]
     assert "started kubelet" in texts["hosts/nodes/joiner/agent.log"]
     assert "coredns" in texts["hosts/kubernetes/pods.txt"]
-    assert "KEY-----***-----END PRIVATE KEY-----\n***\n" in texts["hosts/nodes/cp-a/etcd.log"]
+    assert "KEY-----***-----END EC PRIVATE KEY-----\n***\n" in texts["hosts/nodes/cp-a/etcd.log"]
     assert not any("hunter2" in text or "PRIVATE KEY-----\nM" in text for text in texts.values())
 
 
@@ -278,9 +291,7 @@ def test_destroy_takes_off_what_slipway_made_and_nothing_else(rig, cluster):
     host.shell(
         "mkdir -p /var/lib/data/disk && mount -t tmpfs disk /var/lib/data/disk && echo kept > /var/lib/data/disk/a"
     )
-    host.shell(
-        "echo kept > /var/lib/data/b; mkdir /var/lib/kubelet/plugins/driver; echo kept > /var/lib/kubelet/plugins/driver/c"
-    )
+    host.shell("cd /var/lib; echo kept > data/b; mkdir kubelet/plugins/driver; echo kept > kubelet/plugins/driver/c")
     host.shell("touch /var/log/containers/theirs.log")
     local = {"local": {"path": "/var/lib/data"}, "capacity": {"storage": "1Gi"}, "accessModes": ["ReadWriteOnce"]}
     local["nodeAffinity"] = {

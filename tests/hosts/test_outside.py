@@ -84,7 +84,7 @@ def run_image(cluster, name, image):
 
 
 def test_the_bundles_host_programs_serve_a_host_that_has_none(rig, cluster):
-    assert rig["lone"].shell("command -v haproxy nft apt-get; true") == ""
+    assert rig["lone"].shell("find /usr -name haproxy -o -name nft -o -name apt-get -type f") == ""
     assert cluster.slipway.json("check")["ok"]
 
 
@@ -161,3 +161,11 @@ def test_an_oidc_token_is_a_user_whom_rbac_judges(rig, gap, cluster):
 def test_webhooks_authenticate_and_authorize(rig, gap, cluster):
     asks = [("open-sesame", "nodes"), ("open-sesame", "pods"), ("open-barley", "nodes")]
     assert [as_bearer(rig, gap, cluster, *ask) for ask in asks] == [200, 403, 401]
+
+
+def test_deleting_the_binding_revokes_administrators_for_good(cluster):
+    cluster.kubectl("delete", "clusterrolebinding", "slipway:admins")
+    assert "apply-manifests" in cluster.change(dns={"extraCorefile": "log"}).stderr
+    assert "Forbidden" in cluster.kubectl("get", "secrets", code=1).stderr
+    assert cluster.slipway.json("check")["ok"]
+    assert "names the secret login" in cluster.run("secret", "remove", "login", "--yes", code=2).stderr

@@ -25,8 +25,8 @@ def host(guest: Guest) -> None:
     guest.run("systemctl enable --now systemd-networkd; ln -sf /run/systemd/resolve/stub-resolv.conf /etc/resolv.conf")
     guest.run(f"until ip address | grep -q {ADDRESS}; do sleep 1; done; chown -R {USER} /var/cache/slipway")
     guest.in_session(
-        "mkdir -p .ssh && ssh-keygen -q -t ed25519 -N '' -f .ssh/id_ed25519 && cp .ssh/id_ed25519.pub .ssh/authorized_keys"
-        f" && echo {ADDRESS} $(cat /etc/ssh/ssh_host_ed25519_key.pub) > .ssh/known_hosts"
+        "mkdir .ssh && cd .ssh && ssh-keygen -q -t ed25519 -N '' -f id_ed25519 && cp id_ed25519.pub authorized_keys"
+        f" && echo {ADDRESS} $(cat /etc/ssh/ssh_host_ed25519_key.pub) > known_hosts"
     )
     document = json.loads(guest.run("cat /etc/cluster.json"))
     group = {

@@ -168,6 +168,7 @@ void Provider::unstage(const std::string& sha256) {
 void Provider::reboot(const std::string& name) {
   const auto boot_id = [&] { return run(name, {"cat", "/proc/sys/kernel/random/boot_id"}, 20s); };
   const std::string before = boot_id();
+  around_.check_lock();
   const auto tolerating_silence = [](const std::function<bool()>& action) {
     try {
       return action();
@@ -188,9 +189,11 @@ void Provider::destroy(const std::string& name) {
   if (find(name) != nullptr) {
     const auto record = record_on(name);
     if (!record || record->cluster_id != id || record->machine.name != name) return;
+    around_.check_lock();
     converse(*connection(name).start_own({"reset", id}), "", 15min);
     return;
   }
+  around_.check_lock();
   // Its agent is the only way in, and the first thing to go. So the reset runs by itself, and its end is not seen.
   run(name,
       {"systemd-run", "--quiet", "--collect", "--on-active=1", "--timer-property=AccuracySec=100ms",
@@ -229,6 +232,7 @@ Strings Provider::destroy_all(const Strings& skip, const std::function<void(cons
             destroy(names[i]);
             if (find(names[i]) == nullptr) gone(names[i]);
           } catch (const Error& error) {
+            if (error.kind() == ErrorKind::locked) throw;
             if (find(names[i]) == nullptr && is_one_of(names[i], cluster.deleting)) return;
             failures[i] = fmt::format("{} was not reset: {}", names[i], error.what());
           }

@@ -17,6 +17,7 @@ struct Surroundings {
   std::function<Cluster()> record;  // with no id, until the cluster has one
   std::function<protocol::AgentsClient&()> agents;
   std::function<Secret()> proxy;
+  std::function<void()> check_lock;  // throws once it has been lost
 };
 
 class Provider : public slipway::Provider {

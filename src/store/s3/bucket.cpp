@@ -20,7 +20,7 @@ constexpr const char* kProbe = "conditional-write-probe";
 
 http::Server server_for(const http::Url& url) {
   http::Server server{url.host, url.port, std::nullopt,
-                      [url](const Deadline&) { return http::connect_to(url, kLongestSilence); }};
+                      [url](const Deadline&) { return http::connect_by_environment(url, kLongestSilence); }};
   if (!url.tls) return server;
   const std::string bundle = os::environment("AWS_CA_BUNDLE");
   server.tls = bundle.empty() ? http::TlsContext::client({}) : with_context("AWS_CA_BUNDLE", [&] {

@@ -4,6 +4,7 @@
 
 #include "base/encoding.h"
 #include "base/error.h"
+#include "base/guarded.h"
 #include "base/parallel.h"
 #include "store/claim.h"
 #include "store/layout.h"
@@ -38,7 +39,12 @@ class BucketObjects : public Objects {
     for (int attempt = 0; attempt < kMostRereads; ++attempt) {
       if (!seen.files.contains(file)) return std::nullopt;
       const Strings names = objects_of(seen, file);
-      if (auto content = join_objects(names, missing)) return file == kJournal ? *content + seen.journal_tail : content;
+      // An object is never changed, and the record is read at every turn.
+      if (auto known = record_.get(); file == kRecord && known.first == names) return std::move(known.second);
+      if (auto content = join_objects(names, missing)) {
+        if (file == kRecord) record_.set({names, *content});
+        return file == kJournal ? *content + seen.journal_tail : content;
+      }
       // A writer may have replaced it since the head was read.
       seen = read_head(bucket_, folder_);
       if (objects_of(seen, file) == names) break;
@@ -73,7 +79,9 @@ class BucketObjects : public Objects {
     const std::scoped_lock lock(changing_);
     // So that a holder that has been paused does not even leave an object behind.
     fence();
-    replace({file}, upload(file, content));
+    const std::string version = upload(file, content);
+    if (file == kRecord) record_.set({{object_name(file, version)}, content});
+    replace({file}, version);
   }
 
   void remove(const Strings& files) override {
@@ -173,6 +181,7 @@ class BucketObjects : public Objects {
   std::mutex changing_;  // from an upload until the head names it
   std::mutex queue_mutex_;
   std::string queued_;
+  Guarded<std::pair<Strings, std::string>> record_;  // its objects, and their content
   std::optional<HeadLock> lock_;
 };
 

@@ -15,6 +15,7 @@ TEST(Redact, takes_out_what_has_the_shape_of_a_secret) {
   const StringMap cases = {{"pull https://me:pw@host/a?sig=1 failed", "pull https://***@host/a?*** failed"},
                            {"--db-password=hunter2 --v=2", "--db-password=*** --v=2"},
                            {R"({"Token": "a b", "n": 1})", R"({"Token": "***", "n": 1})"},
+                           {"SECRET_KEY=a auth = \"b\"", "SECRET_KEY=*** auth = \"***\""},
                            {"Authorization: Bearer abc.def", "Authorization: Bearer ***"},
                            {"-----BEGIN PRIVATE KEY-----\nMIG\n-----END PRIVATE KEY-----\nrest",
                             "-----BEGIN PRIVATE KEY-----***-----END PRIVATE KEY-----\nrest"},
@@ -23,7 +24,8 @@ TEST(Redact, takes_out_what_has_the_shape_of_a_secret) {
 }
 
 TEST(Redact, leaves_the_rest_as_it_is) {
-  const std::string text = "https://host/a@b: no such secret\n--enable-bootstrap-token-auth=true\ntoken";
+  const std::string text =
+      "https://host/a@b: no such secret\n--enable-bootstrap-token-auth=true\ntoken: '', a: 'b'\ntoken";
   EXPECT_EQ(redact(text, {""}), text);
 }
 

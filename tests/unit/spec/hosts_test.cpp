@@ -102,6 +102,14 @@ TEST(GroupSettings, a_file_has_one_source_and_a_place_of_its_own) {
   expect_finding(with_group("name: w, staticPods: [{kind: Deployment}]"), {"is not a Pod"});
 }
 
+TEST(GroupSettings, a_static_pod_is_the_same_inline_and_from_its_file) {
+  const std::string pod = "{apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a}]}}";
+  const std::string from_file = with_group("name: w, staticPods: [pod.yaml]");
+  EXPECT_TRUE(load_texts({from_file}, {{"/a/pod.yaml", "\xef\xbb\xbf---\r\n" + pod}}) ==
+              load_text(with_group("name: w, staticPods: [" + pod + "]")));
+  EXPECT_THAT(only_finding({from_file}, {{"/a/pod.yaml", kPolicy}}), HasSubstr("not of kind Pod"));
+}
+
 TEST(Outside, a_password_in_a_url_is_refused_and_not_repeated) {
   for (const char* line : {"httpProxy: {url: 'http://me:hunter2@proxy:3128'}",
                            "registries: [{host: a.io, mirrors: ['https://me:hunter2@m']}]"})

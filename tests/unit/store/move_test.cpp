@@ -100,6 +100,9 @@ TEST_P(Moving, after_a_crash_at_any_point_at_most_one_store_has_it_in_use_and_a_
     fill(old.location);
     const StringMap before = contents(old.location);
     finished = move_until_crash(old.location, fresh.location, point);
+    if (is_in_use(fresh.location) && open_objects(old.location, "demo")->has(kRecord)) {
+      EXPECT_THAT([&] { forget_move("demo", old.location); }, Fails(ErrorKind::invalid, "has arrived in"));
+    }
     EXPECT_FALSE(is_in_use(old.location) && is_in_use(fresh.location)) << point;
     move_cluster("demo", old.location, fresh.location);
     EXPECT_EQ(contents(fresh.location), before) << point;
