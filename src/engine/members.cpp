@@ -12,14 +12,13 @@ using Kind = EtcdChange::Kind;
 std::string hand_over(Operation& operation, const plan::Quorum& quorum, const EtcdMember& member) {
   if (!member.leader || !member.healthy || quorum.voters() == 1) return "";
   const Cluster cluster = operation.cluster();
+  const std::vector<WantedNode> wanted = wanted_nodes(operation.spec);
   const EtcdMember* heir = nullptr;
   for (const RosterEntry& node : cluster.controllers()) {
     const EtcdMember* other = quorum.member_of(node);
     if (other == nullptr || other == &member || !other->healthy || other->learner) continue;
-    const auto group = std::ranges::find(operation.spec.node_groups, node.group, &NodeGroup::name);
-    if (heir == nullptr || (group != operation.spec.node_groups.end() &&
-                            parse_integer(node.name.substr(node.group.size() + 1)) <= group->count))
-      heir = other;
+    // Rather one that stays.
+    if (heir == nullptr || std::ranges::count(wanted, node.name, &WantedNode::name) > 0) heir = other;
   }
   if (heir == nullptr) return "no other member can lead";
   operation.say(member.name, "handing etcd's leadership to " + heir->name);

@@ -231,8 +231,14 @@ def test_a_roll_patches_and_reboots_listed_and_joined_hosts(rig, cluster):
     assert cluster.cordoned() == set()
 
 
-def test_a_teammate_with_an_empty_cache_reinstalls_a_controller(rig, cluster, tmp_path):
+def test_a_teammate_with_an_empty_cache_reinstalls_the_leading_controller(rig, cluster, tmp_path):
     old = cluster.members()["cp-c"]["id"]
+    pki = "/etc/slipway/pki"
+    rig[cluster.leader()].shell(
+        f"curl --fail --cacert {pki}/etcd-ca.crt --cert {pki}/agent-etcd-client.pem"
+        f""" --data '{{"targetID": "{int(old, 16)}"}}' https://127.0.0.1:2379/v3/maintenance/transfer-leadership"""
+    )
+    assert cluster.leader() == "cp-c"
     cluster.slipway.env["SLIPWAY_CACHE"] = str(tmp_path)
     try:
         cluster.run("node", "remove", "cp-c", "--yes")
