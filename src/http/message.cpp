@@ -71,7 +71,9 @@ class Parser : public beast::http::basic_parser<IsRequest> {
   }
   size_t on_chunk_body_impl(uint64_t, View piece, Code& code) override { return on_body_impl(piece, code); }
   void on_header_impl(Code&) override {}
-  void on_body_init_impl(const boost::optional<uint64_t>&, Code&) override {}
+  void on_body_init_impl(const boost::optional<uint64_t>& length, Code&) override {
+    if (IsRequest && length && *length <= limit_) request.body.reserve(*length);
+  }
   void on_chunk_header_impl(uint64_t, View, Code&) override {}
   void on_finish_impl(Code&) override {}
 
@@ -95,7 +97,11 @@ void write_request(Stream& stream, const std::string& host, const Request& reque
   if (request.method != "GET") {
     head += fmt::format("Content-Type: {}\r\nContent-Length: {}\r\n", request.content_type, request.body.size());
   }
-  stream.write(head + "\r\n" + request.body, deadline);
+  head += "\r\n";
+  // A small body shares the head's packet, and a large one is not copied.
+  const bool is_small = request.body.size() < (64 << 10);
+  stream.write(is_small ? head + request.body : head, deadline);
+  if (!is_small) stream.write(request.body, deadline);
 }
 
 void write_response(Stream& stream, const Response& response, const Deadline& deadline) {

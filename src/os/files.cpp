@@ -19,6 +19,7 @@ constexpr size_t kChunk = size_t{128} << 10;
 
 std::string read_up_to(const Fd& file, size_t limit, const Path& path) {
   std::string content;
+  if (struct stat info{}; ::fstat(file.get(), &info) == 0) content.reserve(std::min<size_t>(info.st_size, limit));
   while (content.size() < limit) {
     const size_t have = content.size();
     content.resize(have + std::min(std::max<size_t>(have, 4096), limit - have));

@@ -1,4 +1,6 @@
 // login_options() and missing_files() of providers/ssh/connection.h.
+#include <algorithm>
+
 #include "base/error.h"
 #include "os/user.h"
 #include "providers/ssh/connection.h"
@@ -42,6 +44,13 @@ std::string proxy_command(const SshProviderSpec& settings) {
   return "-oProxyCommand=" + escaped(quoted(argv)) + " -W '[%h]:%p'";
 }
 
+// Of the ciphers that the config allows. ssh's own first choice takes several times the CPU of AES-GCM.
+std::string fastest_first(const std::string& allowed) {
+  Strings ciphers = split(allowed, ',');
+  std::ranges::stable_partition(ciphers, [](const std::string& name) { return contains(name, "-gcm@"); });
+  return join(ciphers, ",");
+}
+
 }  // namespace
 
 Strings missing_files(const SshProviderSpec& settings) {
@@ -59,12 +68,14 @@ Strings login_options(const SshProviderSpec& settings, const Host& host) {
   if (const auto port = host.port ? host.port : settings.port)
     options.insert(options.end(), {"-p", std::to_string(*port)});
 
-  // The cluster's keys go over this login, so a host whose key has changed is refused whatever the config says.
   Strings query = {"ssh", "-G"};
   query.insert(query.end(), options.begin(), options.end());
   query.insert(query.end(), {"--", host.address});
-  if (contains(os::run({query}, 1min).out, "stricthostkeychecking false"))
-    options.emplace_back("-oStrictHostKeyChecking=accept-new");
+  for (const std::string& line : split(os::run({query}, 1min).out, '\n')) {
+    // The cluster's keys go over this login, so a host whose key has changed is refused whatever the config says.
+    if (line == "stricthostkeychecking false") options.emplace_back("-oStrictHostKeyChecking=accept-new");
+    if (line.starts_with("ciphers ")) options.push_back("-oCiphers=" + fastest_first(words(line).back()));
+  }
   options.insert(options.end(), {"--", host.address});
   return options;
 }
