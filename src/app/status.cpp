@@ -71,13 +71,17 @@ class Census {
 
   void ask_api() {
     if (!observed_.network_running || !cluster_.site) return;
-    try {
-      const auto api = workspace_.api(cluster_);
-      objects_ = api->nodes();
-      has_network_policy_ =
-          !dig(api->client().get("/apis/networking.k8s.io/v1/networkpolicies?limit=1"), "/items").empty();
-    } catch (const Error& error) {
-      api_failure_ = error.what();
+    // The first request may go to an apiserver that has just failed, which says nothing of the others.
+    for (int tries = cluster_.controllers().size() > 1 ? 2 : 1; tries > 0; --tries) {
+      try {
+        const auto api = workspace_.api(cluster_);
+        objects_ = api->nodes();
+        has_network_policy_ =
+            !dig(api->client().get("/apis/networking.k8s.io/v1/networkpolicies?limit=1"), "/items").empty();
+        return api_failure_.clear();
+      } catch (const Error& error) {
+        api_failure_ = error.what();
+      }
     }
   }
 

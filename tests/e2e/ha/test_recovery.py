@@ -96,7 +96,7 @@ def test_the_cluster_serves_with_the_stewards_controller_off_and_another_takes_o
             "a write succeeds",
         )
         status = cluster.slipway.json("status", code=1)
-        assert [node["name"] for node in status["nodes"] if not node["ready"]] == [old]
+        assert [node["name"] for node in status["nodes"] if not node["ready"]] == [old], status["warnings"]
         assert [member["name"] for member in status["etcd"]["members"] if not member["healthy"]] == [old]
         assert "started etcd" in cluster.log(old, "agent")
         until(lambda: steward() != old, "another is the steward")
