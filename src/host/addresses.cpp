@@ -104,6 +104,17 @@ void check_ranges(const Needs& needs, const Assigned& entry, bool is_chosen, Rep
   }
 }
 
+// A packet is routed before kube-proxy's rules rewrite it, so with no route at all the host can reach no Service.
+void check_service_routes(const Needs& needs, Report& report) {
+  for (const Cidr& range : needs.service_cidrs) {
+    if (source_towards(range.address)) continue;
+    (&range == &needs.service_cidrs.front() ? report.problems : report.warnings)
+        .push_back(fmt::format("it has no route to network.serviceCIDRs {0}; give it a default route, or a lasting one "
+                               "such as `{0} dev {1}`",
+                               range.str(), report.machine.traits.link));
+  }
+}
+
 }  // namespace
 
 // Connecting a UDP socket only looks the route up.
@@ -135,6 +146,7 @@ void choose_addresses(const Needs& needs, Report& report) {
     report.problems.emplace_back(error.what());
     return;
   }
+  check_service_routes(needs, report);
   for (const Assigned& entry : all)
     check_ranges(needs, entry, std::ranges::count(machine.addresses, entry.address.address) > 0, report);
 

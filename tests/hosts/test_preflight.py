@@ -66,6 +66,17 @@ def test_every_problem_is_reported_at_once_by_host(rig, hosts, spec):
     assert not a.path("/var/lib/slipway").exists()
 
 
+def test_a_host_with_no_route_to_services_is_refused_until_it_has_one(hosts, spec):
+    default = hosts[1].shell("ip route show default").strip()
+    hosts[1].shell("ip route delete default")
+    try:
+        assert "error: b: it has no route to network.serviceCIDRs 10.96.0.0/" in spec.attempt(code=2)
+        hosts[1].shell("ip route add 10.96.0.0/12 dev eth0")
+        assert not any("no route" in line for line in spec.slipway.json("plan", "-f", spec.file())["warnings"])
+    finally:
+        hosts[1].shell(f"ip route flush 10.96.0.0/12; ip route add {default}")
+
+
 def test_another_architecture_and_a_sudo_that_asks_are_named(hosts, spec):
     (sudoers,) = (file.name for file in hosts[2].path("/etc/sudoers.d").iterdir() if file.name != "README")
     with (

@@ -11,7 +11,10 @@ ADDRESS = "192.0.2.10"
 SLOW = 1900
 NETWORK = {
     "lan.netdev": "[NetDev]\nName=lan\nKind=bridge\n",
-    "lan.network": f"[Match]\nName=lan\n[Network]\nAddress={ADDRESS}/24\nDNS=192.0.2.53\nConfigureWithoutCarrier=yes\n",
+    "lan.network": (
+        f"[Match]\nName=lan\n[Network]\nAddress={ADDRESS}/24\nDNS=192.0.2.53\nConfigureWithoutCarrier=yes\n"
+        "[Route]\nDestination=10.96.0.0/12\n"
+    ),
     "port.netdev": "[NetDev]\nName=port\nKind=veth\n[Peer]\nName=port-end\n",
     "port.network": "[Match]\nName=port\n[Network]\nBridge=lan\n",
     "port-end.network": "[Match]\nName=port-end\n[Link]\nRequiredForOnline=no\n",
