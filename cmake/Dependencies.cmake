@@ -13,6 +13,8 @@ static_dependency(crypto crypto)
 static_dependency(ssl ssl crypto)
 static_dependency(yaml yaml-cpp)
 static_dependency(archive archive nettle acl lzma zstd lz4 bz2 z)
+static_dependency(zstd zstd)
+static_dependency(sodium sodium)
 static_dependency(netlink nl-route-3 nl-3)
 
 find_path(NETLINK_HEADERS netlink/netlink.h PATH_SUFFIXES libnl3 REQUIRED)

@@ -13,4 +13,4 @@ install(FILES manifests/completion/slipway.bash DESTINATION ${share}/bash-comple
 install(FILES manifests/completion/slipway.zsh DESTINATION ${share}/zsh/site-functions RENAME _slipway)
 install(FILES manifests/completion/slipway.fish DESTINATION ${share}/fish/vendor_completions.d)
 install(FILES README.md TYPE DOC)
-install(DIRECTORY docs examples TYPE DOC)
+install(DIRECTORY docs examples monitoring TYPE DOC)

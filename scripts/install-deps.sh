@@ -5,10 +5,11 @@ set -euo pipefail
 declare -A sets=(
   [build]="g++ make cmake ninja-build ccache mold libboost1.81-dev libssl-dev libyaml-cpp-dev nlohmann-json3-dev
     libcli11-dev libfmt-dev libtomlplusplus-dev libnl-route-3-dev libarchive-dev nettle-dev libacl1-dev liblzma-dev
-    libzstd-dev liblz4-dev libbz2-dev zlib1g-dev libgtest-dev libgmock-dev"
+    libzstd-dev libsodium-dev liblz4-dev libbz2-dev zlib1g-dev libgtest-dev libgmock-dev"
   [run]="haproxy nftables iptables conntrack slirp4netns kmod ca-certificates"
   [test]="python3-pytest python3-yaml python3-jsonschema busybox-static dnsmasq-base iproute2 procps util-linux openssl
-    curl gzip zsh fish"
+    curl gzip zsh fish age zstd"
+  [survive]="prometheus"
   [lint]="clang-format-16 clang-tidy-16 shellcheck mypy python3-typeshed git"
   [vm]="debootstrap qemu-system-x86 e2fsprogs"
   [hosts]="debootstrap dpkg-dev openssh-client keepalived shellcheck systemd python3-configobj python3-jinja2
@@ -43,7 +44,7 @@ fi
 as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 for package in "${missing[@]}"; do
   case $package in
-    haproxy | keepalived | docker-registry)
+    haproxy | keepalived | docker-registry | prometheus)
       if command -v systemctl >/dev/null; then as_root systemctl --quiet disable "$package"; fi ;;
   esac
 done

@@ -6,6 +6,7 @@
 #include <csignal>
 
 #include "agent/config_files.h"
+#include "agent/era.h"
 #include "agent/identity.h"
 #include "agent/programs.h"
 #include "agent/service.h"
@@ -13,6 +14,7 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "codec/codec.h"
+#include "host/inspect.h"
 #include "model/layout.h"
 #include "os/cgroup.h"
 #include "os/socket.h"
@@ -54,6 +56,10 @@ NodeState Agent::state() {
   const std::scoped_lock lock(configuring_);
   NodeState state{saved_config(), previous_config(), {}, status(), std::string(slipway_version()), own_build()};
   if (const auto current = runtime()) state.drift = current->drift();
+  if (!state.config) return state;
+  for (std::string& program : damaged_programs(*state.config, state.status))
+    state.drift.push_back(program + " is damaged");
+  state.addresses = host::addresses_on(state.config->node.traits.link);
   return state;
 }
 
@@ -65,7 +71,12 @@ void Agent::configure(const protocol::Delivery& delivery) {
   }
   const std::scoped_lock lock(configuring_);
   const NodeConfig old = saved_config().value_or(NodeConfig{});
+  // Its keys could no longer read what is stored.
+  if (config.era < old.era || config.key_generation < old.key_generation)
+    throw Error(ErrorKind::conflict, "the node has later keys than this store, which must be an old copy");
   save_config(delivery);
+  obey(config.operators_authority);
+  hear_of_era(config.era);
   reload();
   // Only of what is new, so that an old failure does not stand in the way of stopping a component.
   const bool is_new =
@@ -157,6 +168,7 @@ void run_agent(const ControllerWork& controller_work) {
     stop.request_stop();
   });
   log("slipway {} agent", slipway_version());
+  for (const std::string& name : os::list_directory(layout::kScratch)) os::remove_tree(layout::kScratch + "/" + name);
   // Opened at once, so that the engine's first call waits in the queue rather than being refused.
   const os::Fd socket =
       os::listen_tcp({IpAddress::any(os::exists("/proc/net/if_inet6") ? Family::ipv6 : Family::ipv4), kAgentPort});

@@ -1,5 +1,6 @@
 #include "agent/certificates.h"
 
+#include <algorithm>
 #include "agent/identity.h"
 #include "base/encoding.h"
 #include "base/error.h"
@@ -13,19 +14,43 @@
 namespace slipway::agent {
 namespace {
 
-// The first line of a certificate's file, where PEM readers allow any text.
-std::string stamp(const CertificateProfile& profile) {
-  return fmt::format("profile {}\n", sha256_hex(encode(profile) + os::read_file(layout::authority(profile.authority))));
+// A Kubernetes client goes on with the certificate that its connection began with, and looks for a new one only every
+// five minutes.
+constexpr Duration kTimeToReread = 6min;
+const std::string kMark = "restart ";
+
+Strings trusted_for(const CertificateProfile& profile) {
+  return certificates_in(os::read_file(layout::authority(profile.authority)));
 }
 
-// Whether the certificate on disk was made for this profile and has a third of its life left.
-bool is_current(const CertificateProfile& profile) {
-  const auto pem = os::read_file_if_present(layout::certificate(profile.name));
+// The first line of a certificate's file, where PEM readers allow any text.
+std::string stamp(const NodeConfig& config, const CertificateProfile& profile) {
+  const std::string serial = config.certificate_serial == 0 ? "" : std::to_string(config.certificate_serial);
+  return fmt::format("profile {}\n", sha256_hex(encode(profile) + trusted_for(profile).at(0) + serial));
+}
+
+// Nothing if it is missing or damaged.
+std::optional<Duration> time_left(const CertificateProfile& profile) {
   try {
-    return pem && pem->starts_with(stamp(profile)) && pki::time_left(*pem) > profile.lifetime / 3;
+    return pki::time_left(os::read_file(layout::certificate(profile.name)));
   } catch (const Error&) {
-    return false;
+    return std::nullopt;
   }
+}
+
+// An apiserver is never restarted for a certificate. Its connection to a kubelet lasts at most until that kubelet's own
+// restart, and the certificate that it began with must outlast that.
+Duration margin(const CertificateProfile& profile) {
+  const bool is_short = profile.lifetime / 3 < kTimeToReread;
+  return is_short && profile.name == "kube-apiserver-kubelet-client" ? profile.lifetime * 9 / 10 : profile.lifetime / 3;
+}
+
+void save(const NodeConfig& config, const CertificateProfile& profile, const std::string& pem) {
+  const auto left = time_left(profile);
+  const bool is_late = left && *left < kTimeToReread;
+  const std::string mark = is_late ? to_hex(random_bytes(8)) : restart_mark(profile.name);
+  os::write_file(layout::certificate(profile.name),
+                 stamp(config, profile) + (mark.empty() ? "" : kMark + mark + "\n") + pem, 0600);
 }
 
 protocol::CertificateRequest signed_request(const NodeConfig& config, std::string challenge, const StringMap& keys) {
@@ -56,7 +81,7 @@ bool renew(const NodeConfig& config, const Issuers& issuers, const std::stop_tok
   std::map<std::string, Secret> keys;
   StringMap public_keys;
   for (const CertificateProfile& profile : config.certificates) {
-    if (is_current(profile)) continue;
+    if (is_as_asked(config, profile) && time_left(profile) > margin(profile)) continue;
     keys[profile.name] = profile.name == "agent" ? node_key() : pki::new_key();
     public_keys[profile.name] = pki::public_key(keys[profile.name]);
   }
@@ -65,9 +90,7 @@ bool renew(const NodeConfig& config, const Issuers& issuers, const std::stop_tok
                                ? own->issue(signed_request(config, own->challenge(), public_keys))
                                : ask_controllers(config, issuers.balancer.backends("api"), public_keys, stop);
   for (const CertificateProfile& profile : config.certificates) {
-    if (!keys.contains(profile.name)) continue;
-    os::write_file(layout::certificate(profile.name),
-                   stamp(profile) + issued.at(profile.name) + keys[profile.name].reveal(), 0600);
+    if (keys.contains(profile.name)) save(config, profile, issued.at(profile.name) + keys[profile.name].reveal());
   }
   log("got {}", count_of(keys.size(), "certificate"));
   return true;
@@ -75,13 +98,34 @@ bool renew(const NodeConfig& config, const Issuers& issuers, const std::stop_tok
 
 }  // namespace
 
+bool is_as_asked(const NodeConfig& config, const CertificateProfile& profile) {
+  const auto pem = os::read_file_if_present(layout::certificate(profile.name));
+  if (!pem || !pem->starts_with(stamp(config, profile))) return false;
+  // A controller in another phase of a rotation may have issued it.
+  const Strings trusted = trusted_for(profile);
+  try {
+    return trusted.size() < 2 || pki::is_issued_by(*pem, trusted.front());
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+std::string restart_mark(const std::string& certificate) {
+  const Strings lines = split(os::read_range(layout::certificate(certificate), 0, 128), '\n');
+  return lines.size() > 1 && lines[1].starts_with(kMark) ? lines[1].substr(kMark.size()) : "";
+}
+
 void keep_certificates(Chore& chore, const NodeConfig& config, const Issuers& issuers,
-                       const std::function<void()>& issued) {
+                       const std::function<void(bool changed)>& in_order) {
+  const auto is_right = [&](const CertificateProfile& profile) { return is_as_asked(config, profile); };
   // The wall clock is read again each time, because a laptop's jumps when it wakes.
-  do {
-    if (renew(config, issuers, chore.stop())) issued();
+  for (Duration pause{}; sleep_for(pause, chore.stop());) {
+    const bool changed = renew(config, issuers, chore.stop());
+    const bool all_right = !changed || std::ranges::all_of(config.certificates, is_right);
+    if (all_right) in_order(changed);
     chore.succeeded();
-  } while (sleep_for(1min, chore.stop()));
+    pause = all_right ? std::min<Duration>(1min, config.certificates.front().lifetime / 30) : 3s;
+  }
 }
 
 }  // namespace slipway::agent

@@ -13,8 +13,14 @@ struct Issuers {
   const haproxy::Balancer& balancer;
 };
 
-// `issued` is called after files have changed.
+// `in_order` is called each time that all are found to be as the config asks, with whether any file has changed.
 void keep_certificates(Chore& chore, const NodeConfig& config, const Issuers& issuers,
-                       const std::function<void()>& issued);
+                       const std::function<void(bool changed)>& in_order);
+
+// Whether the one on disk was made for this config, by the authority that issues now.
+bool is_as_asked(const NodeConfig& config, const CertificateProfile& profile);
+
+// It changes when the certificate is replaced too late for a Kubernetes client to notice by itself.
+std::string restart_mark(const std::string& certificate);
 
 }  // namespace slipway::agent

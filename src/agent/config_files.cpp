@@ -4,6 +4,7 @@
 #include "codec/codec.h"
 #include "host/ledger.h"
 #include "model/layout.h"
+#include "os/netlink.h"
 #include "render/outside.h"
 
 namespace slipway::agent {
@@ -21,7 +22,13 @@ std::optional<T> read(const os::Path& file) {
 }
 
 void replace_config(const NodeConfig& config) {
-  if (const auto old = saved_config(); old && old->proxy != config.proxy) os::remove_tree(saved_backends());
+  const auto old = saved_config();
+  if (old && (old->proxy != config.proxy || old->era != config.era)) os::remove_tree(saved_backends());
+  // It is bound to the node's address.
+  if (old && old->node.addresses != config.node.addresses) {
+    os::Netlink netlink;
+    if (const auto tunnel = netlink.find_link(layout::kTunnel)) netlink.remove_link(*tunnel);
+  }
   os::write_file(config_file(), encode_stored(config), 0600);
 }
 

@@ -51,7 +51,11 @@ std::string port_name(kube::Client& client, const DiscoveredService& service) {
 }  // namespace
 
 void follow_tables(Chore& chore, const NodeConfig& config, haproxy::Balancer& balancer, PodRoutes& routes) {
-  const auto set_controllers = [&](const StringMap& addresses) {
+  const auto set_controllers = [&](StringMap addresses) {
+    // A restored list names the controllers that were.
+    if (parse_integer(addresses[layout::kEraKey]).value_or(0) < config.era) return;
+    // A lone controller that has moved needs its own API to say so.
+    if (addresses.contains(config.node.name)) addresses[config.node.name] = config.node.addresses.front().str();
     for (const Frontend& frontend : config.proxy.frontends) {
       if (frontend.service) continue;
       std::vector<Endpoint> backends;

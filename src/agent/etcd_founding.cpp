@@ -21,15 +21,15 @@ std::optional<EtcdBootstrap> read(const os::Path& file) {
   return decode_stored<EtcdBootstrap>(*text, file);
 }
 
-bool has_data() { return !os::list_directory(layout::kEtcdData + "/member/wal").empty(); }
-
 }  // namespace
+
+bool has_etcd_data() { return !os::list_directory(layout::kEtcdData + "/member/wal").empty(); }
 
 void accept_bootstrap(const EtcdBootstrap& bootstrap) {
   const std::scoped_lock lock(mutex);
   const auto obeyed = read(obeyed_file());
   if (obeyed == bootstrap) return;
-  if (obeyed || (has_data() && read(pending_file()) != bootstrap)) {
+  if (obeyed || (has_etcd_data() && read(pending_file()) != bootstrap)) {
     throw Error(ErrorKind::conflict, "this node's etcd was already founded, with other members");
   }
   os::write_file(pending_file(), encode_stored(bootstrap));
@@ -51,7 +51,7 @@ void accept_joining(const EtcdBootstrap& joining, bool etcd_is_configured) {
 std::optional<Strings> etcd_start_flags() {
   const std::scoped_lock lock(mutex);
   const auto pending = read(pending_file());
-  if (has_data()) {
+  if (has_etcd_data()) {
     if (pending) {
       os::write_file(obeyed_file(), encode_stored(*pending));
       os::remove_tree(pending_file());

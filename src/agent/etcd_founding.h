@@ -7,6 +7,8 @@
 
 namespace slipway::agent {
 
+bool has_etcd_data();
+
 // Repeating the command is harmless. Once the member has had data, it changes nothing.
 void accept_bootstrap(const EtcdBootstrap& bootstrap);
 

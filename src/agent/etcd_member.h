@@ -1,6 +1,7 @@
 // This controller's etcd member, on the engine's behalf.
 #pragma once
 
+#include "http/tls.h"
 #include "model/observed.h"
 #include "os/files.h"
 
@@ -10,7 +11,8 @@ namespace slipway::agent {
 EtcdView etcd_view(const NodeConfig& config);
 void change_etcd(const NodeConfig& config, const EtcdChange& change);
 
-// Saves one, verifies it, and deletes all but the last few.
-os::Path snapshot_etcd(const NodeConfig& config);
+void forget_keys(const NodeConfig& config, const Strings& prefixes);
+
+http::Credentials etcd_credentials();
 
 }  // namespace slipway::agent

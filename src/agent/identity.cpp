@@ -29,6 +29,13 @@ void enrol(const Enrolment& fresh) {
   os::write_file(enrolment_file(), encode_stored(fresh));
 }
 
+void obey(const std::string& operators_authority) {
+  Enrolment own = enrolment().value();
+  if (operators_authority.empty() || own.operators_authority == operators_authority) return;
+  own.operators_authority = operators_authority;
+  os::write_file(enrolment_file(), encode_stored(own));
+}
+
 std::optional<Enrolment> enrolment() {
   const auto text = os::read_file_if_present(enrolment_file());
   if (!text) return std::nullopt;

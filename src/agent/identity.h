@@ -13,6 +13,8 @@ Secret node_key();
 // Refused if the node belongs to another cluster, or has another name.
 void enrol(const Enrolment& enrolment);
 
+// Changes whose certificates the agent takes.
+void obey(const std::string& operators_authority);
 std::optional<Enrolment> enrolment();
 
 }  // namespace slipway::agent

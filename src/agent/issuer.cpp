@@ -44,6 +44,8 @@ StringMap Issuer::issue(const protocol::CertificateRequest& request) const {
     node = *known;
   if (!has_signed() && joined_) node = joined_(request.node);
   if (!has_signed()) throw Error(ErrorKind::denied, "the request is not signed by a key in the roster");
+  if (is_one_of(node->id, config_.tombstones))
+    throw Error(ErrorKind::denied, "{} was removed from the cluster", node->name);
   const std::vector<CertificateProfile> allowed = render::certificates(config_.issuing, *node);
   StringMap issued;
   for (const auto& [name, public_key] : request.public_keys) {
@@ -55,7 +57,11 @@ StringMap Issuer::issue(const protocol::CertificateRequest& request) const {
 }
 
 KeyPair stored_authority(const std::string& name) {
-  return {os::read_file(layout::authority(name)), Secret(os::read_file(layout::authority_key(name)))};
+  const std::string pair = os::read_file(layout::authority_key(name));
+  // An earlier release delivered the key alone.
+  const std::string certificate = contains(pair, "BEGIN CERTIFICATE") ? pair : os::read_file(layout::authority(name));
+  return {certificates_in(certificate).front(), Secret(pair),
+          os::read_file_if_present(layout::authority_bridge(name)).value_or("")};
 }
 
 }  // namespace slipway::agent

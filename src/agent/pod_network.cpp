@@ -23,8 +23,9 @@ std::string cni_config(const std::vector<Cidr>& ranges, int mtu) {
   for (const Cidr& range : ranges) sets.push_back(Json::array({{{"subnet", range.str()}}}));
   // Leases live under /run, so that a power cut leaks no address.
   const Json ipam = {{"type", "host-local"}, {"ranges", sets}, {"dataDir", layout::kRun + "/cni"}};
-  const Json bridge = {{"type", "bridge"},    {"bridge", kBridge}, {"isDefaultGateway", true},
-                       {"hairpinMode", true}, {"mtu", mtu},        {"ipam", ipam}};
+  // A node that is newer than a restored backup may be given another range, and its bridge must then take that.
+  const Json bridge = {{"type", "bridge"}, {"bridge", kBridge}, {"isDefaultGateway", true}, {"hairpinMode", true},
+                       {"mtu", mtu},       {"ipam", ipam},      {"forceAddress", true}};
   const Json portmap = {{"type", "portmap"}, {"capabilities", {{"portMappings", true}}}};
   return pretty({{"cniVersion", "1.0.0"}, {"name", "slipway"}, {"plugins", {bridge, portmap}}});
 }

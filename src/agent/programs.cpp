@@ -50,6 +50,20 @@ void rehearse(const NodeConfig& next) {
   }
 }
 
+Strings damaged_programs(const NodeConfig& config, const NodeStatus& status) {
+  Strings damaged;
+  for (const Component& component : config.components) {
+    const ComponentStatus* seen = status.find(component.name);
+    const os::Path program = component.argv.front();
+    if (seen == nullptr || seen->state != ComponentState::crashing || !os::exists(program) ||
+        os::sha256_of_file(program) == program.parent_path().filename())
+      continue;
+    damaged.push_back(program);
+    ::unlink(program.c_str());
+  }
+  return damaged;
+}
+
 const std::string& own_build() {
   static const std::string digest = os::sha256_of_file("/proc/self/exe");
   return digest;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/node_config.h"
+#include "model/observed.h"
 #include "os/files.h"
 
 namespace slipway::agent {
@@ -9,6 +10,10 @@ namespace slipway::agent {
 // Verifies what `next` needs that the saved config does not, and has each such component read its flags. A flag or a
 // feature gate that it refuses is an Error of kind `invalid`.
 void rehearse(const NodeConfig& next);
+
+// The programs of crashing components that no longer have their digests. Where it can, it deletes them, so that they
+// are staged again.
+Strings damaged_programs(const NodeConfig& config, const NodeStatus& status);
 
 // The digest of the running program.
 const std::string& own_build();

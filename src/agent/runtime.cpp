@@ -5,14 +5,18 @@
 #include "agent/certificates.h"
 #include "agent/config_files.h"
 #include "agent/discovery.h"
+#include "agent/era.h"
 #include "agent/etcd_founding.h"
+#include "agent/etcd_upkeep.h"
 #include "agent/images.h"
 #include "agent/join_desk.h"
 #include "agent/virtual_ip.h"
+#include "backup/controller.h"
 #include "base/encoding.h"
 #include "base/error.h"
 #include "codec/codec.h"
 #include "model/layout.h"
+#include "pki/certificates.h"
 
 namespace slipway::agent {
 namespace {
@@ -33,7 +37,6 @@ Component with_version(Component component) {
 Component haproxy_component(const NodeConfig& config, const haproxy::Balancer& balancer) {
   Component component = with_version({component::kHaproxy, "", balancer.argv()});
   for (const Frontend& frontend : config.proxy.frontends) {
-    if (!frontend.check.ca_file.empty()) component.restart_on.push_back(frontend.check.ca_file);
     if (!frontend.check.certificate_file.empty()) {
       component.certificates.push_back(os::Path(frontend.check.certificate_file).stem());
     }
@@ -67,7 +70,10 @@ Runtime::Runtime(NodeConfig config, os::Event& wake, const ControllerWork& contr
                     [this](const std::string& name) { return joined_node(config_, name); });
   }
   chores_.start("certificates", [&](Chore& chore) {
-    keep_certificates(chore, config_, {issuer(), balancer_}, [&] { wake.raise(); });
+    keep_certificates(chore, config_, {issuer(), balancer_}, [&](bool changed) {
+      if (changed) balancer_.reread();
+      if (!has_certificates_.exchange(true) || changed) wake.raise();
+    });
   });
 
   jobs_.push_back(job_for(haproxy_component(config_, balancer_)));
@@ -92,11 +98,41 @@ Runtime::Runtime(NodeConfig config, os::Event& wake, const ControllerWork& contr
     chores_.start(fmt::format("service {}/{}", frontend.service->namespace_name, frontend.service->name),
                   [&](Chore& chore) { follow_service(chore, config_, frontend, balancer_); });
   }
-  if (config_.controller)
-    chores_.start("steward", [&](Chore& chore) {
-      gates_.await(Gate::api, chore.stop());
-      controller_work(chore, config_);
-    });
+  if (config_.controller) start_controller_chores(wake, controller_work);
+}
+
+void Runtime::start_controller_chores(os::Event& wake, const ControllerWork& controller_work) {
+  chores_.start("era", [&](Chore& chore) { watch_era(chore, config_, [&] { wake.raise(), cut_off_api(); }); });
+  if (config_.find(component::kEtcd) != nullptr)
+    chores_.start("etcd upkeep", [&](Chore& chore) { keep_etcd(chore, config_, etcd_space_); });
+  chores_.start("steward", [&](Chore& chore) {
+    gates_.await(Gate::api, chore.stop());
+    if (!is_left_behind(config_)) controller_work(chore, config_);
+  });
+}
+
+Vitals Runtime::vitals() const {
+  Vitals vitals{.now = unix_time(),
+                .reachable = balancer_.healthy_counts(),
+                .etcd = etcd_space_.get(),
+                .has_etcd_data = has_etcd_data(),
+                .last_backup = backup::last_kept()};
+  const auto expiry = [&](const std::string& file) -> int64_t {
+    try {
+      return vitals.now + pki::time_left(os::read_file(file)) / 1s;
+    } catch (const Error&) {
+      return 0;
+    }
+  };
+  for (const CertificateProfile& profile : config_.certificates) {
+    vitals.certificates[profile.name] = expiry(layout::certificate(profile.name));
+    if (!vitals.authorities.contains(profile.authority))
+      vitals.authorities[profile.authority] = expiry(layout::authority(profile.authority));
+    if (!is_as_asked(config_, profile)) vitals.outdated.push_back(profile.name);
+  }
+  for (const Frontend& frontend : config_.proxy.frontends)
+    vitals.backends[frontend.name] = std::ssize(balancer_.backends(frontend.name));
+  return vitals;
 }
 
 supervisor::Job Runtime::job_for(const Component& component) const {
@@ -118,7 +154,9 @@ std::string Runtime::obstacle(const Component& component) const {
   for (const Gate gate : component.gates) {
     if (std::string awaited = gates_.obstacle(gate); !awaited.empty()) return awaited;
   }
-  // One that is only due for renewal will do, since the controllers may be away.
+  // After a while any will do, since the controllers may be away.
+  if (!component.certificates.empty() && !has_certificates_ && !patience_for_certificates_.passed())
+    return "its certificates";
   const auto present = [](const std::string& name) { return os::exists(layout::certificate(name)); };
   if (!std::ranges::all_of(component.certificates, present)) return "its certificates";
   // It is about to start, and must not take up an edit that was made behind the agent's back.
@@ -129,8 +167,18 @@ std::string Runtime::obstacle(const Component& component) const {
 
 std::vector<supervisor::Job> Runtime::jobs() const {
   std::vector<supervisor::Job> jobs = jobs_;
+  const bool left_behind = is_left_behind(config_);
+  for (supervisor::Job& job : jobs) {
+    // Each of these has a client certificate of its own name.
+    if (is_one_of(job.name,
+                  {component::kKubelet, component::kKubeProxy, component::kControllerManager, component::kScheduler}))
+      job.inputs += restart_mark(job.name);
+    if (!left_behind || is_one_of(job.name, component::kOfEveryNode)) continue;
+    job.inputs = "left behind";
+    job.obstacle = [] { return "the data of the etcd that was founded anew"; };
+  }
   const auto etcd = std::ranges::find(jobs, "etcd", &supervisor::Job::name);
-  if (etcd == jobs.end()) return jobs;
+  if (etcd == jobs.end() || left_behind) return jobs;
   // Outside its inputs, so that the end of the founding restarts nothing. The verdict is taken with the flags: were it
   // asked later, etcd might be let through without them.
   if (const auto flags = etcd_start_flags()) {

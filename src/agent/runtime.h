@@ -23,12 +23,14 @@ class Runtime {
   std::vector<supervisor::Job> jobs() const;
   Strings problems() const { return chores_.problems(); }
   Strings drift() const;
+  Vitals vitals() const;
   // What of the config's files and sysctls could not be written.
   const Strings& failures() const { return failures_; }
   // Tries it beside those that are known, until the API gives the true list.
   void add_controller(const IpAddress& address) const;
 
  private:
+  void start_controller_chores(os::Event& wake, const ControllerWork& controller_work);
   supervisor::Job job_for(const Component& component) const;
   std::string obstacle(const Component& component) const;
 
@@ -39,6 +41,9 @@ class Runtime {
   mutable haproxy::Balancer balancer_;  // it has its own lock
   PodRoutes routes_;
   std::vector<supervisor::Job> jobs_;
+  const Deadline patience_for_certificates_ = 30s;
+  std::atomic<bool> has_certificates_ = false;
+  Guarded<std::optional<EtcdSpace>> etcd_space_;
   Chores chores_;
 };
 

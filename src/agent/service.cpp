@@ -1,12 +1,16 @@
 #include "agent/service.h"
 
 #include "agent/config_files.h"
+#include "agent/era.h"
 #include "agent/etcd_founding.h"
 #include "agent/etcd_member.h"
 #include "agent/fence.h"
+#include "agent/handler.h"
 #include "agent/health.h"
+#include "agent/identity.h"
 #include "agent/images.h"
 #include "agent/join_desk.h"
+#include "agent/metrics.h"
 #include "agent/programs.h"
 #include "agent/staging.h"
 #include "base/encoding.h"
@@ -20,32 +24,19 @@
 namespace slipway::agent {
 namespace {
 
-using Body = const std::string&;
-
-std::shared_ptr<const Runtime> configured(const Agent& agent) {
-  auto runtime = agent.runtime();
-  if (!runtime) throw Error(ErrorKind::unavailable, "{} is not configured", agent.enrolment().node);
-  return runtime;
-}
-
-std::shared_ptr<const Runtime> controller(const Agent& agent) {
-  auto runtime = configured(agent);
-  if (!runtime->config().controller) throw Error(ErrorKind::invalid, "{} is not a controller", agent.enrolment().node);
-  return runtime;
-}
-
 std::string configure(Agent& agent, Body body) {
   agent.configure(protocol::decode_delivery(body));
   return "{}";
 }
 
 std::string bootstrap_etcd(Agent& agent, Body body) {
-  controller(agent);
+  const int64_t era = controller(agent)->config().era;
   const auto bootstrap = decode<EtcdBootstrap>(body);
   if (bootstrap.member.empty()) {
     accept_bootstrap(bootstrap);
   } else {
     accept_joining(bootstrap, agent.status().find(component::kEtcd) != nullptr);
+    note_data_era(era);
   }
   agent.wake();
   return "{}";
@@ -55,20 +46,22 @@ std::string hear_announcement(Agent& agent, Body body) {
   auto message = decode<StringMap>(body);
   const auto address = IpAddress::parse(message["address"]);
   const auto runtime = configured(agent);
-  const std::string signer = pki::public_key_in(os::read_file(layout::authority(authority::kAgents)));
-  if (!address ||
-      !pki::verify(signer, protocol::announcement_text(agent.enrolment().cluster_id, *address), message["signature"])) {
+  const int64_t era = parse_integer(message["era"]).value_or(0);
+  if (era < runtime->config().era)
+    throw Error(ErrorKind::denied, "the announcement is from before etcd was founded anew");
+  if (!address || !pki::is_signed_by_any(os::read_file(layout::authority(authority::kAgents)),
+                                         protocol::announcement_text(agent.enrolment().cluster_id, era, *address),
+                                         message["signature"])) {
     throw Error(ErrorKind::denied, "the announcement is not signed by a controller");
   }
   runtime->add_controller(*address);
   return "{}";
 }
 
-// For a handler with nothing to say.
-template <void (*Work)(Agent&, Body)>
-std::string silently(Agent& agent, Body body) {
-  Work(agent, body);
-  return "{}";
+http::Response metrics(Agent& agent, Body) {
+  const auto runtime = configured(agent);
+  return {.body = metrics_text(runtime->config(), agent.status(), runtime->vitals()),
+          .content_type = "text/plain; version=0.0.4"};
 }
 
 void ask_dns(Agent& agent, Body) { check_dns(configured(agent)->config()); }
@@ -104,21 +97,15 @@ std::string run_command(Agent&, Body body) {
 
 template <auto Answer>
 auto at_join_desk(Agent& agent, Body body) {
-  return Answer(agent.enrolment(), controller(agent)->config(), decode<roster::Request>(body));
+  return Answer(enrolment().value(), controller(agent)->config(), decode<roster::Request>(body));
 }
 
-std::string own_program(Agent& agent, Body body) {
+http::Response own_program(Agent& agent, Body body) {
   at_join_desk<join_kit>(agent, body);
-  return "/proc/self/exe";
+  return http::file_response("/proc/self/exe");
 }
 
-struct Handler {
-  protocol::Route route;
-  std::string (*run)(Agent&, Body);
-  bool names_file = false;  // what it returns is the path of the reply
-};
-
-const Handler kHandlers[] = {
+const std::vector<Handler> kHandlers = {
     {protocol::kStatus, [](Agent& agent, Body) { return encode(agent.status()); }},
     {protocol::kState, [](Agent& agent, Body) { return encode(agent.state()); }},
     {protocol::kEtcd, [](Agent& agent, Body) { return encode(etcd_view(configured(agent)->config())); }},
@@ -130,14 +117,14 @@ const Handler kHandlers[] = {
     {protocol::kFence, [](Agent&, Body body) { return encode(raise_fence(decode<Fence>(body))); }},
     {protocol::kLacking, [](Agent&, Body body) { return encode(lacking(decode<StringMap>(body))); }},
     {protocol::kUpload, silently<upload>},
-    {protocol::kDownload, [](Agent&, Body body) { return staged_file(decode<StringMap>(body)["asset"]).string(); },
-     true},
+    {protocol::kDownload,
+     [](Agent&, Body body) { return http::file_response(staged_file(decode<StringMap>(body)["asset"])); }},
     {protocol::kRun, run_command},
     {protocol::kJoined, [](Agent& agent, Body) { return encode(joined_nodes(controller(agent)->config())); }},
     {protocol::kJoinKit, at_join_desk<join_kit>},
-    {protocol::kJoinProgram, own_program, true},
-    {protocol::kJoinAsset, [](Agent& agent, Body body) { return at_join_desk<join_asset>(agent, body).string(); },
-     true},
+    {protocol::kJoinProgram, own_program},
+    {protocol::kJoinAsset,
+     [](Agent& agent, Body body) { return http::file_response(at_join_desk<join_asset>(agent, body)); }},
     {protocol::kJoin, [](Agent& agent, Body body) { return encode(at_join_desk<admit>(agent, body)); }},
     {protocol::kPutConfig, configure},
     {protocol::kKeepConfig, silently<keep>},
@@ -145,10 +132,8 @@ const Handler kHandlers[] = {
     {protocol::kUpgrade, silently<upgrade>},
     {protocol::kBootstrap, bootstrap_etcd},
     {protocol::kChangeEtcd, silently<change_members>},
-    {protocol::kSnapshot,
-     [](Agent& agent, Body) {
-       return encode(StringMap{{"path", snapshot_etcd(controller(agent)->config())}});
-     }},
+    {protocol::kVitals, [](Agent& agent, Body) { return encode(configured(agent)->vitals()); }},
+    {protocol::kMetrics, metrics},
     {protocol::kAnnounce, hear_announcement},
     {protocol::kChallenge,
      [](Agent& agent, Body) {
@@ -160,20 +145,23 @@ const Handler kHandlers[] = {
      }},
 };
 
+http::Response answer(Agent& agent, const Handler& handler, const http::Request& request) {
+  const protocol::Route& route = handler.route;
+  if (!protocol::may_call(route, request.peer_groups))
+    throw Error(ErrorKind::denied, "{} {} needs an operator's certificate", route.method, route.path);
+  if (route.caller != protocol::Caller::writer) return handler.run(agent, request.body);
+  return {200, behind_fence(protocol::fence_in(request.target), [&] { return handler.run(agent, request.body).body; })};
+}
+
 http::Response handle(Agent& agent, const http::Request& request) {
-  for (const Handler& handler : kHandlers) {
-    const protocol::Route& route = handler.route;
-    if (request.method != route.method || split(request.target, '?').front() != route.path) continue;
-    try {
-      if (!protocol::may_call(route, request.peer_groups)) {
-        throw Error(ErrorKind::denied, "{} {} needs an operator's certificate", route.method, route.path);
+  for (const std::vector<Handler>* handlers : {&kHandlers, &backup_handlers()}) {
+    for (const Handler& handler : *handlers) {
+      if (request.method != handler.route.method || split(request.target, '?').front() != handler.route.path) continue;
+      try {
+        return answer(agent, handler, request);
+      } catch (const std::exception& error) {
+        return protocol::error_response(error);
       }
-      const auto run = [&] { return handler.run(agent, request.body); };
-      if (handler.names_file) return {.file = run()};
-      return {200,
-              route.caller == protocol::Caller::writer ? behind_fence(protocol::fence_in(request.target), run) : run()};
-    } catch (const std::exception& error) {
-      return protocol::error_response(error);
     }
   }
   return {404, encode(StringMap{{"error", "this agent has no such route"}})};
@@ -182,9 +170,9 @@ http::Response handle(Agent& agent, const http::Request& request) {
 }  // namespace
 
 http::Service service_of(Agent& agent) {
-  const auto tls = [&agent] {
+  const auto tls = [] {
     const std::string pem = os::read_file(layout::certificate("agent"));
-    return http::TlsContext::server({agent.enrolment().operators_authority, pem, Secret(pem)});
+    return http::TlsContext::server({enrolment().value().operators_authority, pem, Secret(pem)});
   };
   return {tls, [&agent](const http::Request& request) { return handle(agent, request); }};
 }

@@ -42,6 +42,8 @@ void RealClock::in_parallel(size_t count, size_t limit, const std::function<void
 
 ClusterKeys RealPki::create_keys(const std::string& cluster_name) { return pki::new_cluster_keys(cluster_name); }
 
+std::string RealPki::bridge(const KeyPair& old, const KeyPair& successor) { return pki::bridge(old, successor); }
+
 Access RealPki::observer(const ClusterKeys& keys) {
   const auto from = [&](const char* authority) {
     return pki::new_client(keys.authorities.at(authority), "slipway:observer", {group::kObservers},

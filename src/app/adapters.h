@@ -21,6 +21,7 @@ void stop_gently_on_signals();
 class RealPki : public ports::Pki {
  public:
   ClusterKeys create_keys(const std::string& cluster_name) override;
+  std::string bridge(const KeyPair& old, const KeyPair& successor) override;
   Access observer(const ClusterKeys& keys) override;
   std::string issue(const ClusterKeys& keys, const CertificateProfile& profile, const std::string& public_key) override;
 };

@@ -69,14 +69,31 @@ void drop_entries(Json& config, const std::string& name) {
   }
 }
 
+// The authorities in the cluster's entry, unless it is missing or has since become another cluster's.
+std::optional<std::string> own_bundle(const Json& config, const Cluster& cluster) {
+  for (const Json& entry : dig(config, "/clusters")) {
+    if (dig_text(entry, "/name") != context_name(cluster.name)) continue;
+    std::string bundle;
+    try {
+      bundle = from_base64(dig_text(entry, "/cluster/certificate-authority-data"));
+    } catch (const Error&) {
+      return std::nullopt;
+    }
+    const auto is_in_it = [&](const std::string& certificate) { return contains(bundle, certificate); };
+    if (std::ranges::any_of(certificates_in(cluster.authorities.at(authority::kKubernetes)), is_in_it)) return bundle;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::string context_name(const std::string& cluster) { return "slipway-" + cluster; }
 
 Json issue_kubeconfig(Workspace& workspace, const Grant& grant) {
   const Cluster cluster = workspace.cluster();
-  const KeyPair authority = workspace.keys().authorities.at(authority::kKubernetes);
-  const KeyPair client = pki::new_client(authority, grant.user, grant.groups, grant.lifetime);
+  const ClusterKeys keys = workspace.keys();
+  const KeyPair client =
+      pki::new_client(keys.authorities.at(authority::kKubernetes), grant.user, grant.groups, grant.lifetime);
   site_of(cluster);
   const std::string server = grant.server.empty() ? api_url(workspace.spec(), cluster) : grant.server;
   const std::string name = context_name(cluster.name);
@@ -84,7 +101,8 @@ Json issue_kubeconfig(Workspace& workspace, const Grant& grant) {
   return {{"apiVersion", "v1"},
           {"kind", "Config"},
           {"clusters",
-           only("cluster", {{"server", server}, {"certificate-authority-data", to_base64(authority.certificate)}})},
+           only("cluster", {{"server", server},
+                            {"certificate-authority-data", to_base64(bundles_of(keys).at(authority::kKubernetes))}})},
           {"users", only("user", {{"client-certificate-data", to_base64(client.certificate)},
                                   {"client-key-data", to_base64(client.key.reveal())}})},
           {"contexts", only("context", {{"cluster", name}, {"user", name}})},
@@ -108,16 +126,31 @@ os::Path add_context(Workspace& workspace) {
   return file;
 }
 
+void renew_contexts(Workspace& workspace) {
+  const Cluster cluster = workspace.cluster();
+  const std::string& bundle = cluster.authorities.at(authority::kKubernetes);
+  for (const std::string& file : cluster.kubeconfigs) {
+    if (!os::exists(file)) continue;
+    const Json ours = issue_kubeconfig(workspace, {});
+    edit(file, [&](Json& config) {
+      if (own_bundle(config, cluster).value_or(bundle) == bundle) return false;
+      for (const char* list : {"clusters", "users"}) {
+        for (Json& entry : config[list]) {
+          if (dig_text(entry, "/name") == context_name(cluster.name)) entry = ours[list][0];
+        }
+      }
+      return true;
+    });
+  }
+}
+
 void remove_contexts(const Cluster& cluster) {
   const std::string name = context_name(cluster.name);
-  const std::string authority = to_base64(cluster.authorities.at(authority::kKubernetes));
   for (const std::string& file : cluster.kubeconfigs) {
     if (!os::exists(file)) continue;
     edit(file, [&](Json& config) {
-      for (const Json& entry : config["clusters"]) {
-        if (dig_text(entry, "/name") == name && dig_text(entry, "/cluster/certificate-authority-data") != authority)
-          return false;
-      }
+      const auto is_named = [&](const Json& entry) { return dig_text(entry, "/name") == name; };
+      if (std::ranges::any_of(config["clusters"], is_named) && !own_bundle(config, cluster)) return false;
       drop_entries(config, name);
       if (dig_text(config, "/current-context") == name) config["current-context"] = "";
       return true;

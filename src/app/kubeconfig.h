@@ -22,6 +22,8 @@ Json issue_kubeconfig(Workspace& workspace, const Grant& grant);
 // Into the first file of $KUBECONFIG, or ~/.kube/config, as the current context. Returns the file.
 os::Path add_context(Workspace& workspace);
 
+// Gives it new credentials in each file that it was added to, if the authorities have changed.
+void renew_contexts(Workspace& workspace);
 // From each file that it was added to, unless the entry has since become another cluster's.
 void remove_contexts(const Cluster& cluster);
 

@@ -6,11 +6,41 @@
 #include "base/error.h"
 #include "engine/engine.h"
 #include "engine/execute.h"
+#include "engine/identity.h"
 #include "engine/members.h"
 #include "engine/readiness.h"
+#include "plan/moves.h"
+#include "plan/planner.h"
 #include "providers/ssh/provider.h"
 
 namespace slipway::app {
+
+namespace {
+
+// Warns of those that no amount of waiting would make Ready, and returns whether there are any.
+bool leave_for_apply(engine::Operation& operation, const std::vector<RosterEntry>& nodes) {
+  const Cluster cluster = operation.cluster();
+  if (cluster.rescue) throw Error(ErrorKind::failed, "the machines run, but {}", plan::unfinished(*cluster.rescue));
+  const auto needs_apply = [&](const RosterEntry& node) {
+    std::string reason;
+    try {
+      const NodeState state = operation.agents().state(node);
+      if (node.role == Role::controller && state.config && state.config->era != cluster.era)
+        reason = "etcd was founded anew while it was away";
+      if (plan::where_it_is(operation.spec, node, {.state = state}) != node) reason = "it has another address";
+    } catch (const Error& error) {
+      if (engine::is_distrust(error.what())) reason = "it has missed a rotation of the authorities";
+    }
+    if (reason.empty()) return false;
+    operation.say(node.name, "running");
+    operation.world.progress.warn(
+        fmt::format("{} is not part of the cluster yet: {}; `slipway apply` takes it back", node.name, reason));
+    return true;
+  };
+  return std::ranges::count_if(nodes, needs_apply) > 0;
+}
+
+}  // namespace
 
 void start_cluster(Workspace& workspace, Duration patience) {
   const auto operation = engine::begin(workspace.world(), {.spec = workspace.spec(), .patience = patience});
@@ -22,7 +52,8 @@ void start_cluster(Workspace& workspace, Duration patience) {
   for (const RosterEntry& node : cluster.roster)
     plan.steps.push_back({.action = Action::start_machine, .target = node.name, .stage = 1, .width = 32});
   engine::execute(*operation, plan);
-  engine::wait_until_ready(*operation, cluster.roster);
+  // The API may not work without them.
+  if (!leave_for_apply(*operation, cluster.roster)) engine::wait_until_ready(*operation, cluster.roster);
 }
 
 void start_node(Workspace& workspace, const RosterEntry& node, Duration patience) {
@@ -31,6 +62,7 @@ void start_node(Workspace& workspace, const RosterEntry& node, Duration patience
   workspace.machines().start_network();
   engine::execute(*operation, {{{Action::start_machine, node.name}}});
 
+  if (leave_for_apply(*operation, {node})) return;
   const Observed observed = workspace.machines().observe();
   const auto is_running = [&](const RosterEntry& entry) {
     const auto found = observed.nodes.find(entry.name);
@@ -81,8 +113,8 @@ void reset_former_node(Workspace& workspace, const std::string& name) {
   if (hosts == nullptr) return void(workspace.node(name));
   const Cluster cluster = workspace.cluster();
   bool is_known = cluster.hosts.contains(name);
-  for (int revision = cluster.revision; revision > 0 && !is_known; --revision) {
-    const std::map<std::string, Host> listed = hosts_of(workspace.store.spec(revision));
+  for (auto entry = cluster.history.rbegin(); entry != cluster.history.rend() && !is_known; ++entry) {
+    const std::map<std::string, Host> listed = hosts_of(workspace.store.spec(entry->number));
     is_known = listed.contains(name);
     if (is_known) hosts->remember(listed.at(name));
   }

@@ -2,10 +2,14 @@
 
 #include <algorithm>
 
+#include "app/status_advice.h"
 #include "base/error.h"
 #include "base/json.h"
 #include "base/parallel.h"
+#include "engine/identity.h"
 #include "os/user.h"
+#include "plan/moves.h"
+#include "plan/planner.h"
 
 namespace slipway::app {
 namespace {
@@ -14,6 +18,7 @@ namespace {
 struct Answer {
   std::optional<NodeStatus> status;
   std::optional<EtcdView> etcd;
+  std::optional<Vitals> vitals;
   std::string silence;
 };
 
@@ -30,7 +35,7 @@ class Census {
         observed_(workspace.machines().observe()),
         agents_(workspace.agents(cluster_)),
         answers_(cluster_.roster.size()) {
-    report_ = {cluster_.name, cluster_.revision, api_url(workspace.spec(), cluster_)};
+    report_ = {cluster_.name, cluster_.revision, api_url(spec_, cluster_)};
   }
 
   StatusReport take() && {
@@ -40,12 +45,20 @@ class Census {
       report_.warnings.push_back(fmt::format("revision {} is not applied in full ({}); see `slipway history`",
                                              cluster_.revision, outcome_name(outcome)));
     }
+    if (cluster_.rescue) fault(plan::unfinished(*cluster_.rescue));
+    if (const auto& rotation = cluster_.keys.rotation) {
+      report_.warnings.push_back(fmt::format("the rotation of {} is not finished; `{}` goes on with it",
+                                             describe_subjects(rotation->subjects), plan::command_for(*rotation)));
+    }
     if (cluster_.site && !observed_.network_running) fault("the cluster is stopped; `slipway start` starts it");
     parallel_for(answers_.size() + 1, [&](size_t i) { i < answers_.size() ? ask_agent(i) : ask_api(); });
     if (!api_failure_.empty()) fault(api_failure_);
     for (size_t i = 0; i < answers_.size(); ++i) report_node(cluster_.roster[i], answers_[i]);
     report_etcd();
+    report_vitals();
     if (report_.healthy) ask_dns();
+    if (report_.healthy) report_backends();
+    advise();
     if (has_network_policy_) {
       report_.warnings.emplace_back("a NetworkPolicy exists, but the built-in pod network does not enforce any");
     }
@@ -63,7 +76,9 @@ class Census {
     if (!is_running(observed_, node.name)) return;
     try {
       answers_[i].status = agents_->status(node);
+      answers_[i].vitals = agents_->vitals(node);
       if (node.role == Role::controller) answers_[i].etcd = agents_->etcd(node);
+      if (answers_[i].etcd && answers_[i].etcd->era != cluster_.era) answers_[i].etcd.reset();
     } catch (const Error& error) {
       answers_[i].silence = error.what();
     }
@@ -113,9 +128,18 @@ class Census {
     }
     if (!row.ready && api_failure_.empty())
       fault(node.name + " is not Ready" + (object.reason.empty() ? "" : ": " + object.reason));
+    if (!answer.status && engine::is_distrust(answer.silence))
+      return fault(node.name + " does not know this store's authorities; `slipway apply` takes it back");
+    if (answer.status && !row.ready) report_move(node);
+    if (node.role == Role::controller && cluster_.era != 0 && !cluster_.rescue &&
+        !cluster_.etcd_members.contains(node.name))
+      fault(node.name + " is not a member of etcd; `slipway apply` makes it one");
     if (!answer.status) return fault(fmt::format("the agent of {} does not answer: {}", node.name, answer.silence));
     row.components = answer.status->components;
     for (const ComponentStatus& component : row.components) {
+      if (component.state == ComponentState::running && component.failures > 1)
+        report_.warnings.push_back(
+            fmt::format("{} on {} has exited {} times in a row", component.name, node.name, component.failures));
       if (component.state == ComponentState::running) continue;
       fault(fmt::format("{} on {} is {}{}{}", component.name, node.name, state_name(component.state),
                         component.detail.empty()                     ? ""
@@ -130,10 +154,80 @@ class Census {
     }
   }
 
+  void report_move(const RosterEntry& node) {
+    try {
+      const RosterEntry now = plan::where_it_is(spec_, node, {.state = agents_->state(node)});
+      if (now != node)
+        fault(fmt::format("{} is now at {}; `slipway apply` follows it there", node.name, now.addresses.front().str()));
+    } catch (const Error& error) {
+      if (error.kind() == ErrorKind::invalid) fault(error.what());
+    }
+  }
+
+  void report_vitals() {
+    std::map<std::string, Vitals> vitals;
+    bool is_full = false;
+    for (size_t i = 0; i < answers_.size(); ++i) {
+      if (!answers_[i].vitals) continue;
+      vitals[cluster_.roster[i].name] = *answers_[i].vitals;
+      is_full |= answers_[i].vitals->etcd && answers_[i].vitals->etcd->full;
+    }
+    if (is_full) {
+      fault(
+          "etcd is at its quota, and refuses writes. The agents are freeing what they can; if that is not enough, "
+          "raise etcd.extraArgs.quota-backend-bytes");
+    }
+    for (std::string& warning : vitals_warnings(spec_, cluster_, vitals))
+      report_.warnings.push_back(std::move(warning));
+  }
+
+  // HAProxy takes a few checks to see that a server has come up.
+  void report_backends() {
+    const Deadline patience = 5s;
+    for (size_t i = 0; i < answers_.size(); ++i) {
+      std::string warning;
+      const auto reaches_all = [&](Vitals vitals) {
+        warning.clear();
+        for (const auto& [frontend, count] : vitals.backends) {
+          if (vitals.reachable[frontend] >= count || !is_one_of(frontend, {"api", "etcd"})) continue;
+          warning = fmt::format("{} reaches {} of the {} servers of {}", cluster_.roster[i].name,
+                                vitals.reachable[frontend], count, frontend);
+        }
+        return warning.empty();
+      };
+      if (!answers_[i].vitals || reaches_all(*answers_[i].vitals)) continue;
+      try {
+        poll_until(patience, [&] { return reaches_all(agents_->vitals(cluster_.roster[i])); });
+      } catch (const Error&) {
+        // What it last said stands.
+      }
+      if (!warning.empty()) report_.warnings.push_back(warning);
+    }
+  }
+
+  void advise() {
+    if (!cluster_.created || cluster_.rescue || !observed_.network_running ||
+        std::ranges::any_of(report_.etcd, &EtcdMember::healthy))
+      return;
+    Members members{.all = cluster_.etcd_members.size()};
+    for (size_t i = 0; i < answers_.size(); ++i) {
+      const std::string& name = cluster_.roster[i].name;
+      const Answer& answer = answers_[i];
+      if (!cluster_.etcd_members.contains(name)) continue;
+      if (observed_.nodes.contains(name) && !is_running(observed_, name)) members.stopped.push_back(name);
+      const ComponentStatus* etcd = answer.status ? answer.status->find(component::kEtcd) : nullptr;
+      if (etcd != nullptr && etcd->failures < 2 && answer.vitals && answer.vitals->has_etcd_data)
+        members.with_data.push_back(name);
+    }
+    fault(advice_without_quorum(cluster_.name, members));
+  }
+
   // Each member vouches only for itself, and only a healthy one is believed about who leads.
   void report_etcd() {
     std::map<std::string, EtcdMember> members;
-    for (const auto& [name, id] : cluster_.etcd_members) members[id] = {id, name};
+    for (const auto& [name, id] : cluster_.etcd_members) {
+      if (!id.empty()) members[id] = {id, name};
+    }
     for (const Answer& answer : answers_) {
       if (!answer.etcd) continue;
       for (const EtcdMember& member : answer.etcd->members) {
@@ -150,6 +244,7 @@ class Census {
 
   Workspace& workspace_;
   const Cluster cluster_;
+  const Spec spec_ = workspace_.spec();
   const Observed observed_;
   std::unique_ptr<ports::Agents> agents_;
   std::vector<Answer> answers_;

@@ -7,6 +7,7 @@
 #include "base/yaml.h"
 #include "codec/codec.h"
 #include "data/embedded.h"
+#include "plan/planner.h"
 #include "render/manifests.h"
 #include "render/node.h"
 #include "render/outside.h"
@@ -48,6 +49,7 @@ Spec spec_for(const Spec& whole, NodeGroup group) {
   spec.provider.ssh = {.node_cidrs = whole.provider.ssh.node_cidrs};
   spec.assets = {};
   spec.hooks.clear();
+  spec.backup = {};
   spec.security = {.certificate_lifetime = whole.security.certificate_lifetime};
   spec.etcd.extra_args.clear();
   spec.controller_manager = {{}, whole.controller_manager.port};
@@ -60,6 +62,8 @@ roster::Kit kit_for(Workspace& workspace, const Spec& spec, const Cluster& whole
   Cluster cluster{.id = whole.id,
                   .name = whole.name,
                   .authorities = whole.authorities,
+                  .keys = whole.keys,
+                  .era = whole.era,
                   .assets = whole.assets,
                   .site = whole.site,
                   .roster = whole.serving_controllers(),
@@ -93,6 +97,11 @@ std::string random_word(size_t length) {
 }
 
 void require_settled(const Cluster& cluster) {
+  if (cluster.rescue) throw Error(ErrorKind::invalid, "{}", plan::unfinished(*cluster.rescue));
+  if (const auto& rotation = cluster.keys.rotation) {
+    throw Error(ErrorKind::invalid, "the rotation of {} is not finished", describe_subjects(rotation->subjects))
+        .next(fmt::format("`{}` goes on with it", plan::command_for(*rotation)));
+  }
   if (cluster.created && cluster.history.back().outcome == Outcome::applied) return;
   throw Error(ErrorKind::invalid, "revision {} of cluster {} is not applied in full", cluster.revision, cluster.name)
       .next("finish it, or roll it back, so that the node joins with a config that works");

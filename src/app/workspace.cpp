@@ -1,7 +1,10 @@
 #include "app/workspace.h"
 
 #include "app/hook.h"
+#include "app/store_copy.h"
 #include "base/error.h"
+#include "base/parallel.h"
+#include "codec/codec.h"
 #include "engine/engine.h"
 #include "http/outbound.h"
 #include "os/user.h"
@@ -173,9 +176,27 @@ std::unique_ptr<protocol::AgentsClient> Workspace::new_agents(const Cluster& clu
 
 protocol::AgentsClient& Workspace::shared_agents() {
   const std::scoped_lock lock(agents_mutex_);
-  auto& client = agents_[privileged_];
-  if (!client) client = new_agents(cluster());
+  const Cluster known = cluster();
+  auto& client = agents_[{privileged_, known.keys.generation}];
+  if (!client) client = new_agents(known);
   return *client;
+}
+
+Strings Workspace::copy_store() {
+  const StoreCopy copy = copy_of(store, cluster(), keys());
+  const std::string text = encode_stored(copy);
+  const std::vector<RosterEntry> controllers = copy.cluster.controllers();
+  Strings failures(controllers.size());
+  parallel_for(controllers.size(), [&](size_t i) {
+    try {
+      shared_agents().put_store_copy(controllers[i], text);
+    } catch (const Error& error) {
+      if (error.kind() == ErrorKind::locked) throw;
+      failures[i] = controllers[i].name + ": " + error.what();
+    }
+  });
+  std::erase(failures, "");
+  return failures;
 }
 
 std::unique_ptr<kube::Api> Workspace::api(const Cluster& cluster) {

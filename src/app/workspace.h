@@ -39,7 +39,10 @@ class Workspace : private ports::Connector, private ports::Hooks {
   Secret proxy();
 
   std::unique_ptr<ports::Agents> agents(const Cluster& cluster) override { return new_agents(cluster); }
+  // With the keys as they are now.
+  protocol::AgentsClient& shared_agents();
   std::unique_ptr<kube::Api> api(const Cluster& cluster);
+  Strings copy_store() override;
 
   const std::string name;
   ports::Progress& progress;
@@ -53,7 +56,6 @@ class Workspace : private ports::Connector, private ports::Hooks {
 
   Cluster record();
   std::unique_ptr<protocol::AgentsClient> new_agents(const Cluster& cluster);
-  protocol::AgentsClient& shared_agents();
   void reach_outside();
   void fetch_from_nodes(const std::string& sha256, const std::string& file, const assets::Sink& sink);
 
@@ -67,7 +69,8 @@ class Workspace : private ports::Connector, private ports::Hooks {
   std::once_flag provider_made_;
   std::unique_ptr<Provider> provider_;
   std::mutex agents_mutex_;
-  std::map<bool, std::unique_ptr<protocol::AgentsClient>> agents_;  // by whether it is privileged
+  // By whether it is privileged, and by the keys' generation.
+  std::map<std::pair<bool, int>, std::unique_ptr<protocol::AgentsClient>> agents_;
   Guarded<std::optional<std::vector<RosterEntry>>> joined_;
 };
 

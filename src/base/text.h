@@ -31,6 +31,9 @@ std::optional<int64_t> parse_integer(std::string_view text);
 // "1 node", "2 nodes".
 std::string count_of(size_t count, std::string_view noun);
 
+// "512 kB", "1.5 GB".
+std::string format_size(int64_t bytes);
+
 // The choice that `typed` is most likely a slip for, if any is close.
 std::optional<std::string> closest(std::string_view typed, const Strings& choices);
 

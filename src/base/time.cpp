@@ -56,6 +56,12 @@ std::string format_timestamp(WallClock::time_point time) {
                      utc.tm_hour, utc.tm_min, utc.tm_sec, micros.count());
 }
 
+std::string compact_timestamp(WallClock::time_point time) {
+  std::string text = format_timestamp(time).substr(0, 19) + "Z";
+  std::erase_if(text, [](char c) { return c == ':' || c == '-'; });
+  return text;
+}
+
 Duration Deadline::remaining() const { return std::max(0ms, std::chrono::ceil<Duration>(end_ - SteadyClock::now())); }
 
 bool sleep_for(Duration duration, const std::stop_token& stop) {

@@ -21,6 +21,10 @@ std::string format_duration(Duration duration);
 // RFC 3339 in UTC with microseconds, which is also Kubernetes' MicroTime.
 std::string format_timestamp(WallClock::time_point time);
 
+// To the second, for a file's name: "20261225T170000Z".
+std::string compact_timestamp(WallClock::time_point time);
+inline int64_t unix_time() { return WallClock::to_time_t(WallClock::now()); }
+
 inline Duration since(SteadyClock::time_point start) {
   return std::chrono::duration_cast<Duration>(SteadyClock::now() - start);
 }

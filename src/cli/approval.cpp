@@ -86,6 +86,13 @@ engine::Request request_from(const Arguments& arguments, Spec spec) {
   return request;
 }
 
+void approve_notes(const Arguments& arguments, Target& target, const Strings& notes, const std::string& question) {
+  target.progress.finish();
+  for (const std::string& note : notes) print_note("note: " + printable(note) + "\n");
+  confirm(arguments, printable(question));
+  app::stop_gently_on_signals();
+}
+
 void approve(const Arguments& arguments, Target& target, const Plan& plan, Consent consent) {
   target.progress.finish();
   engine::refuse_blockers(plan);

@@ -25,6 +25,9 @@ enum class Consent {
 // Prints the plan, and throws unless it can be applied and the operator agrees. Ctrl-C is gentle from then on.
 void approve(const Arguments& arguments, Target& target, const Plan& plan, Consent consent);
 
+// The same for a command that has no plan to show.
+void approve_notes(const Arguments& arguments, Target& target, const Strings& notes, const std::string& question);
+
 // The result of a command that has brought a cluster to a spec.
 void print_ready(const Arguments& arguments, Target& target, const Json& more, const std::string& advice);
 

@@ -1,10 +1,12 @@
 // history, rollback and unlock.
+#include "app/rescue.h"
 #include "base/json.h"
 #include "cli/approval.h"
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "engine/engine.h"
 #include "engine/revisions.h"
+#include "plan/changes.h"
 #include "spec/dump.h"
 
 namespace slipway::cli {
@@ -46,6 +48,33 @@ int history(const Arguments& arguments) {
   return 0;
 }
 
+// Back a minor, where the data may have moved on.
+int rollback_by_restore(const Arguments& arguments, Target& target, const engine::Request& request,
+                        const std::string& refusal) {
+  const Cluster cluster = target.workspace.cluster();
+  const auto backup = app::backup_for_rollback(target.workspace, engine::rollback_target(cluster, request.restores));
+  if (!backup) {
+    throw Error(ErrorKind::invalid, "{}\nno controller has a backup from before the upgrade", refusal)
+        .next("`slipway restore BACKUP -f SPEC` takes one from elsewhere");
+  }
+  const std::string& time = backup->contents.manifest.time;
+  const auto consent = [&](Strings notes, const std::string& question) {
+    if (arguments.has("yes") && !arguments.has("discard-writes")) {
+      throw Error(ErrorKind::invalid,
+                  "{}\nbackup {} has the data from before the upgrade, but every write since {} would be lost", refusal,
+                  backup->name, time)
+          .next("add --discard-writes");
+    }
+    notes.insert(notes.begin(), refusal);
+    approve_notes(arguments, target, notes, question);
+  };
+  app::restore(target.workspace, request, *backup, "slipway rollback", consent);
+  target.progress.finish();
+  print_ready(arguments, target, {{"restoredTo", time}},
+              fmt::format("It runs the spec of revision {}, with the data as it was at {}.\n", request.restores, time));
+  return 0;
+}
+
 int rollback(const Arguments& arguments) {
   const std::optional<int> named = named_revision(arguments);
   Target target(arguments);
@@ -58,10 +87,17 @@ int rollback(const Arguments& arguments) {
       fmt::format("rollback to revision {}{}{}", number, request.message.empty() ? "" : ": ", request.message);
 
   std::unique_ptr<engine::Operation> operation;
-  const Plan steps = with_context(fmt::format("revision {}", number), [&] {
-    operation = engine::begin(target.workspace.world(), request);
-    return engine::make_plan(*operation);
-  });
+  if (const auto rescue = target.workspace.cluster().rescue; rescue && rescue->command == "slipway rollback")
+    return rollback_by_restore(arguments, target, request, "the rollback did not finish");
+  Plan steps;
+  try {
+    with_context(fmt::format("revision {}", number), [&] {
+      operation = engine::begin(target.workspace.world(), request);
+      steps = engine::make_plan(*operation);
+    });
+  } catch (const plan::NeedsRestore& refusal) {
+    return rollback_by_restore(arguments, target, request, refusal.what());
+  }
   approve(arguments, target, steps, Consent::ask);
   engine::apply(*operation, steps);
   target.progress.finish();
@@ -99,6 +135,7 @@ std::vector<Command> history_commands() {
            {{"REVISION", "Another good one to return to"},
             skip_option(),
             allow_delete_option(),
+            {"--discard-writes", "Let it go back to the backup from before an upgrade without asking", Takes::nothing},
             message_option(),
             timeout_option()},
            rollback},

@@ -128,9 +128,8 @@ int check(const Arguments& arguments) {
 
 int support_bundle(const Arguments& arguments) {
   Target target(arguments);
-  std::string time = format_timestamp(WallClock::now()).substr(0, 19);
-  std::erase_if(time, [](char c) { return c == ':' || c == '-'; });
-  const std::string file = arguments.text("to", fmt::format("slipway-support-{}-{}Z.tar", target.workspace.name, time));
+  const std::string file = arguments.text(
+      "to", fmt::format("slipway-support-{}-{}.tar", target.workspace.name, compact_timestamp(WallClock::now())));
   const Strings missing = app::write_support_bundle(
       target.workspace, [&] { return pretty(status_json(app::cluster_status(target.workspace))); }, file);
   for (const std::string& failure : missing) target.progress.warn("not collected: " + failure);

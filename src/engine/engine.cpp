@@ -23,7 +23,7 @@ void check_names(const Request& request, const Cluster& cluster) {
     if (cluster.find_node(name) == nullptr && !hosts_of(request.spec).contains(name))
       throw Error(ErrorKind::invalid, "cluster {} has no node \"{}\" to skip", request.spec.name, name);
   }
-  if (!cluster.created && (!only.empty() || !request.options.skip.empty())) {
+  if (!cluster.created && !cluster.rescue && (!only.empty() || !request.options.skip.empty())) {
     throw Error(ErrorKind::invalid, "--only and --skip are for a cluster that has been ready once");
   }
 }
@@ -57,7 +57,9 @@ std::vector<plan::Change> changes_of(Operation& operation, const Cluster& cluste
   const StringMap earlier = operation.world.store.cluster().value().secret_stamps;
   for (const auto& [name, stamp] : cluster.secret_stamps) {
     if (!earlier.contains(name) || earlier.at(name) == stamp) continue;
-    all.push_back({name == operation.spec.http_proxy.secret ? "httpProxy.credentials" : "registries.credentials",
+    all.push_back({name == operation.spec.http_proxy.secret ? "httpProxy.credentials"
+                   : name == operation.spec.backup.secret   ? "backup.credentials"
+                                                            : "registries.credentials",
                    "secret " + name, "its new value"});
   }
   return all;
@@ -113,6 +115,37 @@ void forget_former_hosts(Operation& operation) {
   });
 }
 
+// The record follows the keys, if a command was cut short between saving the one and the other.
+void follow_keys(const ports::World& world, Cluster& cluster) {
+  std::optional<ClusterKeys> keys = world.store.keys();
+  if (!keys) return;
+  if (keys->generation < cluster.keys.generation) {
+    throw Error(ErrorKind::failed, "the store's keys for cluster {} are older than its record", cluster.name)
+        .next("put the latest ones back, or make a new store with `slipway state recover`");
+  }
+  // Keys from before there were backups and rotations.
+  if (keys->encryption.empty()) {
+    const ClusterKeys fresh = world.pki.create_keys(cluster.name);
+    choose_cipher(*keys, world.store.spec(cluster.revision).security.encryption);
+    keys->backup_key = fresh.backup_key;
+    keys->backup_recipient = fresh.backup_recipient;
+    world.store.save(*keys);
+  }
+  if (facts_of(*keys) == cluster.keys) return;
+  world.store.save(world.pki.observer(*keys));
+  note_keys(cluster, *keys);
+  world.store.save(cluster);
+}
+
+// Whatever has become of an apply, a backup has to say so.
+void copy_store(Operation& operation, bool all_should_answer) {
+  if (!operation.cluster().created) return;
+  for (const std::string& failure : operation.world.connector.copy_store()) {
+    if (all_should_answer)
+      operation.world.progress.warn("a controller's copy of the store was not renewed: " + failure);
+  }
+}
+
 void converge(Operation& operation, Plan plan) {
   std::set<std::string> may_disrupt;
   for (const Step& step : plan.steps) {
@@ -126,7 +159,9 @@ void converge(Operation& operation, Plan plan) {
                   plan.steps[0].reason)
           .next("something else is changing it");
     }
+    const int generation = operation.cluster().keys.generation;
     execute(operation, plan);
+    if (operation.cluster().keys.generation != generation) round = -1;
     plan = plan_again(operation, may_disrupt);
   }
   if (!operation.request.options.remove.empty()) return;
@@ -154,6 +189,7 @@ void refuse_if_newer(const Cluster& cluster) {
 std::unique_ptr<Operation> begin(const ports::World& world, Request request) {
   Cluster cluster = world.store.cluster().value_or(Cluster{.name = request.spec.name});
   refuse_if_newer(cluster);
+  if (!cluster.id.empty() && world.store.fence().epoch != 0) follow_keys(world, cluster);
   if (!cluster.id.empty()) adopt(cluster, world.connector.joined());
   check_names(request, cluster);
   cluster.secret_stamps = stamps_for(request.spec, world.store);
@@ -163,7 +199,7 @@ std::unique_ptr<Operation> begin(const ports::World& world, Request request) {
   if (!cluster.id.empty()) {
     const Spec latest = world.store.spec(cluster.revision);
     plan::refuse_illegal_fields(latest, request.spec, cluster);
-    plan::refuse_distant_release(request.spec, cluster);
+    if (!request.options.rescuing) plan::refuse_distant_release(request.spec, cluster);
     // A release that a failed attempt chose, and that the spec does not pin, is not kept on its account.
     const Revision* base = request.restores != 0 ? &rollback_target(cluster, request.restores) : cluster.last_good();
     const bool returns =
@@ -189,6 +225,7 @@ Plan make_plan(Operation& operation) {
 }
 
 Plan make_roll_plan(Operation& operation) {
+  if (const auto rescue = operation.cluster().rescue) return {.blockers = {plan::unfinished(*rescue)}};
   const Observed observed = observe(operation);
   Plan plan = plan::plan_roll(operation.spec, operation.cluster(), observed, operation.request.options);
   for (std::string& caution : cautions(operation, plan, {})) plan.warnings.push_back(std::move(caution));
@@ -218,17 +255,19 @@ void apply(Operation& operation, const Plan& approved) {
   if (!approved.steps.empty()) {
     operation.machines().preflight(operation.spec);
     // A key or a secret that is wrong must show before anything is touched.
-    if (!operation.cluster().id.empty()) operation.keys();
-    node_secrets(operation);
+    secrets_for(operation, Role::controller);
     if (!is_recorded(operation)) add_revision(operation);
+    copy_store(operation, false);
   }
   try {
     converge(operation, approved);
   } catch (const Error& error) {
     const bool is_verdict = error.kind() != ErrorKind::locked && error.kind() != ErrorKind::cancelled;
     if (is_verdict && operation.request.options.remove.empty()) set_outcome(operation, Outcome::failed);
+    if (is_verdict) copy_store(operation, false);
     throw;
   }
+  copy_store(operation, approved.left_alone.empty());
 }
 
 }  // namespace slipway::engine

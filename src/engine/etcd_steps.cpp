@@ -1,4 +1,5 @@
 // The steps that found etcd, and that grow, shrink and restart it.
+#include "engine/identity.h"
 #include "engine/members.h"
 #include "engine/readiness.h"
 #include "engine/steps.h"
@@ -111,10 +112,38 @@ void bootstrap_etcd(Operation& operation, const Step& step) {
 }
 
 void snapshot_etcd(Operation& operation, const Step& step) {
-  operation.say(step.target, "saving a snapshot of etcd");
-  std::string path;
-  operation.retry("the snapshot", [&] { path = operation.agents().snapshot_etcd(operation.node(step.target)); });
-  operation.say(step.target, "saved " + path);
+  operation.say(step.target, "making a backup");
+  const Cluster cluster = operation.cluster();
+  const Revision* good = cluster.last_good();
+  std::string id;
+  operation.retry("the backup", [&] {
+    id = operation.agents().snapshot_etcd(operation.node(step.target), good != nullptr ? good->number : 0);
+  });
+  operation.say(step.target, "kept backup " + id);
+}
+
+void move_node(Operation& operation, const Step& step) {
+  operation.plan_is_stale = true;
+  const RosterEntry node = follow_move(operation, operation.node(step.target));
+  operation.say(node.name, "moving to " + node.addresses.front().str());
+  if (!operation.cluster().etcd_members.contains(node.name)) return;
+  // It can reach the others from there, though they do not yet know where to find it.
+  deliver(operation, node, {component::kEtcd}, Trial::no);
+  const Endpoint peer{node.addresses.front(), operation.spec.etcd.peer_port};
+  operation.wait_for("etcd to learn its address",
+                     [&]() -> std::string {
+                       const plan::Quorum quorum = survey_etcd(operation);
+                       const EtcdMember* member = quorum.member_of(node);
+                       if (quorum.healthy() == 0)
+                         return "no member is healthy; if most controllers have moved, use `slipway recover`";
+                       if (member == nullptr || member->peer == peer) return "";
+                       const EtcdChange change{Kind::move, member->id, peer};
+                       member->healthy ? operation.agents().change_etcd(node, change)
+                                       : change_members(operation, quorum, change);
+                       return "it still has the old one";
+                     },
+                     {.pace = 100ms});
+  publish_controllers(operation);
 }
 
 void join_etcd(Operation& operation, const Step& step) {

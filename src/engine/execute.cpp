@@ -34,6 +34,8 @@ const std::map<Action, Perform> kPerformers = {
     {Action::update_node, update_node},
     {Action::roll_node, roll_node},
     {Action::remove_node, remove_node},
+    {Action::move_node, move_node},
+    {Action::rotate_keys, rotate_keys},
     // Every apply records its spec before its first step.
     {Action::record_spec, [](Operation&, const Step&) {}},
 };

@@ -16,13 +16,14 @@ void fetch_assets(Operation& operation, const Step& step) {
 void create_keys(Operation& operation, const Step& step) {
   const ports::World& world = operation.world;
   operation.say(step.target, "making keys");
-  const ClusterKeys keys = world.pki.create_keys(step.target);
+  ClusterKeys keys = world.pki.create_keys(step.target);
+  choose_cipher(keys, operation.spec.security.encryption);
   world.store.save(keys);
   world.store.save(world.pki.observer(keys));
   add_revision(operation, [&](Cluster& cluster) {
     // Taken from the authority, so that the id names these keys and no others.
     cluster.id = sha256_hex(keys.authorities.at(authority::kKubernetes).certificate).substr(0, 12);
-    for (const auto& [authority, pair] : keys.authorities) cluster.authorities[authority] = pair.certificate;
+    note_keys(cluster, keys);
   });
 }
 

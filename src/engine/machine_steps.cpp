@@ -1,14 +1,12 @@
 // The steps that put a machine into the roster, and take it out again.
 #include "engine/drain.h"
+#include "engine/identity.h"
 #include "engine/members.h"
 #include "engine/steps.h"
-#include "render/certificates.h"
 #include "render/manifests.h"
 
 namespace slipway::engine {
 namespace {
-
-constexpr size_t kMostTombstones = 2000;
 
 RosterEntry roster_entry(const Spec& spec, const Machine& machine, const std::string& public_key) {
   const NodeGroup& group = *group_of(spec, machine.name);
@@ -30,32 +28,14 @@ void delete_machine(Operation& operation, const std::string& name) {
   operation.machines().destroy(name);
 }
 
-// Only a host can outlive its node. Removals run side by side, so the list is sent until it has stayed the same.
-void publish_tombstones(Operation& operation) {
-  operation.wait_for("the API", [&] {
-    const Strings manifests = render::tombstone_manifests(operation.cluster());
-    for (const std::string& manifest : manifests) operation.kubernetes().apply(manifest);
-    return manifests == render::tombstone_manifests(operation.cluster()) ? "" : "more nodes were removed";
-  });
-}
-
 // The roster goes last, so that a removal which is interrupted is found and finished.
 void strike_off(Operation& operation, const std::string& name) {
   const RosterEntry node = operation.node(name);
-  operation.record([&](Cluster& cluster) {
-    if (!is_one_of(node.id, cluster.tombstones)) cluster.tombstones.push_back(node.id);
-    if (cluster.tombstones.size() > kMostTombstones) cluster.tombstones.erase(cluster.tombstones.begin());
-  });
-  if (operation.spec.on_hosts()) publish_tombstones(operation);
+  operation.record([&](Cluster& cluster) { add_tombstone(cluster, node); });
+  publish_tombstones(operation);
   if (node.joined) operation.retry("the API", [&] { operation.kubernetes().remove(render::joined_manifest(name)); });
   operation.retry("the API", [&] { operation.kubernetes().remove_node(name); });
-  operation.record([&](Cluster& cluster) {
-    std::erase_if(cluster.roster, [&](const RosterEntry& entry) { return entry.name == name; });
-    cluster.marks.erase(name);
-    std::erase(cluster.surge, name);
-    std::erase(cluster.deleting, name);
-    std::erase(cluster.hooks_owed, name);
-  });
+  operation.record([&](Cluster& cluster) { drop_from_roster(cluster, name); });
 }
 
 }  // namespace
@@ -75,22 +55,30 @@ void start_machine(Operation& operation, const Step& step) {
     throw Error(ErrorKind::failed, "the machine runs, but it is blank: it does not have the node's key")
         .next("`slipway apply` removes the old node, and makes a new one of it");
   }
-  operation.retry("its agent", [&] { operation.agents().status(*entry); });
+  operation.wait_for("its agent", [&]() -> std::string {
+    try {
+      return operation.agents().status(*entry), "";
+    } catch (const Error& error) {
+      // It runs, and the rest is for an apply.
+      if (!is_distrust(error.what())) throw;
+      return "";
+    }
+  });
 }
 
 void enroll_node(Operation& operation, const Step& step) {
   const std::string& node = step.target;
   operation.say(node, "enrolling");
+  if (operation.cluster().find_node(node) != nullptr) {
+    operation.plan_is_stale = true;
+    return install_trust(operation, operation.node(node));
+  }
   const RosterEntry entry =
       roster_entry(operation.spec, operation.machines().describe(node), operation.machines().public_key(node));
-  const CertificateProfile profile = render::certificates(render::issuing_policy(operation.spec), entry).front();
-  const Cluster cluster = operation.cluster();
-  operation.machines().enrol({cluster.id, node, cluster.authorities.at(authority::kOperators),
-                              operation.world.pki.issue(operation.keys(), profile, entry.public_key)});
+  install_trust(operation, entry);
   const bool surge = !operation.spec.on_hosts() && parse_integer(node.substr(entry.group.size() + 1)) >
                                                        group_named(operation.spec, entry.group).count;
   operation.record([&](Cluster& record) {
-    if (record.find_node(node) != nullptr) return;
     record.roster.insert(std::ranges::lower_bound(record.roster, node, {}, &RosterEntry::name), entry);
     if (surge) record.surge.push_back(node);
   });

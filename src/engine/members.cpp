@@ -28,13 +28,13 @@ std::string hand_over(Operation& operation, const plan::Quorum& quorum, const Et
 
 }  // namespace
 
-plan::Quorum survey_etcd(Operation& operation) {
+plan::Quorum survey_etcd(Operation& operation, const Strings& away) {
   const Cluster cluster = operation.cluster();
   const std::vector<RosterEntry> controllers = cluster.controllers();
   std::vector<EtcdView> views(controllers.size());
   operation.for_each(controllers.size(), [&](size_t i) {
     try {
-      views[i] = operation.agents().etcd(controllers[i]);
+      if (!is_one_of(controllers[i].name, away)) views[i] = operation.agents().etcd(controllers[i]);
     } catch (const Error& error) {
       if (!is_passing(error)) throw;
     }
@@ -55,11 +55,19 @@ void change_members(Operation& operation, const plan::Quorum& quorum, const Etcd
 
 void publish_controllers(Operation& operation) {
   const Cluster cluster = operation.cluster();
-  // The provider's list goes last, because that is the one that a plan looks at.
+  const std::vector<Endpoint> backends = render::api_backends(operation.spec, cluster);
+  // The provider's list is finished last, because that is the one that a plan looks at. But with none of the old
+  // addresses left, there is no way to the API until it has a new one.
+  if (cluster.created && !operation.spec.on_hosts()) {
+    std::vector<Endpoint> exposed = operation.machines().observe().api_backends;
+    if (std::ranges::find_first_of(exposed, backends) == exposed.end()) {
+      exposed.push_back(backends.front());
+      operation.machines().expose_api(exposed);
+    }
+  }
   if (cluster.created) {
     operation.retry("the API", [&] { operation.kubernetes().apply(render::controllers_manifest(cluster)); });
   }
-  const std::vector<Endpoint> backends = render::api_backends(operation.spec, cluster);
   operation.machines().expose_api(backends);
   if (operation.spec.on_hosts()) operation.record([&](Cluster& record) { record.api_backends = backends; });
 }

@@ -6,7 +6,8 @@
 
 namespace slipway::engine {
 
-plan::Quorum survey_etcd(Operation& operation);
+// The nodes that are `away` are not asked.
+plan::Quorum survey_etcd(Operation& operation, const Strings& away = {});
 
 // Through the healthy member that suits it.
 void change_members(Operation& operation, const plan::Quorum& quorum, const EtcdChange& change);

@@ -11,7 +11,18 @@
 namespace slipway::engine {
 namespace {
 
-// Before its kubelet starts, so that no pod arrives ahead of its image.
+void await_dns(Operation& operation, const RosterEntry& node, bool was_drained) {
+  try {
+    operation.retry("DNS", [&] { operation.agents().check_dns(node); }, {.to_the_end = true});
+  } catch (const Error&) {
+    // Pods may have arrived meanwhile, and going back needs a drain as much as going forward did.
+    if (was_drained) drain_for_a_turn(operation, node.name);
+    throw;
+  }
+}
+
+}  // namespace
+
 void load_images(Operation& operation, const RosterEntry& node) {
   const std::vector<Image> images = operation.cluster().loaded_images;
   if (images.empty()) return;
@@ -30,18 +41,6 @@ void load_images(Operation& operation, const RosterEntry& node) {
     operation.retry("containerd", [&] { operation.agents().load_image(node, image.sha256); });
   }
 }
-
-void await_dns(Operation& operation, const RosterEntry& node, bool was_drained) {
-  try {
-    operation.retry("DNS", [&] { operation.agents().check_dns(node); }, {.to_the_end = true});
-  } catch (const Error&) {
-    // Pods may have arrived meanwhile, and going back needs a drain as much as going forward did.
-    if (was_drained) drain_for_a_turn(operation, node.name);
-    throw;
-  }
-}
-
-}  // namespace
 
 void stage_assets(Operation& operation, const Step& step) {
   operation.say(step.target, "verifying programs and flags");

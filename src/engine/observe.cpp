@@ -1,6 +1,7 @@
 #include "engine/observe.h"
 
 #include <set>
+#include "engine/identity.h"
 
 namespace slipway::engine {
 namespace {
@@ -40,7 +41,12 @@ Observed observe(Operation& operation) {
     ObservedNode& node = observed.nodes.at(entry.name);
     node.unreachable = failure_of([&] { node.state = operation.agents().state(entry); });
     if (!node.state) {
-      failure_of([&] { node.blank = operation.machines().public_key(entry.name) != entry.public_key; });
+      failure_of([&] {
+        node.blank = operation.machines().public_key(entry.name) != entry.public_key;
+        // One that joined by a token has no other way in than its agent.
+        node.distrusted =
+            !node.blank && is_distrust(node.unreachable) && (!entry.joined || cluster.hosts.contains(entry.name));
+      });
     } else if (cluster.created && node.state->status.runs(component::kEtcd)) {
       failure_of([&] { views[turn - 1] = operation.agents().etcd(entry); });
     }

@@ -32,6 +32,18 @@ const ClusterKeys& Operation::keys() {
   return *keys_;
 }
 
+// The keys are what counts: begin() makes the rest follow them if this is cut short.
+void Operation::change_keys(ClusterKeys next) {
+  ++next.generation;
+  world.store.save(next);
+  world.store.save(world.pki.observer(next));
+  record([&](Cluster& cluster) { note_keys(cluster, next); });
+  keys_ = std::move(next);
+  agents_.reset();
+  kubernetes_.reset();
+  if (request.keys_changed) request.keys_changed();
+}
+
 Secret Operation::secret(const std::string& name) {
   const std::scoped_lock lock(mutex_);
   if (!secrets_.contains(name)) secrets_.emplace(name, world.store.secret(name));

@@ -20,6 +20,10 @@ struct Request {
   int restores = 0;                       // the revision that `spec` was taken from, in a rollback
   std::optional<Duration> drain_timeout;  // in place of the spec's
   Strings command;                        // what a roll runs on each node
+  // For a rotation.
+  bool restart_pods = false;
+  bool force = false;  // retire the old keys whoever still holds them
+  std::function<void()> keys_changed;
 };
 
 struct Wait {
@@ -43,6 +47,8 @@ class Operation {
   // Changes the record, and saves it once the cluster has an id.
   void record(const std::function<void(Cluster&)>& change);
   const ClusterKeys& keys();
+  // Saves them as the next generation. It ends the clients and the keys that were handed out, so no other step may run.
+  void change_keys(ClusterKeys next);
   Secret secret(const std::string& name);
 
   // Each throws once the lock has been lost.

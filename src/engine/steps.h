@@ -19,6 +19,8 @@ void forget_node(Operation& operation, const Step& step);
 void remove_node(Operation& operation, const Step& step);
 
 // node_steps.cpp
+// The archives from `image load`. It comes before a new node's kubelet, so that no pod arrives ahead of its image.
+void load_images(Operation& operation, const RosterEntry& node);
 void stage_assets(Operation& operation, const Step& step);
 void upgrade_agent(Operation& operation, const Step& step);
 void configure_node(Operation& operation, const Step& step);
@@ -34,11 +36,15 @@ void snapshot_etcd(Operation& operation, const Step& step);
 void join_etcd(Operation& operation, const Step& step);
 void leave_etcd(Operation& operation, const Step& step);
 void update_etcd(Operation& operation, const Step& step);
+void move_node(Operation& operation, const Step& step);
 
 // cluster_steps.cpp
 void expose_api(Operation& operation, const Step& step);
 void apply_manifests(Operation& operation, const Step& step);
 void label_node(Operation& operation, const Step& step);
+
+// rotation.cpp
+void rotate_keys(Operation& operation, const Step& step);
 
 // hooks.cpp
 void run_hook(Operation& operation, const Step& step);

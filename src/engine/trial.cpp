@@ -16,11 +16,7 @@ using namespace component;
 constexpr Wait kWhole{.to_the_end = true};
 
 void send(Operation& operation, const NodeConfig& config, Trial trial) {
-  std::vector<SecretFile> secrets = node_secrets(operation);
-  if (config.controller) {
-    for (SecretFile& file : render::controller_secrets(operation.spec, operation.keys()))
-      secrets.push_back(std::move(file));
-  }
+  const std::vector<SecretFile> secrets = secrets_for(operation, config.controller ? Role::controller : Role::worker);
   operation.retry(
       "its agent", [&] { operation.agents().configure(config, secrets, trial); }, kWhole);
 }
@@ -65,8 +61,15 @@ void await_traffic(Operation& operation, const RosterEntry& node, const Strings&
 
 }  // namespace
 
-std::vector<SecretFile> node_secrets(Operation& operation) {
-  return render::outside_secrets(operation.spec, [&](const std::string& name) { return operation.secret(name); });
+std::vector<SecretFile> secrets_for(Operation& operation, Role role) {
+  std::vector<SecretFile> files =
+      render::outside_secrets(operation.spec, [&](const std::string& name) { return operation.secret(name); });
+  if (role == Role::worker) return files;
+  if (const BackupSpec& backup = operation.spec.backup; backup.is_bucket())
+    files.push_back(render::backup_credentials(backup, operation.secret(backup.secret)));
+  if (!operation.cluster().id.empty())
+    std::ranges::move(render::controller_secrets(operation.keys()), std::back_inserter(files));
+  return files;
 }
 
 void stage_for(Operation& operation, const NodeConfig& config, const Wait& wait) {
@@ -85,10 +88,12 @@ NodeState state_of(Operation& operation, const RosterEntry& node) {
   return state;
 }
 
-void deliver(Operation& operation, const RosterEntry& node, const Strings& components, Trial trial) {
+void deliver(Operation& operation, const RosterEntry& node, const Strings& components, Trial trial,
+             const Strings& stopped) {
   const Cluster cluster = operation.cluster();
   const NodeState state = state_of(operation, node);
-  const NodeConfig next = render::blend(state.config, render::node_config(operation.spec, cluster, node), components);
+  const NodeConfig next = render::without(
+      render::blend(state.config, render::node_config(operation.spec, cluster, node), components), stopped);
   const bool has_assets =
       state.config && state.drift.empty() && components.empty() && staged_paths(*state.config) == staged_paths(next);
   if (!has_assets) stage_for(operation, next, kWhole);

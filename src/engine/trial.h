@@ -5,14 +5,15 @@
 
 namespace slipway::engine {
 
-// The secret files that every node gets.
-std::vector<SecretFile> node_secrets(Operation& operation);
+// The files that travel beside a node's config.
+std::vector<SecretFile> secrets_for(Operation& operation, Role role);
 // Puts on its node those of the cluster's assets that a config uses.
 void stage_for(Operation& operation, const NodeConfig& config, const Wait& wait = {});
 NodeState state_of(Operation& operation, const RosterEntry& node);
 
-// The spec's config, with only `components` started or restarted.
-void deliver(Operation& operation, const RosterEntry& node, const Strings& components, Trial trial);
+// The spec's config, with only `components` started or restarted, and with none of `stopped`.
+void deliver(Operation& operation, const RosterEntry& node, const Strings& components, Trial trial,
+             const Strings& stopped = {});
 // Returns once their processes have ended. It needs no spec, so it serves for a node that has left it.
 void stop_components(Operation& operation, const RosterEntry& node, const Strings& components, Trial trial);
 

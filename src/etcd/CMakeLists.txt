@@ -1,1 +1,1 @@
-slipway_layer(etcd USES base model http)
+slipway_layer(etcd USES base model os http)

@@ -120,6 +120,20 @@ bool Balancer::close_failed(const Frontend& frontend, const Servers& checked, co
   return waiting;
 }
 
+std::map<std::string, int64_t> Balancer::healthy_counts() const {
+  std::map<std::string, int64_t> counts;
+  try {
+    auto backends = parse_stats(command("show stat -1 4 -1"));
+    for (const Frontend& frontend : initial_.frontends) {
+      counts[frontend.name] = std::ranges::count_if(
+          backends[frontend.name], [](const auto& server) { return server.second.status.starts_with("UP"); });
+    }
+  } catch (const Error&) {
+    // Its status as a component says why.
+  }
+  return counts;
+}
+
 void Balancer::run(Chore& chore) {
   const os::Fd events = os::listen_unix(paths_.events, SOCK_DGRAM);
   while (!chore.stop().stop_requested()) {

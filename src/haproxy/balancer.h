@@ -26,6 +26,11 @@ class Balancer {
   bool file_is_intact() const;
   void write_file() const;
 
+  // How many of each frontend's servers pass their checks. Empty while HAProxy does not answer.
+  std::map<std::string, int64_t> healthy_counts() const;
+  // From any thread: a certificate's file has changed.
+  void reread() { changed_.raise(); }
+
   void run(Chore& chore);
 
  private:

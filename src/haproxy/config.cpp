@@ -34,9 +34,8 @@ std::string server_settings(const Frontend& frontend, Pool pool, const Endpoint&
   const bool backup = frontend.preferred && server != *frontend.preferred;
   text += fmt::format(" check inter {0} downinter {0} fastinter 100ms fall 2 rise 2",
                       milliseconds(backup ? 4 * check.interval : check.interval));
-  if (!check.path.empty()) {
-    text += check.ca_file.empty() ? " check-ssl verify none" : " check-ssl verify required ca-file " + check.ca_file;
-  }
+  // Clients verify the server themselves. HAProxy could take a new authority only by closing every connection.
+  if (!check.path.empty()) text += " check-ssl verify none";
   if (!check.certificate_file.empty()) text += " crt " + check.certificate_file;
   if (check.tls12) text += " force-tlsv12";
   if (backup) text += " backup";

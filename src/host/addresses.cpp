@@ -130,6 +130,14 @@ std::optional<IpAddress> source_towards(const IpAddress& destination) {
   }
 }
 
+std::vector<Cidr> addresses_on(const std::string& link) {
+  std::vector<Cidr> found;
+  for (const Assigned& entry : assigned_addresses()) {
+    if (entry.link == link) found.push_back(entry.address);
+  }
+  return found;
+}
+
 void choose_addresses(const Needs& needs, Report& report) {
   const std::vector<Assigned> all = assigned_addresses();
   Machine& machine = report.machine;

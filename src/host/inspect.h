@@ -30,6 +30,8 @@ bool containerd_answers();
 
 // The address that packets to there would leave from.
 std::optional<IpAddress> source_towards(const IpAddress& destination);
+// Those that last: none that is link-local or temporary.
+std::vector<Cidr> addresses_on(const std::string& link);
 
 // Tries each "tcp/ADDRESS:PORT" or "udp/ADDRESS:PORT", the latter of a host under inspection. Returns why, for those
 // that fail.

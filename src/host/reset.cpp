@@ -59,16 +59,18 @@ void remove_kubelet_files() {
 }
 
 void remove_own_files() {
-  for (const std::string& folder :
-       {layout::kEtcdData, layout::kContainerdRoot, layout::kSnapshots, layout::kConfig, layout::kLogs, layout::kRun})
+  for (const std::string& folder : {layout::kEtcdData, layout::kContainerdRoot, layout::kSnapshots, layout::kScratch,
+                                    layout::kConfig, layout::kLogs, layout::kRun})
     empty_and_remove(folder);
   remove_matching(layout::kData, [](const std::string& name) {
     return is_one_of(name, words("agent assets bin host-programs node.key originals")) ||
-           name.starts_with("etcd.before-") || name.starts_with("slipway-") || name.ends_with(".tmp") ||
+           name.starts_with("etcd.before-") || name.starts_with("etcd.for-") || name.starts_with("slipway-") ||
+           name.ends_with(".tmp") ||
            is_one_of(
                name,
                words("backends.json config.json enrolment.json etcd-bootstrap.json etcd-bootstrapped.json fence.json "
-                     "ledger.json previous-config.json routes.json secret-digests.json"));
+                     "era.json last-backup ledger.json previous-config.json routes.json secret-digests.json "
+                     "store-copy.json"));
   });
 }
 

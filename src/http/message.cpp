@@ -104,16 +104,20 @@ void write_request(Stream& stream, const std::string& host, const Request& reque
   if (!is_small) stream.write(request.body, deadline);
 }
 
+Response file_response(const std::string& path) {
+  return {.source = [path](const BodySink& sink) { os::read_chunks(path, sink); },
+          .size = os::size_of(path),
+          .content_type = "application/octet-stream"};
+}
+
 void write_response(Stream& stream, const Response& response, const Deadline& deadline) {
-  const bool is_file = !response.file.empty();
-  stream.write(fmt::format("HTTP/1.1 {} {}\r\nContent-Type: application/{}\r\nContent-Length: {}\r\n{}\r\n{}",
-                           response.status, response.ok() ? "OK" : "Error", is_file ? "octet-stream" : "json",
-                           is_file ? os::size_of(response.file) : std::ssize(response.body),
+  stream.write(fmt::format("HTTP/1.1 {} {}\r\nContent-Type: {}\r\nContent-Length: {}\r\n{}\r\n{}", response.status,
+                           response.ok() ? "OK" : "Error", response.content_type,
+                           response.source ? response.size : std::ssize(response.body),
                            response.keep_alive ? "" : "Connection: close\r\n", response.body),
                deadline);
   // However large it is, each piece has a time of its own.
-  if (is_file)
-    os::read_chunks(response.file, [&](std::string_view piece) { stream.write(piece, {30s, deadline.stop()}); });
+  if (response.source) response.source([&](std::string_view piece) { stream.write(piece, {30s, deadline.stop()}); });
 }
 
 std::optional<Request> read_request(Stream& stream, size_t limit, const Deadline& deadline) {

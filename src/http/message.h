@@ -18,21 +18,26 @@ struct Request {
   Strings peer_groups;  // on a server: from the client's certificate
 };
 
+// Takes a successful response's body piece by piece, in place of Response::body.
+using BodySink = std::function<void(std::string_view)>;
+
 struct Response {
   int status = 200;
   std::string body;
   std::string location;
   bool keep_alive = true;
   StringMap headers;  // on a client: by name in lower case
-  std::string file;   // on a server: one to send in place of `body`
+  // On a server: what gives `size` bytes to send in place of `body`.
+  std::function<void(const BodySink&)> source;
+  int64_t size = 0;
+  std::string content_type = "application/json";
   bool ok() const { return status >= 200 && status < 300; }
 };
 
 // A patience that never runs out before a deadline does.
 constexpr Duration kEndless = 24h * 3650;
 
-// Takes a successful response's body piece by piece, in place of Response::body.
-using BodySink = std::function<void(std::string_view)>;
+Response file_response(const std::string& path);
 
 void write_request(Stream& stream, const std::string& host, const Request& request, const Deadline& deadline);
 void write_response(Stream& stream, const Response& response, const Deadline& deadline);

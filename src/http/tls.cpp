@@ -57,10 +57,12 @@ TlsContext::TlsContext(bool server, const Credentials& credentials)
   if (!credentials.certificate.empty()) {
     const std::unique_ptr<EVP_PKEY, decltype(&EVP_PKEY_free)> key(
         PEM_read_bio_PrivateKey(reader(credentials.key.reveal()).get(), nullptr, nullptr, nullptr), EVP_PKEY_free);
-    const Certificate own = next_certificate(reader(credentials.certificate));
+    const Bio chain = reader(credentials.certificate);
+    const Certificate own = next_certificate(chain);
     if (!key || !own || SSL_CTX_use_cert_and_key(get(), own.get(), key.get(), nullptr, 1) != 1) {
       throw Error(ErrorKind::failed, "a TLS certificate and its key are damaged or do not match");
     }
+    while (const Certificate link = next_certificate(chain)) SSL_CTX_add1_chain_cert(get(), link.get());
   }
   ERR_clear_error();
 }

@@ -29,6 +29,12 @@ class Api : public ports::Kubernetes {
   Strings evict(const std::string& node) override;
   Strings cautions(const Strings& drained, const Strings& removed) override;
 
+  // In rotation.cpp.
+  size_t rewrite_secrets() override;
+  Strings reissue_token_secrets() override;
+  std::vector<KeyHolder> key_holders(const std::string& since) override;
+  void roll_workload(const std::string& path, const std::string& mark) override;
+
   Client& client() { return client_; }
 
  private:

@@ -37,6 +37,12 @@ std::vector<RosterEntry> Cluster::controllers() const {
   return found;
 }
 
+void note_keys(Cluster& cluster, const ClusterKeys& keys) {
+  if (cluster.keys.rotation != keys.rotation) cluster.switched_at.clear();
+  cluster.authorities = bundles_of(keys);
+  cluster.keys = facts_of(keys);
+}
+
 std::string node_id(const std::string& public_key) { return sha256_hex(public_key).substr(0, 12); }
 
 std::vector<WantedNode> wanted_nodes(const Spec& spec, const Cluster& cluster) {

@@ -11,18 +11,10 @@
 #include "base/secret.h"
 #include "base/text.h"
 #include "model/assets.h"
+#include "model/keys.h"
 #include "model/spec.h"
 
 namespace slipway {
-
-// The certificate authorities, by name.
-namespace authority {
-constexpr const char* kKubernetes = "kubernetes";
-constexpr const char* kFrontProxy = "front-proxy";
-constexpr const char* kEtcd = "etcd";
-constexpr const char* kAgents = "agents";
-constexpr const char* kOperators = "operators";  // its key never leaves the store
-}  // namespace authority
 
 // Groups in client certificates.
 namespace group {
@@ -30,18 +22,6 @@ constexpr const char* kOperators = "slipway:operators";  // may change a node
 constexpr const char* kObservers = "slipway:observers";  // may read a node's status, and Nodes
 constexpr const char* kAdmins = "slipway:admins";        // bound to cluster-admin
 }  // namespace group
-
-// PEM texts.
-struct KeyPair {
-  std::string certificate;
-  Secret key;
-};
-
-struct ClusterKeys {
-  std::map<std::string, KeyPair> authorities;
-  Secret service_account_key;
-  Secret encryption_key;  // 32 bytes, in base64
-};
 
 // Credentials for the agents and for Kubernetes.
 struct Access {
@@ -109,12 +89,25 @@ struct Fence {
   bool operator==(const Fence&) const = default;
 };
 
+// A restore or a recovery that has begun. Nothing else may change the cluster until it has ended.
+struct Rescue {
+  std::string command;   // what resumes it
+  std::string source;    // tells its data from any other
+  bool founded = false;  // the new etcd runs
+};
+
 struct Cluster {
   std::string id;
   std::string name;
   int revision = 0;
   Version written_by;     // the newest Slipway that has changed it
-  StringMap authorities;  // their certificates
+  StringMap authorities;  // as bundles_of() gives them
+  KeyFacts keys;
+  std::string switched_at;  // when every node had taken up the new keys of a rotation
+  // Rises each time etcd is founded anew from a snapshot. A controller with an earlier era's data is not believed.
+  int64_t era = 0;
+  std::optional<Rescue> rescue;
+  Strings ancestors;  // the ids of the clusters that it was restored from
   std::optional<AssetSet> assets;
   std::optional<Site> site;
   std::vector<RosterEntry> roster;
@@ -145,6 +138,9 @@ struct Cluster {
 };
 
 std::string node_id(const std::string& public_key);
+
+// Makes the record say what `keys` are.
+void note_keys(Cluster& cluster, const ClusterKeys& keys);
 
 // Those that the spec asks for, and then those that joined one of its groups by a token.
 std::vector<WantedNode> wanted_nodes(const Spec& spec, const Cluster& cluster);

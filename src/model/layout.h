@@ -10,6 +10,9 @@ inline const std::string kAssets = kData + "/assets";
 inline const std::string kBin = kData + "/bin";
 inline const std::string kEtcdData = kData + "/etcd";
 inline const std::string kSnapshots = kData + "/snapshots";
+// Emptied when the agent starts.
+inline const std::string kScratch = kData + "/scratch";
+inline const std::string kStoreCopy = kData + "/store-copy.json";
 inline const std::string kConfig = "/etc/slipway";
 inline const std::string kLogs = "/var/log/slipway";
 inline const std::string kRun = "/run/slipway";
@@ -38,7 +41,11 @@ inline std::string config_file(const std::string& name) { return kConfig + "/" +
 // A certificate and its key share one file, so that they are replaced in one step.
 inline std::string certificate(const std::string& name) { return kConfig + "/pki/" + name + ".pem"; }
 inline std::string authority(const std::string& name) { return kConfig + "/pki/" + name + "-ca.crt"; }
+// With the certificate that goes with it.
 inline std::string authority_key(const std::string& name) { return kConfig + "/pki/" + name + "-ca.key"; }
+inline std::string authority_bridge(const std::string& name) { return kConfig + "/pki/" + name + "-ca.bridge"; }
+inline const std::string kBackupCredentials = kConfig + "/backup-credentials";
+inline const std::string kProxyEnvironment = kConfig + "/proxy.env";
 inline std::string log_file(const std::string& component) { return kLogs + "/" + component + ".log"; }
 
 inline const std::string kNamespace = "slipway-system";
@@ -49,6 +56,11 @@ inline const std::string kGroupLabel = "slipway/group";
 // On the ConfigMap that records a node which joined by a token.
 inline const std::string kJoinedLabel = "slipway/joined";
 inline std::string joined_record(const std::string& node) { return "joined-" + node; }
+// In the list of controllers. No node can have this name.
+inline const std::string kEraKey = "_era";
+// A Secret that every cluster has, so that a backup can be shown to decrypt.
+inline const std::string kCanary = "backup-canary";
+inline const std::string kCanaryText = "slipway can read this";
 inline const std::string kVersionLabel = "slipway/version";
 inline const std::string kControlPlaneRole = "node-role.kubernetes.io/control-plane";
 

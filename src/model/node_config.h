@@ -87,10 +87,22 @@ struct IssuingPolicy {
   bool operator==(const IssuingPolicy&) const = default;
 };
 
+struct BackupConfig {
+  BackupSpec spec;
+  // For the way to a bucket.
+  Strings no_proxy;
+  std::string trusted;
+  std::string secret_stamp;
+
+  bool operator==(const BackupConfig&) const = default;
+};
+
 struct ControllerConfig {
   std::vector<RosterEntry> roster;
   IssuingPolicy issuing;
   int etcd_client_port = 0;
+  Strings tombstones;
+  BackupConfig backup;
   bool operator==(const ControllerConfig&) const = default;
 };
 
@@ -113,6 +125,10 @@ struct NodeConfig {
   PodNetwork network;
   std::optional<ControllerConfig> controller;
   bool virtual_ip = false;  // it runs keepalived
+  int64_t era = 0;
+  int key_generation = 0;
+  int certificate_serial = 0;
+  std::string operators_authority;  // whom the agent obeys
 
   const Component* find(std::string_view name) const {
     const auto found = std::ranges::find(components, name, &Component::name);
@@ -137,10 +153,10 @@ enum class Trial : bool { no, yes };
 
 // One change to etcd's membership or leadership.
 struct EtcdChange {
-  enum class Kind { add_learner, promote, remove, make_leader };
+  enum class Kind { add_learner, promote, remove, make_leader, move };
   Kind kind = Kind::add_learner;
   std::string member;            // its id
-  std::optional<Endpoint> peer;  // of a learner
+  std::optional<Endpoint> peer;  // of a learner, or of a member that has moved
 };
 
 // The one-time command that starts a member with no data: to found a cluster, or to join one.

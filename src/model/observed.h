@@ -58,7 +58,8 @@ struct NodeState {
   Strings drift;                       // how the node differs from its config
   NodeStatus status;
   std::string agent_version;
-  std::string agent_build;  // the digest of its program
+  std::string agent_build;      // the digest of its program
+  std::vector<Cidr> addresses;  // all that the node's link has now
 };
 
 struct EtcdMember {
@@ -73,6 +74,33 @@ struct EtcdMember {
 // etcd as one member sees it. Only that member's own `healthy` is set.
 struct EtcdView {
   std::vector<EtcdMember> members;
+  int64_t era = 0;
+};
+
+struct EtcdSpace {
+  int64_t size = 0;
+  int64_t in_use = 0;
+  int64_t quota = 0;
+  bool full = false;  // the NOSPACE alarm is on, so every write is refused
+};
+
+// What runs out or grows on a node. Times are seconds since 1970.
+struct Vitals {
+  int64_t now = 0;
+  std::map<std::string, int64_t> certificates;  // when each expires
+  std::map<std::string, int64_t> authorities;
+  Strings outdated;                          // certificates that are not yet as the config asks
+  std::map<std::string, int64_t> backends;   // by frontend
+  std::map<std::string, int64_t> reachable;  // those of them that pass their checks
+  std::optional<EtcdSpace> etcd;
+  bool has_etcd_data = false;
+  int64_t last_backup = 0;  // of those that this node made
+};
+
+// A running pod that may have read the cluster's authority, or its own token, before they changed.
+struct KeyHolder {
+  std::string pod;       // "NAMESPACE/NAME"
+  std::string workload;  // the API path of what can roll it, if anything can
 };
 
 // A Node object.
@@ -90,6 +118,7 @@ struct ObservedNode {
   std::string unreachable;  // why its agent did not answer
   bool blank = false;       // the machine does not have the key that the roster names
   std::optional<NodeState> state;
+  bool distrusted = false;  // it has that key, but it and the store believe different authorities
 };
 
 struct Observed {

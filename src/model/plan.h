@@ -35,6 +35,8 @@ enum class Action {
   update_node,
   roll_node,
   remove_node,
+  move_node,
+  rotate_keys,
   record_spec,
 };
 
@@ -66,6 +68,9 @@ struct PlanOptions {
   std::string remove;       // plan nothing but this node's removal
   bool to_replace = false;  // refuse it if no successor could join
   bool gone = false;        // do not insist that it answers
+
+  bool rotating = false;  // carry a rotation on
+  bool rescuing = false;  // it is the last part of a restore or a recovery
 };
 
 // "create-machine".

@@ -13,7 +13,6 @@ namespace slipway {
 
 struct HealthCheck {
   std::string path;  // asked over HTTPS; empty to only connect
-  std::string ca_file;
   std::string certificate_file;
   Duration interval = 500ms;
   bool tls12 = false;  // resuming a TLS 1.2 session costs both ends a third of what 1.3 does

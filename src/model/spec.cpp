@@ -41,7 +41,7 @@ std::map<std::string, Host> hosts_of(const Spec& spec) {
 }
 
 Strings secret_names(const Spec& spec) {
-  Strings names = {spec.http_proxy.secret};
+  Strings names = {spec.http_proxy.secret, spec.backup.secret};
   for (const Registry& registry : spec.registries) names.push_back(registry.secret);
   std::erase(names, "");
   return names;
@@ -62,6 +62,10 @@ const Strings& hook_points() {
   static const Strings names =
       words("beforeControlPlane afterControlPlane beforeNode afterNode beforeFinish afterFinish");
   return names;
+}
+
+std::string_view cipher_name(Encryption cipher) {
+  return cipher == Encryption::secretbox ? "secretbox" : cipher == Encryption::aescbc ? "aescbc" : "none";
 }
 
 std::string_view role_name(Role role) { return role == Role::controller ? "controller" : "worker"; }

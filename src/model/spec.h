@@ -318,6 +318,16 @@ struct Hook {
   }
 };
 
+struct BackupSpec {
+  Duration every{};  // zero for no schedule
+  int keep = 24;
+  std::string to = "/var/lib/slipway/backups";  // a folder on each controller, or s3://BUCKET/PREFIX
+  std::string secret;                           // the name of one that holds KEY_ID:SECRET_KEY
+
+  bool is_bucket() const { return !to.starts_with('/'); }
+  bool operator==(const BackupSpec&) const = default;
+};
+
 struct Spec {
   std::string name;
   bool deletion_protection = false;
@@ -342,6 +352,7 @@ struct Spec {
   std::vector<NodeGroup> node_groups;
   RolloutSpec rollout;
   std::vector<Hook> hooks;
+  BackupSpec backup;
 
   bool on_hosts() const { return provider.kind == ProviderKind::ssh; }
   bool operator==(const Spec&) const = default;
@@ -368,6 +379,7 @@ std::string trusted_authorities(const Spec& spec);
 // api.endpoint's host without brackets, or "".
 std::string endpoint_host(const ApiSpec& api);
 std::string_view role_name(Role role);
+std::string_view cipher_name(Encryption cipher);
 // As a spec writes them, in the order of HookPoint.
 const Strings& hook_points();
 

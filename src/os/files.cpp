@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cerrno>
 
+#include <sys/statvfs.h>
 #include "base/encoding.h"
 #include "base/error.h"
 #include "base/log.h"
@@ -87,6 +88,31 @@ void read_chunks(const Path& path, const std::function<void(std::string_view)>& 
 off_t size_of(const Path& path) {
   struct stat info {};
   return ::stat(path.c_str(), &info) == 0 ? info.st_size : 0;
+}
+
+int64_t free_space(const Path& path) {
+  struct statvfs disk {};
+  checked(::statvfs(path.c_str(), &disk), "measure", path.native());
+  return static_cast<int64_t>(disk.f_bavail * disk.f_frsize);
+}
+
+void move_path(const Path& from, const Path& to) {
+  checked(::rename(from.c_str(), to.c_str()), "move " + from.native() + " to", to.native());
+  ::fsync(open_file(std::filesystem::absolute(to).parent_path(), O_RDONLY).get());
+}
+
+void write_pieces(const Path& path, const Pieces& pieces) {
+  const Path partial = path.native() + ".part";
+  ::unlink(partial.c_str());
+  const Fd file = open_file(partial, O_WRONLY | O_CREAT | O_EXCL);
+  try {
+    pieces([&](std::string_view piece) { write_all(file.get(), piece, path.native()); });
+    checked(::fsync(file.get()), "sync", path.native());
+    move_path(partial, path);
+  } catch (...) {
+    ::unlink(partial.c_str());
+    throw;
+  }
 }
 
 std::string sha256_of_file(const Path& path) {

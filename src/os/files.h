@@ -29,6 +29,8 @@ std::string read_range(const Path& path, off_t offset, size_t limit);
 void read_chunks(const Path& path, const std::function<void(std::string_view)>& take);
 // 0 when there is no such file.
 off_t size_of(const Path& path);
+// What can still be written to the file system that holds `path`.
+int64_t free_space(const Path& path);
 std::string sha256_of_file(const Path& path);
 
 // Whether a write must survive a power cut. What can be made again from a durable file need not.
@@ -38,6 +40,11 @@ enum class Durable : bool { no, yes };
 void write_file(const Path& path, std::string_view content, mode_t mode = 0644, Durable durable = Durable::yes);
 // The same, unless it already has this content and mode. Returns whether it wrote.
 bool update_file(const Path& path, std::string_view content, mode_t mode = 0644, Durable durable = Durable::no);
+// Makes a new private file from pieces. It appears whole and durable, or not at all.
+using Pieces = std::function<void(const std::function<void(std::string_view)>& take)>;
+void write_pieces(const Path& path, const Pieces& pieces);
+// Within one file system, durably.
+void move_path(const Path& from, const Path& to);
 // Writes in place, for the kernel's files under /proc and /sys.
 void write_setting(const Path& path, std::string_view value);
 // Makes `link` a symbolic link to `target`, in one step.

@@ -1,1 +1,1 @@
-slipway_layer(pki USES base model LIBS dep::crypto)
+slipway_layer(pki USES base model os LIBS dep::crypto dep::sodium)

@@ -2,7 +2,9 @@
 
 #include <openssl/x509v3.h>
 
+#include <algorithm>
 #include "base/encoding.h"
+#include "pki/age.h"
 #include "pki/handles.h"
 #include "pki/keys.h"
 
@@ -83,7 +85,23 @@ std::string issue(const KeyPair& authority, const CertificateProfile& profile, c
   extend(raw, issuer.get(), NID_ext_key_usage, usage);
   extend(raw, issuer.get(), NID_authority_key_identifier, "keyid");
   if (!profile.names.empty()) add_names(raw, profile.names);
-  return finish(raw, issuer.get(), read_private_key(authority.key).get());
+  return finish(raw, issuer.get(), read_private_key(authority.key).get()) + authority.bridge;
+}
+
+std::string bridge(const KeyPair& old, const KeyPair& successor) {
+  const auto issuer = read_certificate(old.certificate);
+  const auto certificate = read_certificate(successor.certificate);
+  extend(certificate.get(), issuer.get(), NID_authority_key_identifier, "keyid");
+  return finish(certificate.get(), issuer.get(), read_private_key(old.key).get());
+}
+
+bool is_issued_by(const std::string& certificate, const std::string& authority) {
+  return X509_check_issued(read_certificate(authority).get(), read_certificate(certificate).get()) == X509_V_OK;
+}
+
+bool is_signed_by_any(const std::string& bundle, std::string_view message, const std::string& signature) {
+  return std::ranges::any_of(certificates_in(bundle),
+                             [&](const std::string& one) { return verify(public_key_in(one), message, signature); });
 }
 
 KeyPair new_client(const KeyPair& authority, const std::string& user, const Strings& groups, Duration lifetime) {
@@ -109,6 +127,8 @@ std::string public_key_in(const std::string& certificate) {
 ClusterKeys new_cluster_keys(const std::string& cluster_name) {
   using namespace authority;
   ClusterKeys keys{{}, new_key(), Secret(to_base64(random_bytes(32)))};
+  keys.backup_key = new_age_key();
+  keys.backup_recipient = age_recipient(keys.backup_key);
   for (const char* name : {kKubernetes, kFrontProxy, kEtcd, kAgents, kOperators}) {
     keys.authorities[name] = new_authority(fmt::format("{} {}", cluster_name, name));
   }

@@ -13,6 +13,11 @@ KeyPair new_authority(const std::string& name);
 
 std::string issue(const KeyPair& authority, const CertificateProfile& profile, const std::string& public_key);
 
+// For KeyPair::bridge.
+std::string bridge(const KeyPair& old, const KeyPair& successor);
+// By their names and key identifiers. It proves nothing.
+bool is_issued_by(const std::string& certificate, const std::string& authority);
+bool is_signed_by_any(const std::string& bundle, std::string_view message, const std::string& signature);
 // A new key with a client certificate.
 KeyPair new_client(const KeyPair& authority, const std::string& user, const Strings& groups, Duration lifetime);
 

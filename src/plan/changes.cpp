@@ -84,7 +84,7 @@ bool is_fixed(const Change& change) {
       change.field,
       "provider.local network.mtu network.podCIDRs network.serviceCIDRs network.nodePrefix network.encapsulation "
       "network.vxlanPort dns.domain api.port etcd.clientPort etcd.peerPort discovery.apiPort "
-      "discovery.etcdPort security.encryption");
+      "discovery.etcdPort");
 }
 
 // A cluster that has never worked cannot drain a node, change its etcd members or be upgraded.
@@ -92,21 +92,12 @@ bool needs_working_cluster(const Change& change, const Spec& from, const Spec& t
   // Another member of the team has the bundle at another path.
   if (change.field == "assets.source" && from.assets.is_bundle() && to.assets.is_bundle()) return false;
   return change.field.ends_with("].count") ||
-         starts_with_any(change.field, "kubernetes.version etcd.version containerd.version assets");
+         starts_with_any(change.field,
+                         "kubernetes.version etcd.version containerd.version assets security.encryption") ||
+         (contains(change.field, "].nodeAddress") && change.from != "(none)");
 }
 
 void refuse_changed_hosts(const Spec& from, const Spec& to, const Cluster& cluster) {
-  const std::map<std::string, Host> hosts = hosts_of(to);
-  for (const RosterEntry& node : cluster.roster) {
-    const auto host = hosts.find(node.name);
-    if (host == hosts.end()) continue;
-    for (const IpAddress& address : host->second.node_addresses) {
-      if (std::ranges::count(node.addresses, address) > 0) continue;
-      throw Error(ErrorKind::invalid, "the nodeAddress of {} cannot change from {} to {}", node.name,
-                  join(as_strings(node.addresses), " and "), address.str())
-          .next(fmt::format("run `slipway node remove {}` first", node.name));
-    }
-  }
   const auto layout_of = [](const Spec& spec) {
     StringMap groups;
     for (const auto& [name, group] : wanted_nodes(spec)) groups[name] = group->name;
@@ -130,7 +121,9 @@ bool bears_on(const Change& change, const std::string& component, const std::str
   using namespace component;
   static const StringMap fields = {
       {kEtcd, "etcd"},
-      {kApiserver, "kubernetes apiServer security.podSecurity security.audit security.oidc security.auth trustedCAs"},
+      {kApiserver,
+       "kubernetes apiServer security.encryption security.podSecurity security.audit security.oidc security.auth "
+       "trustedCAs"},
       {kControllerManager, "kubernetes controllerManager"},
       {kScheduler, "kubernetes scheduler"},
       {kHaproxy, "discovery"},
@@ -142,6 +135,18 @@ bool bears_on(const Change& change, const std::string& component, const std::str
   if (component == kKubelet && change.field.starts_with("nodeGroups[" + group + "].kubelet")) return true;
   return starts_with_any(change.field, fields.at(component)) ||
          (component != kHaproxy && starts_with_any(change.field, "assets.source assets.overrides[" + component + "]"));
+}
+
+void refuse_other_ranges(const Spec& backed_up, const Spec& to) {
+  Strings refused;
+  for (const Change& change : changes(backed_up, to)) {
+    if (starts_with_any(
+            change.field,
+            "network.podCIDRs network.serviceCIDRs network.nodePrefix dns.domain apiServer.extraArgs.etcd-prefix"))
+      refused.push_back(
+          fmt::format("spec.{} is {}, and the backup's objects need {}", change.field, change.to, change.from));
+  }
+  if (!refused.empty()) throw Error(ErrorKind::invalid, "{}", join(refused, "\n"));
 }
 
 void refuse_illegal_fields(const Spec& from, const Spec& to, const Cluster& cluster) {

@@ -1,6 +1,7 @@
 // What an edit of a spec changes, and which edits a cluster cannot take.
 #pragma once
 
+#include "base/error.h"
 #include "model/cluster.h"
 
 namespace slipway::plan {
@@ -20,6 +21,14 @@ bool bears_on(const Change& change, const std::string& component, const std::str
 
 // Throws an Error of kind `invalid` with every field that cannot change.
 void refuse_illegal_fields(const Spec& from, const Spec& to, const Cluster& cluster);
+
+// The same for a new cluster that is to take a backup's data.
+void refuse_other_ranges(const Spec& backed_up, const Spec& to);
+
+// The refusal to go back a minor, which only a backup from before the upgrade can overcome.
+struct NeedsRestore : Error {
+  explicit NeedsRestore(Error refusal) : Error(std::move(refusal)) {}
+};
 
 // Throws for a Kubernetes release that the record alone shows to be out of reach, so that it is not even fetched.
 void refuse_distant_release(const Spec& to, const Cluster& cluster);

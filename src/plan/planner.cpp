@@ -16,7 +16,19 @@ std::string releases(const AssetSet& assets) {
 
 }  // namespace
 
-Plan make_plan(const Inputs& inputs) { return inputs.cluster.created ? plan_change(inputs) : plan_creation(inputs); }
+Plan make_plan(const Inputs& inputs) {
+  if (const auto& rescue = inputs.cluster.rescue) return {.blockers = {unfinished(*rescue)}};
+  return inputs.cluster.created ? plan_change(inputs) : plan_creation(inputs);
+}
+
+std::string command_for(const Rotation& rotation) {
+  if (rotation.by_spec) return "slipway apply";
+  return "slipway rotate " + (rotation.subjects.size() == 1 ? rotation.subjects.front() : "all");
+}
+
+std::string unfinished(const Rescue& rescue) {
+  return fmt::format("`{}` did not finish; run it again", rescue.command);
+}
 
 bool is_upgrading(const Cluster& cluster) {
   const Revision* good = cluster.last_good();

@@ -22,6 +22,12 @@ struct Inputs {
 // Throws an Error of kind `invalid` for a change that would break the version skew policy or cost etcd its quorum.
 Plan make_plan(const Inputs& inputs);
 
+// What resumes it.
+std::string command_for(const Rotation& rotation);
+
+// Why nothing else may change the cluster.
+std::string unfinished(const Rescue& rescue);
+
 // Whether the cluster is on its way to another release of Kubernetes, etcd or containerd.
 bool is_upgrading(const Cluster& cluster);
 // The hooks that an upgrade to this spec runs at a point, and the key under which a finished one is recorded.

@@ -15,7 +15,7 @@ Quorum::Quorum(const Cluster& cluster, const std::vector<EtcdView>& views) : rec
   std::set<std::string> healthy;
   for (const EtcdView& view : views) {
     const auto own = std::ranges::find(view.members, true, &EtcdMember::healthy);
-    if (own == view.members.end()) continue;
+    if (own == view.members.end() || view.era != cluster.era) continue;
     healthy.insert(own->id);
     if (members_.empty() || own->leader) members_ = view.members;
   }

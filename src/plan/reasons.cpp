@@ -42,6 +42,10 @@ std::string reason_for(const Inputs& inputs, const Subject& subject, const Strin
     const std::string wanted = is_proxy ? "" : inputs.cluster.assets->program(name).version.str();
     if (!is_proxy && !versioned && old->version != wanted) give(fmt::format("{} {} -> {}", name, old->version, wanted));
   }
+  if (const auto& rotation = inputs.cluster.keys.rotation)
+    give("the rotation of " + describe_subjects(rotation->subjects));
+  if (subject.state != nullptr && subject.state->config && subject.state->config->era != inputs.cluster.era)
+    give("etcd was founded anew while it was away");
   Strings parts;
   if (!restarted.empty()) {
     parts.push_back(fmt::format("{}: restart {}",

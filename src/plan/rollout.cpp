@@ -14,9 +14,10 @@ Plan Rollout::write() && {
     plan.blockers.push_back(fmt::format("cluster {} is stopped; `slipway start` starts it", spec_.name));
     return std::move(plan);
   }
+  refuse_old_store();
   choose_nodes();
   if (in_.options.remove.empty()) {
-    refuse_illegal_versions(in_, all_);
+    if (!in_.options.rescuing) refuse_illegal_versions(in_, all_);
     change();
   } else {
     removal();
@@ -32,6 +33,7 @@ Plan Rollout::write() && {
 }
 
 void Rollout::change() {
+  take_back();
   settle();
   upgrade_agents();
   stage();
@@ -64,10 +66,12 @@ void Rollout::change() {
   configure([&](const Subject& node) { return node.role == Role::worker && node.due_among(kOfEveryNode).empty(); },
             members_change_);
   if (!changes_taints()) manifests();
+  rotate();
   finish();
 }
 
 void Rollout::removal() {
+  const std::vector<const Subject*> answering = nodes_;
   std::erase_if(nodes_, [&](const Subject* node) {
     return node->name != in_.options.remove || (node->entry == nullptr && !node->has_machine);
   });
@@ -85,6 +89,10 @@ void Rollout::removal() {
   leave_members();
   if (in_.options.to_replace && members_change_) refuse("no successor could join", quorum_.refusal_to_add());
   if (!nodes_.empty() && !nodes_.front()->gone) remove_nodes();
+  // They would renew its certificates for as long as their roster had it.
+  if (nodes_.empty() || nodes_.front()->entry == nullptr) return;
+  nodes_ = answering;
+  configure([](const Subject& node) { return node.role == Role::controller; }, true);
 }
 
 void Rollout::choose_nodes() {
@@ -96,7 +104,7 @@ void Rollout::choose_nodes() {
     const bool has_work = node.state == nullptr || node.leaves || node.quiet_change || !node.due.empty() ||
                           needs_labels(node) || is_unfinished(node) || node.state->previous;
     if (has_work) plan.left_alone.push_back(node.name);
-    if (node.silence.empty()) continue;
+    if (node.silence.empty() || is_taken_back(node)) continue;
     const std::string fact = node.name + " " + node.silence;
     if (node.name == in_.options.remove) {
       plan.blockers.push_back(fact + "; if it is lost for good, add --gone");

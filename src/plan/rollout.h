@@ -46,6 +46,12 @@ class Rollout : Stages {
   void leave_members();
   void restart_members();
 
+  // rollout_keys.cpp
+  void refuse_old_store();
+  bool is_taken_back(const Subject& node) const;
+  void take_back();
+  void rotate();
+
   // rollout_nodes.cpp
   bool is_unfinished(const Subject& node) const;
   bool needs_labels(const Subject& node) const;

@@ -24,8 +24,7 @@ void Rollout::snapshot() {
   begin(kAllAtOnce);
   for (const Subject* node : nodes_) {
     const EtcdMember* member = member_of(*node);
-    if (member != nullptr && member->healthy)
-      add(snapshot_etcd, node->name, "keep a verified copy of the data from before the upgrade");
+    if (member != nullptr && member->healthy) add(snapshot_etcd, node->name, "keep a backup from before the upgrade");
   }
 }
 

@@ -71,9 +71,12 @@ void Rollout::configure(const std::function<bool(const Subject&)>& chosen, bool 
       add(configure_node, node->name, "drift: " + join(drift, "; "));
     } else if (roster_changes) {
       add(configure_node, node->name, "the roster changes");
+    } else if (node->quiet_change && node->state->config->key_generation != cluster_.keys.generation) {
+      add(configure_node, node->name, "the cluster's keys have changed: no restart");
     } else if (node->quiet_change) {
       Strings fields = words(
-          "api.extraSANs api.endpoint api.virtualIP security.certificateLifetime assets kubernetes.version registries");
+          "api.extraSANs api.endpoint api.virtualIP security.certificateLifetime assets kubernetes.version registries "
+          "backup");
       for (const std::string& own : words("taints files sysctls staticPods hostAliases clusterDNS"))
         fields.push_back("nodeGroups[" + node->group->name + "]." + own);
       add(configure_node, node->name, changes_under(in_, fields, "its config differs from the spec") + ": no restart");

@@ -74,7 +74,8 @@ class Census {
 
     const PlanOptions& options = in_.options;
     const bool outside = !options.only.empty() && subject.role == Role::worker && subject.group_name != options.only;
-    subject.left_alone = outside || is_one_of(name, options.skip) || !subject.silence.empty();
+    subject.left_alone = outside || is_one_of(name, options.skip) || !subject.silence.empty() ||
+                         (options.rescuing && (subject.leaves || subject.gone));
     if (group != nullptr) compare(subject);
     return subject;
   }
@@ -95,6 +96,7 @@ class Census {
     subject.gone =
         !seen.machine || seen.blank || (in_.options.gone && subject.name == in_.options.remove && !seen.state);
     if (subject.gone) return;
+    subject.distrusted = seen.distrusted;
     if (seen.state) subject.state = &*seen.state;
     if (!seen.state) subject.silence = subject.machine_runs ? "does not answer: " + seen.unreachable : "is stopped";
   }

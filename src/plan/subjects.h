@@ -19,6 +19,7 @@ struct Subject {
   bool gone = false;    // in the roster, but its machine or its disk is known to be lost
   bool leaves = false;  // also true of a surge node, which has a group
   bool surge = false;
+  bool distrusted = false;  // it missed a whole rotation of the authorities
   bool left_alone = false;  // skipped, unreachable, or outside --only
 
   Strings due;                // components to start or restart

@@ -3,7 +3,6 @@
 #include <set>
 
 #include "base/error.h"
-#include "model/layout.h"
 #include "plan/subjects.h"
 
 namespace slipway::plan {
@@ -25,12 +24,13 @@ void refuse_jump(const std::string& title, const Version& from, const Version& t
 }
 
 [[noreturn]] void refuse_return(const std::string& title, const Version& from, const Version& to) {
-  throw Error(ErrorKind::invalid,
-              "{} cannot go back from {} to {}: the cluster's data may already be in a form that {} cannot read, so "
-              "that needs a restore",
-              title, from.str(), to.str(), to.series())
-      .next(fmt::format("stay on {} or later; each controller keeps etcd's snapshot from before an upgrade in {}",
-                        from.series(), layout::kSnapshots));
+  throw NeedsRestore(
+      Error(ErrorKind::invalid,
+            "{} cannot go back from {} to {}: the cluster's data may already be in a form that {} cannot read, so "
+            "that needs a restore",
+            title, from.str(), to.str(), to.series())
+          .next(fmt::format("stay on {} or later; or `slipway rollback` returns to the backup from before the upgrade",
+                            from.series())));
 }
 
 class Releases {
@@ -42,6 +42,8 @@ class Releases {
   std::set<Version> seen(const Strings& components) const {
     std::set<Version> versions;
     for (const Subject& subject : subjects_) {
+      // What a restore has left behind never touched the data that there is now.
+      if (subject.state != nullptr && subject.state->config && subject.state->config->era != in_.cluster.era) continue;
       for (const std::string& name : components) {
         const Component* found = subject.running(name);
         // A trial that only ever crashed has moved nothing on, and is about to be undone.
@@ -91,7 +93,9 @@ class Releases {
 void refuse_distant_release(const Spec& to, const Cluster& cluster) {
   const Revision* good = cluster.last_good();
   if (good == nullptr || std::ranges::count(to.assets.overrides, kApiserver, &AssetOverride::name) > 0) return;
-  const Version reached = good->assets.program(kApiserver).version;
+  // A restore may have gone back since.
+  const Version reached =
+      std::min(good->assets.program(kApiserver).version, cluster.assets->program(kApiserver).version);
   if (to.kubernetes.version.minor < reached.minor) refuse_return("Kubernetes", reached, to.kubernetes.version);
   refuse_jump("Kubernetes", cluster.assets->program(kApiserver).version, to.kubernetes.version);
 }

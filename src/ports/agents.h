@@ -13,6 +13,7 @@ class Agents {
 
   virtual NodeStatus status(const RosterEntry& node) = 0;
   virtual NodeState state(const RosterEntry& node) = 0;
+  virtual Vitals vitals(const RosterEntry& node) = 0;
   // Throws, of kind `unavailable`, unless each of these components runs and answers its health check.
   virtual void check_health(const RosterEntry& node, const Strings& components) = 0;
   // APIs that a controller's apiserver has been asked for, each with the minor that removes it.
@@ -35,8 +36,8 @@ class Agents {
   virtual EtcdView etcd(const RosterEntry& node) = 0;
   // Through that node's member. A refusal by etcd is of kind `unavailable`, since most of them pass.
   virtual void change_etcd(const RosterEntry& node, const EtcdChange& change) = 0;
-  // Saves and verifies one on that node, and returns its path.
-  virtual std::string snapshot_etcd(const RosterEntry& node) = 0;
+  // Keeps a backup on that node, for the programs of that revision, and returns its id.
+  virtual std::string snapshot_etcd(const RosterEntry& node, int revision) = 0;
 
   // Throws unless the cluster's DNS answers that node through its Service.
   virtual void check_dns(const RosterEntry& node) = 0;

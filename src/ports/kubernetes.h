@@ -40,6 +40,15 @@ class Kubernetes {
   virtual std::string controller_heartbeat() = 0;
   // Starts the pod if need be, and again if it has failed. Returns "" once it has succeeded, and its state until then.
   virtual std::string run_pod(const std::string& manifest) = 0;
+
+  // Has each Secret stored again, under the key that writes now. Returns how many there are.
+  virtual size_t rewrite_secrets() = 0;
+  // Has each Secret that holds a service account's token get a new one. Returns their names.
+  virtual Strings reissue_token_secrets() = 0;
+  // The pods that mount the authority or a token, and have run since before that time.
+  virtual std::vector<KeyHolder> key_holders(const std::string& since) = 0;
+  // Starts a rolling restart, once for each `mark`.
+  virtual void roll_workload(const std::string& path, const std::string& mark) = 0;
 };
 
 }  // namespace slipway::ports

@@ -56,6 +56,7 @@ class Pki {
  public:
   virtual ~Pki() = default;
   virtual ClusterKeys create_keys(const std::string& cluster_name) = 0;
+  virtual std::string bridge(const KeyPair& old, const KeyPair& successor) = 0;
   virtual Access observer(const ClusterKeys& keys) = 0;
   virtual std::string issue(const ClusterKeys& keys, const CertificateProfile& profile,
                             const std::string& public_key) = 0;
@@ -69,6 +70,8 @@ class Connector {
   virtual std::unique_ptr<Kubernetes> kubernetes(const Cluster& cluster) = 0;
   // The nodes that have joined by a token, as far as a controller can say.
   virtual std::vector<RosterEntry> joined() = 0;
+  // Gives each controller that answers a copy of the store as it is now. Returns why any has not got it.
+  virtual Strings copy_store() = 0;
 };
 
 class Hooks {

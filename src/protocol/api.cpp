@@ -49,8 +49,9 @@ std::string CertificateRequest::signed_text(const std::string& cluster_id) const
   return compact(Json::array({"slipway certificate request", cluster_id, node, challenge, public_keys}));
 }
 
-std::string announcement_text(const std::string& cluster_id, const IpAddress& controller) {
-  return compact(Json::array({"slipway controller", cluster_id, controller.str()}));
+std::string announcement_text(const std::string& cluster_id, int64_t era, const IpAddress& controller) {
+  return compact(Json::array(
+      {"slipway controller", era == 0 ? cluster_id : fmt::format("{} {}", cluster_id, era), controller.str()}));
 }
 
 Fence fence_in(std::string_view target) {
@@ -80,8 +81,9 @@ std::string call(http::Client& client, const Route& route, const Deadline& deadl
   return std::move(response.body);
 }
 
-void download(http::Client& client, const Route& route, std::string body, const http::BodySink& sink) {
-  const http::Response response = client.send({route.method, route.path, std::move(body)}, 2h, sink, 1min);
+void download(http::Client& client, const Route& route, std::string body, const http::BodySink& sink,
+              Duration patience) {
+  const http::Response response = client.send({route.method, route.path, std::move(body)}, 2h, sink, patience);
   if (!response.ok()) throw_refusal(response);
 }
 

@@ -43,11 +43,29 @@ constexpr Route kRevertConfig{"POST", "/v1/config/revert", Caller::writer};
 constexpr Route kUpgrade{"POST", "/v1/agent", Caller::writer};             // {"sha256"}
 constexpr Route kBootstrap{"POST", "/v1/etcd/bootstrap", Caller::writer};  // EtcdBootstrap
 constexpr Route kChangeEtcd{"POST", "/v1/etcd/members", Caller::writer};   // EtcdChange
-constexpr Route kSnapshot{"POST", "/v1/etcd/snapshot", Caller::writer};    // -> {"path"}
+constexpr Route kSnapshot{"POST", "/v1/etcd/snapshot", Caller::writer};    // {"revision"} -> {"path", "id"}
+
+constexpr Route kVitals{"GET", "/v1/vitals", Caller::observer};                      // -> Vitals
+constexpr Route kMetrics{"GET", "/metrics", Caller::anyone};                         // -> Prometheus' text
+constexpr Route kPutStoreCopy{"PUT", "/v1/store-copy", Caller::writer};              // a stored StoreCopy
+constexpr Route kBackups{"GET", "/v1/backups", Caller::observer};                    // -> BackupList
+constexpr Route kMakeBackup{"POST", "/v1/backups", Caller::operator_only};           // -> BackupEntry
+constexpr Route kExportBackup{"POST", "/v1/backups/export", Caller::operator_only};  // -> the bytes of a new one
+constexpr Route kReadBackup{"POST", "/v1/backups/read", Caller::operator_only};      // BackupEntry -> its bytes
+
+// Founding etcd anew. Only kHalt and kAdopt touch what runs.
+constexpr Route kSendSnapshot{"POST", "/v1/rescue/snapshot", Caller::writer};    // "OFFSET\n", then some of its bytes
+constexpr Route kPrepare{"POST", "/v1/rescue/prepare", Caller::writer};          // EtcdRestore -> {"bumped"}
+constexpr Route kHalt{"POST", "/v1/rescue/halt", Caller::writer};                // {"era"}
+constexpr Route kSalvage{"POST", "/v1/rescue/database", Caller::operator_only};  // -> a halted member's own
+constexpr Route kAdopt{"POST", "/v1/rescue/adopt", Caller::writer};              // {"era"}
+constexpr Route kForget{"POST", "/v1/rescue/forget", Caller::writer};            // prefixes of etcd's keys
+// For other controllers, which believe it by this one's certificate.
+constexpr Route kEra{"GET", "/v1/era", Caller::anyone};  // -> {"era"}
 
 // From the steward to a node that may have lost track of the controllers. It proves itself by its signature.
-constexpr Route kAnnounce{"POST", "/v1/announce", Caller::anyone};  // {"address", "signature"}
-std::string announcement_text(const std::string& cluster_id, const IpAddress& controller);
+constexpr Route kAnnounce{"POST", "/v1/announce", Caller::anyone};  // {"address", "era", "signature"}
+std::string announcement_text(const std::string& cluster_id, int64_t era, const IpAddress& controller);
 
 // These take no client certificate, so that a node whose own have all expired can still get new ones.
 constexpr Route kChallenge{"GET", "/v1/challenge", Caller::anyone};         // -> {"challenge"}
@@ -83,7 +101,8 @@ http::Response error_response(const std::exception& error);
 std::string call(http::Client& client, const Route& route, const Deadline& deadline, std::string body = {},
                  const Fence& fence = {});
 // The same, for a reply that is a file.
-void download(http::Client& client, const Route& route, std::string body, const http::BodySink& sink);
+void download(http::Client& client, const Route& route, std::string body, const http::BodySink& sink,
+              Duration patience = 1min);
 // The fence in a request's target. Its epoch is 0 if there is none.
 Fence fence_in(std::string_view target);
 

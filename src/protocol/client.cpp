@@ -53,9 +53,13 @@ void AgentsClient::change_etcd(const RosterEntry& node, const EtcdChange& change
   call(client(node), kChangeEtcd, 20s, encode(change), fence_());
 }
 
-std::string AgentsClient::snapshot_etcd(const RosterEntry& node) {
-  return decode<StringMap>(call(client(node), kSnapshot, 20min, {}, fence_()))["path"];
+std::string AgentsClient::snapshot_etcd(const RosterEntry& node, int revision) {
+  const std::string body = encode(StringMap{{"revision", std::to_string(revision)}});
+  auto reply = decode<StringMap>(call(client(node), kSnapshot, 30min, body, fence_()));
+  return reply.contains("id") ? reply["id"] : reply["path"];
 }
+
+Vitals AgentsClient::vitals(const RosterEntry& node) { return decode<Vitals>(call(client(node), kVitals, 5s)); }
 
 EtcdView AgentsClient::etcd(const RosterEntry& node) { return decode<EtcdView>(call(client(node), kEtcd, 10s)); }
 

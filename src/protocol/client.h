@@ -5,6 +5,7 @@
 #include <memory>
 #include <mutex>
 
+#include "model/backup.h"
 #include "os/process.h"
 #include "ports/agents.h"
 #include "ports/machines.h"
@@ -34,7 +35,8 @@ class AgentsClient : public ports::Agents {
   void bootstrap_etcd(const RosterEntry& node, const EtcdBootstrap& bootstrap) override;
   EtcdView etcd(const RosterEntry& node) override;
   void change_etcd(const RosterEntry& node, const EtcdChange& change) override;
-  std::string snapshot_etcd(const RosterEntry& node) override;
+  std::string snapshot_etcd(const RosterEntry& node, int revision) override;
+  Vitals vitals(const RosterEntry& node) override;
   void check_dns(const RosterEntry& node) override;
   void load_image(const RosterEntry& node, const std::string& sha256) override;
 
@@ -45,6 +47,19 @@ class AgentsClient : public ports::Agents {
   // As root, with no input.
   os::Output run(const RosterEntry& node, const Strings& argv, Duration limit);
   std::vector<RosterEntry> joined(const RosterEntry& controller);
+
+  // In backup_calls.cpp. Each is for a controller, and is as protocol/api.h says.
+  void put_store_copy(const RosterEntry& node, const std::string& copy);
+  BackupList backups(const RosterEntry& node);
+  BackupEntry make_backup(const RosterEntry& node);
+  void export_backup(const RosterEntry& node, const http::BodySink& sink);
+  void read_backup(const RosterEntry& node, const BackupEntry& entry, const http::BodySink& sink);
+  // Sends the snapshot too. Returns whether the revision could be moved on.
+  bool prepare(const RosterEntry& node, const EtcdRestore& order, const os::Path& snapshot);
+  void halt(const RosterEntry& node, int64_t era);
+  void salvage(const RosterEntry& node, const http::BodySink& sink);
+  void adopt(const RosterEntry& node, int64_t era);
+  void forget(const RosterEntry& node, const Strings& prefixes);
 
  private:
   http::Client& client(const RosterEntry& node);

@@ -67,12 +67,10 @@ void secure_apiserver(ComponentDraft& api, const Spec& spec) {
       .flag("audit-log-maxbackup", 10)
       .flag("audit-log-maxage", 30)
       .flag("service-account-issuer", "https://kubernetes.default.svc." + spec.dns.domain)
-      .flag("service-account-key-file", api.reads(service_account_key_path()))
+      .flag("service-account-key-file", service_account_keys_path())
       .flag("service-account-signing-key-file", service_account_key_path())
+      .flag("encryption-provider-config", encryption_config_path())
       .flag("profiling", "false");
-  if (security.encryption != Encryption::none) {
-    api.flag("encryption-provider-config", api.reads(encryption_config_path()));
-  }
 }
 
 void add_apiserver(Draft& draft) {
@@ -80,6 +78,8 @@ void add_apiserver(Draft& draft) {
   ComponentDraft api = draft.component("kube-apiserver");
   serve_with(api, "kube-apiserver");
   secure_apiserver(api, spec);
+  api.restart_for("service-account", draft.cluster.keys.service_account_stamp);
+  api.restart_for("encryption", draft.cluster.keys.encryption_stamp);
   add_identity(spec, api);
   set_feature_gates(api, spec);
   api.flag("advertise-address", draft.address().str())
@@ -134,9 +134,9 @@ void add_controller_manager(Draft& draft) {
       .flag("cluster-cidr", join(as_strings(network.pod_cidrs), ","))
       .flag("service-cluster-ip-range", join(as_strings(network.service_cidrs), ","))
       .flag("root-ca-file", manager.authority(kKubernetes))
-      .flag("cluster-signing-cert-file", manager.authority(kKubernetes))
-      .flag("cluster-signing-key-file", manager.reads(layout::authority_key(kKubernetes)))
-      .flag("service-account-private-key-file", manager.reads(service_account_key_path()))
+      .flag("cluster-signing-cert-file", layout::authority_key(kKubernetes))
+      .flag("cluster-signing-key-file", layout::authority_key(kKubernetes))
+      .flag("service-account-private-key-file", service_account_key_path())
       .flag("use-service-account-credentials", "true")
       .flag("flex-volume-plugin-dir", "/var/lib/kubelet/volume-plugins")
       // At the default of 20 a second, making each controller's service account holds up the start for seconds.
@@ -145,6 +145,7 @@ void add_controller_manager(Draft& draft) {
       .flag("profiling", "false");
   if (of_family(network.pod_cidrs, Family::ipv4)) manager.flag("node-cidr-mask-size-ipv4", network.node_prefix_ipv4);
   if (of_family(network.pod_cidrs, Family::ipv6)) manager.flag("node-cidr-mask-size-ipv6", network.node_prefix_ipv6);
+  manager.restart_for("service-account", draft.cluster.keys.signer_stamp);
   manager.finish(draft.spec.controller_manager.extra_args, {Gate::local_apiserver});
 }
 
@@ -161,6 +162,7 @@ void add_scheduler(Draft& draft) {
 
 std::string service_account_key_path() { return layout::config_file("pki/service-account.key"); }
 
+std::string service_account_keys_path() { return layout::config_file("pki/service-account.keys"); }
 std::string encryption_config_path() { return layout::config_file("encryption.yaml"); }
 
 void add_control_plane(Draft& draft) {

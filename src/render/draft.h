@@ -8,7 +8,7 @@ namespace slipway::render {
 // A component whose flags and files are being set. Each file that a flag names is tracked as one of its inputs.
 class ComponentDraft {
  public:
-  ComponentDraft(NodeConfig& config, const Program& program);
+  ComponentDraft(NodeConfig& config, const Cluster& cluster, std::string_view name);
 
   ComponentDraft& flag(const std::string& name, const std::string& value);
   ComponentDraft& flag(const std::string& name, int value) { return flag(name, std::to_string(value)); }
@@ -22,6 +22,9 @@ class ComponentDraft {
 
   void variable(const std::string& name, const std::string& value) { component_.env[name] = value; }
   void variables_from(const std::string& secret_file) { component_.env_file = secret_file; }
+  // For keys that it reads as it starts. Their files change under several components at once, so each component has a
+  // file of its own with their stamps, and restarts in its turn.
+  void restart_for(const std::string& keys, const std::string& stamp) { stamps_[keys] = stamp; }
   void answers_at(const std::string& url) { component_.health = url; }
 
   // Adds it to the node. `extra` replaces our flags of the same name.
@@ -29,6 +32,8 @@ class ComponentDraft {
 
  private:
   NodeConfig& config_;
+  const Cluster& cluster_;
+  StringMap stamps_;
   Component component_;
   ExtraArgs flags_;
 };
@@ -39,7 +44,7 @@ struct Draft {
   const NodeGroup& group;
   NodeConfig config;
 
-  ComponentDraft component(std::string_view name) { return {config, cluster.assets->program(name)}; }
+  ComponentDraft component(std::string_view name) { return {config, cluster, name}; }
   const IpAddress& address() const { return config.node.addresses.front(); }
   // Go listens on both families for either, so this only has to be one that the node has.
   IpAddress any_address() const { return IpAddress::any(address().family()); }
@@ -58,6 +63,7 @@ std::string reach_registries(Draft& draft, ComponentDraft& containerd, const std
 void offer_credentials(const Draft& draft, ComponentDraft& kubelet);
 
 std::string service_account_key_path();
+std::string service_account_keys_path();
 std::string encryption_config_path();
 
 }  // namespace slipway::render

@@ -65,6 +65,7 @@ std::vector<Strings> core_manifests(const Spec& spec, const Cluster& cluster) {
     }
   };
   add("access.yaml", {});
+  add("canary.yaml", {{"name", layout::kCanary}, {"text", to_base64(layout::kCanaryText)}});
   Strings services;
   for (const DiscoveredService& service : spec.discovery.services) services.push_back(service.name);
   if (!services.empty()) add("discovery.yaml", {{"services", services}});
@@ -87,6 +88,7 @@ std::string identity_of(const std::string& manifest) {
 std::string controllers_manifest(const Cluster& cluster) {
   StringMap addresses;
   for (const RosterEntry& node : cluster.serving_controllers()) addresses[node.name] = node.addresses.front().str();
+  if (cluster.era != 0) addresses[layout::kEraKey] = std::to_string(cluster.era);
   return compact(fill("core/controllers.yaml", {{"addresses", addresses}}).at(0));
 }
 

@@ -6,6 +6,7 @@
 #include "model/layout.h"
 #include "render/certificates.h"
 #include "render/draft.h"
+#include "render/outside.h"
 #include "render/template.h"
 
 namespace slipway::render {
@@ -42,6 +43,30 @@ void add_pod_network(Draft& draft) {
   }
 }
 
+BackupConfig backup_config(const Draft& draft) {
+  const Spec& spec = draft.spec;
+  if (!spec.backup.is_bucket()) return {spec.backup};
+  const auto stamp = draft.cluster.secret_stamps.find(spec.backup.secret);
+  return {spec.backup, no_proxy(spec, draft.config.node.traits), trusted_authorities(spec),
+          stamp == draft.cluster.secret_stamps.end() ? "" : stamp->second};
+}
+
+Json encryption_providers(const std::vector<EncryptionKey>& keys) {
+  Json providers = Json::array();
+  bool reads_plain = false;
+  const Json plain = {{"identity", Json::object()}};
+  for (const EncryptionKey& key : keys) {
+    if (key.cipher != Encryption::none) {
+      providers.emplace_back()[cipher_name(key.cipher)]["keys"].push_back(
+          {{"name", key.name}, {"secret", key.secret.reveal()}});
+    } else if (!std::exchange(reads_plain, true)) {
+      providers.push_back(plain);
+    }
+  }
+  if (!reads_plain) providers.push_back(plain);
+  return providers;
+}
+
 StringMap labels(const NodeGroup& group) {
   StringMap all = group.labels;
   all[layout::kGroupLabel] = group.name;
@@ -62,7 +87,11 @@ NodeConfig node_config(const Spec& spec, const Cluster& cluster, const RosterEnt
                .dns_address = spec.network.dns_service_address(),
                .dns_domain = spec.dns.domain,
                .images = cluster.assets->images,
-               .certificates = certificates(issuing_policy(spec), node)}};
+               .certificates = certificates(issuing_policy(spec), node),
+               .era = cluster.era,
+               .key_generation = cluster.keys.generation,
+               .certificate_serial = cluster.keys.certificate_serial,
+               .operators_authority = cluster.authorities.at(authority::kOperators)}};
   NodeConfig& config = draft.config;
   for (const RosterEntry& controller : cluster.serving_controllers())
     config.controllers.push_back(controller.addresses.front());
@@ -71,7 +100,8 @@ NodeConfig node_config(const Spec& spec, const Cluster& cluster, const RosterEnt
     config.files.push_back({layout::authority(name), cluster.authorities.at(name)});
   }
   if (is_controller) {
-    config.controller = ControllerConfig{cluster.roster, issuing_policy(spec), spec.etcd.client_port};
+    config.controller = ControllerConfig{cluster.roster, issuing_policy(spec), spec.etcd.client_port,
+                                         cluster.tombstones, backup_config(draft)};
     add_control_plane(draft);
     add_virtual_ip(draft);
   }
@@ -101,17 +131,17 @@ NodeConfig Renderer::config(const RosterEntry& node) {
   return config;
 }
 
-std::vector<SecretFile> controller_secrets(const Spec& spec, const ClusterKeys& keys) {
-  std::vector<SecretFile> files = {{service_account_key_path(), keys.service_account_key}};
+std::vector<SecretFile> controller_secrets(const ClusterKeys& keys) {
+  std::vector<SecretFile> files = {
+      {service_account_keys_path(),
+       Secret(keys.service_account_key.reveal() + keys.other_service_account_key.reveal())},
+      {service_account_key_path(), keys.service_account_key},
+      {encryption_config_path(),
+       Secret(config_text("encryption.yaml", {{"providers", encryption_providers(keys.encryption)}}))}};
   for (const std::string& name : kOnControllers) {
-    files.push_back({layout::authority_key(name), keys.authorities.at(name).key});
-  }
-  if (spec.security.encryption != Encryption::none) {
-    Json cipher;
-    cipher[spec.security.encryption == Encryption::aescbc ? "aescbc" : "secretbox"]["keys"].push_back(
-        {{"name", "key-1"}, {"secret", keys.encryption_key.reveal()}});
-    const Json providers = Json::array({cipher, {{"identity", Json::object()}}});
-    files.push_back({encryption_config_path(), Secret(config_text("encryption.yaml", {{"providers", providers}}))});
+    const KeyPair& pair = keys.authorities.at(name);
+    files.push_back({layout::authority_bridge(name), Secret(pair.bridge)});
+    files.push_back({layout::authority_key(name), Secret(pair.certificate + pair.key.reveal())});
   }
   return files;
 }

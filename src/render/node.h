@@ -23,7 +23,7 @@ class Renderer {
 };
 
 // The keys that controllers hold. They travel beside a NodeConfig, never in it.
-std::vector<SecretFile> controller_secrets(const Spec& spec, const ClusterKeys& keys);
+std::vector<SecretFile> controller_secrets(const ClusterKeys& keys);
 
 EtcdBootstrap etcd_bootstrap(const Spec& spec, const Cluster& cluster);
 

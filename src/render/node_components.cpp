@@ -39,6 +39,8 @@ void add_kubelet(Draft& draft) {
   const Traits& traits = draft.config.node.traits;
   ComponentDraft kubelet = draft.component("kubelet");
   offer_credentials(draft, kubelet);
+  // A kubelet that starts gets new tokens for all its pods.
+  kubelet.restart_for("service-account", draft.cluster.keys.signer_stamp);
   Json taint_list = Json::array();
   for (const Taint& taint : taints(spec, draft.group)) {
     taint_list.push_back({{"key", taint.key}, {"value", taint.value}, {"effect", taint.effect}});

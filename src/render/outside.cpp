@@ -10,7 +10,6 @@
 namespace slipway::render {
 namespace {
 
-std::string proxy_file() { return layout::config_file("proxy.env"); }
 // A kubelet looks under its home folder, after /var/lib/kubelet/config.json, which is left to the operator.
 std::string kubelet_home() { return layout::config_file("kubelet-home"); }
 std::string credentials_file() { return kubelet_home() + "/.docker/config.json"; }
@@ -74,7 +73,8 @@ std::vector<SecretFile> outside_secrets(const Spec& spec, const std::function<Se
   std::vector<SecretFile> files;
   if (const HttpProxySpec& proxy = spec.http_proxy; !proxy.url.empty()) {
     const Secret url = proxy_url(proxy, proxy.secret.empty() ? Secret() : secret(proxy.secret));
-    files.push_back({proxy_file(), Secret(fmt::format("HTTP_PROXY={0}\nHTTPS_PROXY={0}\n", url.reveal()))});
+    files.push_back(
+        {layout::kProxyEnvironment, Secret(fmt::format("HTTP_PROXY={0}\nHTTPS_PROXY={0}\n", url.reveal()))});
   }
   Json logins;
   for (const Registry& registry : spec.registries) {
@@ -93,7 +93,18 @@ std::vector<SecretFile> outside_secrets(const Spec& spec, const std::function<Se
   return files;
 }
 
-bool is_outside_secret(const std::string& path) { return path == proxy_file() || path == credentials_file(); }
+SecretFile backup_credentials(const BackupSpec& backup, const Secret& secret) {
+  const Strings parts = split(trim(secret.reveal()), ':');
+  if (parts.size() < 2 || parts[0].empty() || parts[1].empty()) {
+    throw Error(ErrorKind::invalid, "the secret {}, for the backups' bucket, is not KEY_ID:SECRET_KEY", backup.secret)
+        .next("`slipway secret set " + backup.secret + "` replaces it");
+  }
+  return {layout::kBackupCredentials, secret};
+}
+
+bool is_outside_secret(const std::string& path) {
+  return path == layout::kProxyEnvironment || path == credentials_file() || path == layout::kBackupCredentials;
+}
 
 void trust_authorities(const Spec& spec, ComponentDraft& component) {
   if (spec.trusted_cas.empty()) return;
@@ -107,7 +118,7 @@ std::string reach_registries(Draft& draft, ComponentDraft& containerd, const std
   trust_authorities(spec, containerd);
   if (!spec.http_proxy.url.empty()) {
     containerd.variable("NO_PROXY", join(no_proxy(spec, draft.config.node.traits), ","));
-    containerd.variables_from(proxy_file());
+    containerd.variables_from(layout::kProxyEnvironment);
     containerd.file("proxy.url", spec.http_proxy.url + "\n");
     if (!spec.http_proxy.secret.empty()) restart_with(draft, containerd, "proxy.stamp", {spec.http_proxy.secret});
   }

@@ -15,6 +15,8 @@ Strings no_proxy(const Spec& spec, const Traits& traits);
 // The files that hold the proxy's and the registries' credentials. `secret` gives a value by its name.
 std::vector<SecretFile> outside_secrets(const Spec& spec, const std::function<Secret(const std::string&)>& secret);
 
+// For controllers alone.
+SecretFile backup_credentials(const BackupSpec& backup, const Secret& secret);
 bool is_outside_secret(const std::string& path);
 
 }  // namespace slipway::render

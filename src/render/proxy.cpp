@@ -40,17 +40,16 @@ void add_proxy(Draft& draft) {
   const Duration interval = check_interval(draft.cluster.roster.size());
   ProxyConfig& proxy = draft.config.proxy;
   proxy.limits = spec.discovery.haproxy;
-  proxy.frontends.push_back(
-      {"api",
-       binds(bound, spec.discovery.api_port),
-       {"/readyz", layout::authority(authority::kKubernetes), "", interval, takes_tls12(spec.api_server.extra_args)},
-       at_port(draft.config.controllers, spec.api.port)});
+  proxy.frontends.push_back({"api",
+                             binds(bound, spec.discovery.api_port),
+                             {"/readyz", "", interval, takes_tls12(spec.api_server.extra_args)},
+                             at_port(draft.config.controllers, spec.api.port)});
   if (draft.group.role == Role::controller) {
     const bool has_readyz = draft.cluster.assets->program("etcd").version >= Version{3, 5, 12};
     proxy.frontends.push_back({"etcd",
                                binds(IpAddress::loopback(), spec.discovery.etcd_port),
-                               {has_readyz ? "/readyz" : "/health", layout::authority(authority::kEtcd),
-                                layout::certificate("agent-etcd-client"), 500ms, takes_tls12(spec.etcd.extra_args)},
+                               {has_readyz ? "/readyz" : "/health", layout::certificate("agent-etcd-client"), 500ms,
+                                takes_tls12(spec.etcd.extra_args)},
                                at_port(draft.config.controllers, spec.etcd.client_port),
                                Endpoint{draft.address(), spec.etcd.client_port}});
   }

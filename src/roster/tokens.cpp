@@ -16,7 +16,6 @@ const std::string kRecords = "/api/v1/namespaces/" + layout::kNamespace + "/conf
 const std::string kExpiresLabel = "slipway/expires";
 constexpr int64_t kWeek = int64_t{7} * 24 * 3600;
 
-int64_t now() { return WallClock::to_time_t(WallClock::now()); }
 std::string secret_path(const std::string& id) { return kSecrets + "/join-" + id; }
 std::string field(const Json& secret, const std::string& name) {
   return from_base64(dig_text(secret, "/data/" + name));
@@ -26,10 +25,11 @@ std::string field(const Json& secret, const std::string& name) {
 std::string grant_text(const std::string& grant) { return "slipway grant " + grant; }
 std::string entry_text(const std::string& entry) { return "slipway joined node " + entry; }
 
-std::optional<RosterEntry> entry_in(const Json& record, const std::string& signer) {
+std::optional<RosterEntry> entry_in(const Json& record, const std::string& authorities) {
   const std::string entry = dig_text(record, "/data/entry");
   try {
-    if (pki::verify(signer, entry_text(entry), dig_text(record, "/data/signature"))) return decode<RosterEntry>(entry);
+    if (pki::is_signed_by_any(authorities, entry_text(entry), dig_text(record, "/data/signature")))
+      return decode<RosterEntry>(entry);
   } catch (const Error&) {
     // No controller wrote it.
   }
@@ -42,7 +42,7 @@ std::optional<RosterEntry> entry_in(const Json& record, const std::string& signe
 
 void publish_token(kube::Client& api, const Grant& grant, const std::string& kit, const Secret& operators_key) {
   Strings stale;
-  api.list(kube::with_query(kSecrets, "labelSelector", fmt::format("{}<{}", kExpiresLabel, now() - kWeek)),
+  api.list(kube::with_query(kSecrets, "labelSelector", fmt::format("{}<{}", kExpiresLabel, unix_time() - kWeek)),
            [&](const Json& secret) { stale.push_back(dig_text(secret, "/metadata/name")); });
   for (const std::string& name : stale) api.remove(kSecrets + "/" + name);
   const std::string text = encode(grant);
@@ -53,11 +53,20 @@ void publish_token(kube::Client& api, const Grant& grant, const std::string& kit
        {"stringData", {{"grant", text}, {"signature", pki::sign(operators_key, grant_text(text))}, {"kit", kit}}}});
 }
 
+void forget_tokens(kube::Client& api, const Cluster& cluster) {
+  api.remove(kube::with_query(kSecrets, "labelSelector", kExpiresLabel));
+  Strings stale;
+  api.list(kube::with_query(kRecords, "labelSelector", layout::kJoinedLabel), [&](const Json& record) {
+    const std::string name = dig_text(record, "/metadata/name");
+    if (cluster.find_node(name.substr(layout::joined_record("").size())) == nullptr) stale.push_back(name);
+  });
+  for (const std::string& name : stale) api.remove(kRecords + "/" + name);
+}
+
 std::vector<RosterEntry> joined_nodes(kube::Client& api, const std::string& agents_authority) {
-  const std::string signer = pki::public_key_in(agents_authority);
   std::vector<RosterEntry> nodes;
   api.list(kube::with_query(kRecords, "labelSelector", layout::kJoinedLabel), [&](const Json& record) {
-    if (auto entry = entry_in(record, signer)) nodes.push_back(std::move(*entry));
+    if (auto entry = entry_in(record, agents_authority)) nodes.push_back(std::move(*entry));
   });
   return nodes;
 }
@@ -65,12 +74,14 @@ std::vector<RosterEntry> joined_nodes(kube::Client& api, const std::string& agen
 std::optional<RosterEntry> joined_node(kube::Client& api, const std::string& agents_authority,
                                        const std::string& name) {
   if (!is_dns_label(name)) return std::nullopt;
-  auto entry = entry_in(api.find(kRecords + "/" + layout::joined_record(name)), pki::public_key_in(agents_authority));
+  auto entry = entry_in(api.find(kRecords + "/" + layout::joined_record(name)), agents_authority);
   return entry && entry->name == name ? entry : std::nullopt;
 }
 
 Redemption::Redemption(kube::Client& api, const Enrolment& controller, Request request)
     : api_(api), request_(std::move(request)) {
+  // Its kit has the old authorities, so the node would be left behind.
+  if (certificates_in(controller.operators_authority).size() > 1) refuse("the cluster's authorities are being rotated");
   const Json secret = is_dns_label(request_.id) ? api_.find(secret_path(request_.id)) : Json();
   const std::string text = field(secret, "grant");
   const bool is_signed = !text.empty() && pki::verify(pki::public_key_in(controller.operators_authority),
@@ -86,7 +97,7 @@ Redemption::Redemption(kube::Client& api, const Enrolment& controller, Request r
   if (!spender.empty() &&
       (spender != request_.public_key || !pki::verify(spender, request_.signed_text(), request_.signature)))
     refuse("the token has been used already");
-  if (now() >= grant_.expires)
+  if (unix_time() >= grant_.expires)
     refuse("the token expired at " + format_timestamp(WallClock::from_time_t(grant_.expires)).substr(0, 19) + "Z");
   if (request_.machine.name != grant_.name)
     refuse(fmt::format("the token is for the node {}, not {}", grant_.name, request_.machine.name));

@@ -9,6 +9,9 @@ namespace slipway::roster {
 // For an operator. It also removes the tokens that expired long enough ago that nobody will ask why.
 void publish_token(kube::Client& api, const Grant& grant, const std::string& kit, const Secret& operators_key);
 
+// After a restore, which brings back tokens that have been spent and the records of nodes that have left.
+void forget_tokens(kube::Client& api, const Cluster& cluster);
+
 // The nodes that have joined. `agents_authority` is the certificate whose key has signed each true record.
 std::vector<RosterEntry> joined_nodes(kube::Client& api, const std::string& agents_authority);
 std::optional<RosterEntry> joined_node(kube::Client& api, const std::string& agents_authority, const std::string& name);

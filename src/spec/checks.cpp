@@ -21,6 +21,14 @@ void check_across_fields(const Review& review) {
   check_releases(review);
   check_flags(review);
 
+  const BackupSpec& backup = review.spec.backup;
+  if (review.sound("spec.backup") && backup.is_bucket() == backup.secret.empty()) {
+    review.findings.add(review.at("spec.backup.to", "spec.backup.credentials"), "{}",
+                        backup.is_bucket()
+                            ? "a bucket in spec.backup.to needs spec.backup.credentials; add {secret: NAME}"
+                            : "spec.backup.credentials is for a bucket, and spec.backup.to is a folder");
+  }
+
   const RolloutSpec& rollout = review.spec.rollout;
   if (review.spec.on_hosts() && rollout.max_surge > 0) {
     review.findings.add(review.at("spec.rollout.maxSurge"),

@@ -148,8 +148,8 @@ Binding security(SecuritySpec& spec) {
            Section().add("policyFile", yaml_file(spec.audit.policy_file, "Policy"),
                          "A YAML file of kind Policy, in place of Slipway's policy."),
            "The apiservers' audit log.")
-      .add("certificateLifetime", duration(spec.certificate_lifetime, 1h, 3653 * 24h),
-           "How long the certificates of nodes and components last: an hour to ten years.")
+      .add("certificateLifetime", duration(spec.certificate_lifetime, 1min, 3653 * 24h),
+           "How long the certificates of nodes and components last: a minute to ten years.")
       .add("oidc", oidc(spec.oidc), "An OpenID Connect provider whose tokens the API takes.")
       .add("authenticationWebhook", webhook(spec.authentication_webhook), "Asked about any other bearer token.")
       .add("authorizationWebhook", webhook(spec.authorization_webhook),
@@ -266,7 +266,8 @@ Binding cluster(Spec& spec) {
       .add("rollout", rollout(spec.rollout), "How nodes take their turns in a change.")
       .add("hooks", list(spec.hooks, hook, {"name"}),
            "Programs to run at points of an upgrade, on the operator's machine.")
-      .planned({"backup", "addons"});
+      .add("backup", backup(spec.backup), "Where backups go, and how often one is made.")
+      .planned({"addons"});
 }
 
 void collect_paths(const Binding& binding, const std::string& path, Strings& paths) {

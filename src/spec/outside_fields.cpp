@@ -1,6 +1,8 @@
 #include "spec/outside_fields.h"
 
+#include <filesystem>
 #include "base/error.h"
+#include "model/layout.h"
 #include "spec/findings.h"
 #include "spec/names.h"
 #include "spec/types.h"
@@ -38,6 +40,28 @@ Binding proxy_exception(std::string& value) {
     if (entry.starts_with("*.")) entry.erase(0, 1);
     return entry.starts_with('.') ? "." + canonical_host_and_port(entry.substr(1)) : canonical_host_and_port(entry);
   });
+}
+
+// The bucket's address is read in full where it is used. This is enough to catch a slip before anything is applied.
+std::string backup_location(const std::string& typed) {
+  std::string text(trim(typed));
+  if (text.starts_with('/')) {
+    text = std::filesystem::path(text + "/").lexically_normal().parent_path();
+    for (const std::string& own : {layout::kEtcdData, layout::kScratch, layout::kSnapshots, layout::kAssets,
+                                   layout::kConfig, layout::kLogs, layout::kKubeletRoot, std::string("/run")}) {
+      if ((text + "/").starts_with(own + "/"))
+        throw Error(ErrorKind::invalid, "backups would not last in {}; choose a folder outside it", own);
+    }
+    return text;
+  }
+  if (contains(split(text, '?').front(), "@"))
+    throw Error(ErrorKind::invalid, "this URL holds credentials; store them with `slipway secret set`, and name that");
+  if (!text.starts_with("s3://") || text.size() == 5 || !std::isalnum(static_cast<unsigned char>(text[5]))) {
+    throw Error(ErrorKind::invalid,
+                "{} is neither a folder on the controllers, such as /srv/backups, nor s3://BUCKET/PREFIX",
+                in_quotes(typed));
+  }
+  return text;
 }
 
 Binding word(std::string& value) {
@@ -85,6 +109,17 @@ Binding http_proxy(HttpProxySpec& spec) {
                                      "Further hosts, domains and ranges to reach directly.")
                                 .add("credentials", credentials(spec.secret),
                                      "A secret that holds the password of the URL's user, or else USER:PASSWORD."));
+}
+
+Binding backup(BackupSpec& spec) {
+  Binding every = duration(spec.every, 10s, 24h * 366);
+  every.get = [&spec] { return spec.every == 0s ? std::nullopt : std::optional(format_duration(spec.every)); };
+  return Section()
+      .add("every", std::move(every), "The time between scheduled backups. There are none when absent.")
+      .add("keep", integer(spec.keep, 1, 100'000), "How many scheduled backups stay in each folder, or in the bucket.")
+      .add("to", checked_text(spec.to, "path or URL", backup_location),
+           "A folder on each controller, or `s3://BUCKET/PREFIX?region=REGION&endpoint=URL`.")
+      .add("credentials", credentials(spec.secret), "For a bucket: a secret that holds KEY_ID:SECRET_KEY.");
 }
 
 Binding oidc(OidcSpec& spec) {

@@ -1,4 +1,4 @@
-// The fields that name services outside the cluster: registries, a proxy, an identity provider and webhooks.
+// The fields that name services outside the cluster: registries, a proxy, a bucket, an identity provider and webhooks.
 #pragma once
 
 #include "spec/binding.h"
@@ -8,6 +8,7 @@ namespace slipway::spec {
 Binding image_repository(std::string& value);
 Binding registry(Registry& spec);
 Binding http_proxy(HttpProxySpec& spec);
+Binding backup(BackupSpec& spec);
 Binding oidc(OidcSpec& spec);
 Binding webhook(WebhookSpec& spec);
 

@@ -11,6 +11,7 @@
 #include "pki/keys.h"
 #include "protocol/api.h"
 #include "roster/tokens.h"
+#include "steward/backups.h"
 #include "steward/duties.h"
 #include "steward/lease.h"
 
@@ -48,6 +49,8 @@ class Term {
         [](const Json& object) { return kube::string_map(dig(object, "/data")); }, published_);
     chores_.start("duties", [this](Chore& chore) { serve(chore); });
     chores_.start("announcements", [this](Chore& chore) { announce(chore); });
+    if (config.controller->backup.spec.every > 0s)
+      chores_.start("backups", [this](Chore& chore) { keep_backups(chore, config_); });
   }
   Strings problems() const { return chores_.problems(); }
 
@@ -139,8 +142,10 @@ class Term {
   void announce(Chore& chore) const {
     const IpAddress& own = config_.node.addresses.front();
     const Secret key(os::read_file(layout::authority_key(authority::kAgents)));
-    const std::string message = compact(
-        {{"address", own.str()}, {"signature", pki::sign(key, protocol::announcement_text(config_.cluster_id, own))}});
+    const std::string message =
+        compact({{"address", own.str()},
+                 {"era", std::to_string(config_.era)},
+                 {"signature", pki::sign(key, protocol::announcement_text(config_.cluster_id, config_.era, own))}});
     const http::Credentials trust{os::read_file(layout::authority(authority::kAgents))};
     while (sleep_for(3s, chore.stop())) {
       const Nodes nodes = nodes_.get().value_or(Nodes{});

@@ -112,7 +112,7 @@ void ClusterStore::save(int revision, const Spec& spec) {
 std::optional<ClusterKeys> ClusterStore::keys() { return read<ClusterKeys>(kKeys); }
 
 void ClusterStore::save(const ClusterKeys& keys) {
-  // Keys that no record names were most likely never used. They are kept all the same, in case the record was lost.
+  // No key is ever deleted: data that it encrypted may turn up.
   if (const auto old = this->keys())
     write_secret(older_keys_file(format_timestamp(WallClock::now())), encode_stored(*old));
   write_secret(kKeys, encode_stored(keys));
@@ -152,9 +152,9 @@ Secret ClusterStore::secret(const std::string& name) {
 }
 
 // The index is what makes a value current, so a crash never leaves a new value under an old stamp.
-void ClusterStore::set_secret(const std::string& name, const Secret& value) {
+void ClusterStore::set_secret(const std::string& name, const Secret& value, std::string stamp) {
   StringMap index = read<StringMap>(kSecretIndex).value_or(StringMap{});
-  const std::string stamp = to_hex(random_bytes(8));
+  if (stamp.empty()) stamp = to_hex(random_bytes(8));
   write_secret(value_file(name, stamp), encode_stored(StringMap{{"base64", to_base64(value.reveal())}}));
   index[name] = stamp + " " + format_timestamp(WallClock::now()).substr(0, 19) + "Z";
   objects_->write(kSecretIndex, encode_stored(index));

@@ -47,7 +47,8 @@ class ClusterStore : public ports::Store {
 
   // When each was set, by name.
   StringMap secret_times();
-  void set_secret(const std::string& name, const Secret& value);
+  // It gets a new stamp, unless it is one that is being put back.
+  void set_secret(const std::string& name, const Secret& value, std::string stamp = "");
   void remove_secret(const std::string& name);
 
   // In place of the environment's.

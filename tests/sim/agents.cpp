@@ -1,10 +1,20 @@
 // agents_of() of ports.h.
+#include "base/json.h"
+#include "base/yaml.h"
 #include "ports.h"
 
 namespace slipway::sim {
 namespace {
 
 using namespace component;
+
+Strings ciphers_in(const std::string& config) {
+  Strings names;
+  const Json document = parse_yaml(config).at(0);
+  for (const Json& provider : document.at("resources").at(0).at("providers"))
+    names.push_back(provider.contains("identity") ? "identity" : dig_text(provider.front().at("keys").at(0), "/name"));
+  return names;
+}
 
 class Agents : public ports::Agents {
  public:
@@ -31,17 +41,22 @@ class Agents : public ports::Agents {
   void rehearse(const NodeConfig& config) override { ask(config.node); }
   void load_image(const RosterEntry&, const std::string&) override {}
 
-  std::string snapshot_etcd(const RosterEntry& node) override {
+  Vitals vitals(const RosterEntry& node) override { return ask(node), Vitals{}; }
+
+  std::string snapshot_etcd(const RosterEntry& node, int) override {
     need(world_.serves(ask(node), kEtcd), "etcd is down");
     return "a snapshot";
   }
 
-  void configure(const NodeConfig& config, const std::vector<SecretFile>&, Trial trial) override {
+  void configure(const NodeConfig& config, const std::vector<SecretFile>& secrets, Trial trial) override {
     Strings running;
     for (const Component& entry : config.components) running.push_back(entry.name + " " + entry.version);
     change(config.node, "configure with " + join(running, ", "), [&](Host& host) {
       if (trial == Trial::yes && !host.previous) host.previous = host.config;
       host.config = config;
+      for (const SecretFile& file : secrets) {
+        if (file.path.ends_with("/encryption.yaml")) host.ciphers = ciphers_in(file.content.reveal());
+      }
     });
   }
 
@@ -79,7 +94,7 @@ class Agents : public ports::Agents {
   void change_etcd(const RosterEntry& node, const EtcdChange& wanted) override {
     using enum EtcdChange::Kind;
     const char* verb =
-        std::array{"add a learner", "promote", "remove", "make leader"}.at(static_cast<size_t>(wanted.kind));
+        std::array{"add a learner", "promote", "remove", "make leader", "move"}.at(static_cast<size_t>(wanted.kind));
     change(node, fmt::format("{} {}", verb, wanted.member), [&](Host& host) {
       std::vector<EtcdMember>& members = world_.members;
       EtcdMember& asked = member_at(host);

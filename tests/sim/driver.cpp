@@ -1,6 +1,7 @@
 #include "driver.h"
 
 #include "engine/engine.h"
+#include "engine/rotation.h"
 #include "model/layout.h"
 #include "ports.h"
 #include "render/manifests.h"
@@ -98,6 +99,9 @@ void check_matches(World& world, const Spec& spec) {
                 "agents are not sent to the controllers");
   world.require(record.history.back().outcome == Outcome::applied && record.surge.empty() && record.hooks_owed.empty(),
                 "the record is not closed");
+  world.require(
+      !record.keys.rotation && record.keys.cipher == spec.security.encryption && world.ciphers_in_etcd.size() == 1,
+      "Secrets are not all stored as the spec says");
   if (!world.violations.empty()) return;
   for (const auto& [name, group] : wanted) {
     const Host& host = world.hosts.at(name);
@@ -143,6 +147,7 @@ void edit_at_random(Spec& spec, Scheduler& dice) {
             spec.etcd.version->minor == 4 ? Version{3, 5, 26} : Version{3, 6, spec.etcd.version->patch + 1};
       },
       [&] { ++spec.containerd.version->patch; },
+      [&] { spec.security.encryption = static_cast<Encryption>(dice.below(3)); },
       [&] { toggle(*flags_of(spec).at(dice.below(4)), "harmless"); },
       [&] { toggle(spec.etcd.extra_args, "harmless"); },
       [&] { toggle(*flags_of(spec).at(dice.below(4)), kFatalFlag); },
@@ -168,6 +173,7 @@ Result run(World& world, engine::Request request, Chaos chaos) {
   try {
     with_ports(world, [&](const ports::World& ports) {
       const auto operation = engine::begin(ports, request);
+      if (request.options.rotating && !operation->keys().rotation) engine::start_rotation(*operation, {subject::kAll});
       if (request.command.empty()) return engine::apply(*operation, engine::make_plan(*operation));
       engine::roll(*operation, engine::make_roll_plan(*operation));
     });

@@ -11,7 +11,7 @@ Spec first_spec(int controllers, int workers);
 void edit_at_random(Spec& spec, Scheduler& dice);
 
 enum class Result { done, refused, failed, crashed };
-// A roll if the request has a command, and otherwise an apply.
+// A roll if the request has a command, a rotation of every key if its options say so, and otherwise an apply.
 Result run(World& world, engine::Request request, Chaos chaos = {});
 
 // Applies the spec with nothing going wrong, and requires that the world then matches it in every way.

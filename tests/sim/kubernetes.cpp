@@ -27,6 +27,21 @@ class Kubernetes : public ports::Kubernetes {
   std::string controller_heartbeat() override { return check_ready(), std::to_string(world_.clock.now().count()); }
   std::string run_pod(const std::string&) override { return check_ready(), ""; }
 
+  Strings reissue_token_secrets() override { return check_ready(), Strings{}; }
+  std::vector<KeyHolder> key_holders(const std::string&) override { return check_ready(), std::vector<KeyHolder>{}; }
+  void roll_workload(const std::string&, const std::string&) override { check_ready(); }
+
+  size_t rewrite_secrets() override {
+    change("rewrite Secrets", [&] {
+      world_.ciphers_in_etcd.clear();
+      for (const auto& [name, host] : world_.hosts) {
+        if (host.processes.contains(component::kApiserver))
+          world_.ciphers_in_etcd.insert(host.processes.at(component::kApiserver).ciphers.front());
+      }
+    });
+    return 1;
+  }
+
   void apply(const std::string& manifest) override {
     const std::string id = render::identity_of(manifest);
     change("apply " + id, [&] { world_.manifests[id] = manifest; });

@@ -25,6 +25,8 @@ MUTANTS = [
     ("the last apiserver is stopped", "engine/members.cpp", "if (others.empty()) return;", "return;"),
     ("a kubelet crosses a minor undrained", "engine/node_steps.cpp", "if (step.disruptive)", "if (false)"),
     ("a cordon is forgotten after a crash", "plan/rollout_nodes.cpp", "&& object->second.borrowed", "&& false"),
+    ("Secrets stay under a retired key", "engine/rotation.cpp", "operation.kubernetes().rewrite_secrets();", ""),
+    ("an apiserver keeps its old keys", "render/control_plane.cpp", "draft.cluster.keys.encryption_stamp", '""'),
     ("a stray machine is not removed", "plan/subjects.cpp", "!named_.contains(name)", "false"),
 ]
 

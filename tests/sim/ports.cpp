@@ -116,7 +116,8 @@ class Store : public ports::Store {
 
   void save(const ClusterKeys& keys) override {
     world_.write();
-    world_.require(!world_.record, "a cluster's keys were made again");
+    world_.require(!world_.record || keys.generation == world_.keys->generation + 1,
+                   "a cluster's keys were made again");
     world_.keys = keys;
   }
 
@@ -181,11 +182,14 @@ class Surroundings : public ports::Clock,
   }
 
   ClusterKeys create_keys(const std::string&) override {
-    ClusterKeys keys;
+    const std::string serial = std::to_string(++world_.serial);
+    ClusterKeys keys{.service_account_key = Secret("signer " + serial), .encryption_key = Secret("key " + serial)};
     for (const std::string& name : words("kubernetes front-proxy etcd agents operators"))
-      keys.authorities[name] = {name};
+      keys.authorities[name] = {fmt::format("-----BEGIN {} {}\n", name, serial)};
     return keys;
   }
+  std::string bridge(const KeyPair&, const KeyPair&) override { return "a bridge"; }
+  Strings copy_store() override { return {}; }
   Access observer(const ClusterKeys&) override { return {}; }
   std::string issue(const ClusterKeys&, const CertificateProfile&, const std::string&) override {
     return "a certificate";

@@ -89,6 +89,44 @@ TEST(Crashes, of_replacing_the_only_controller) {
   crash_everywhere(first_spec(1, 0), renamed);
 }
 
+TEST(Crashes, of_a_change_of_cipher) {
+  Spec other = first_spec(3, 0);
+  other.security.encryption = Encryption::none;
+  crash_everywhere(first_spec(3, 0), other);
+}
+
+TEST(Crashes, of_a_rotation_of_every_key) {
+  const engine::Request request{first_spec(3, 1), {.skip_unreachable = true, .rotating = true}};
+  World before(1, {});
+  finish(before, request.spec);
+  int write = 0;
+  for (Result result = Result::crashed; result == Result::crashed; ++write) {
+    World world(write, before);
+    world.clock.sleep(before.clock.now());
+    result = run(world, request, {.crash_at_write = write});
+    if (world.keys->generation < 4) {
+      ASSERT_EQ(run(world, request), Result::done) << "after a crash at write " << write;
+    }
+    finish(world, request.spec);
+    ASSERT_TRUE(world.violations.empty()) << "after a crash at write " << write << "\n" << story(world);
+    ASSERT_EQ(world.keys->generation, 4);
+    ASSERT_NE(world.record->authorities, before.record->authorities);
+  }
+  EXPECT_GT(write, 50);
+}
+
+TEST(Crashes, of_a_worker_keep_the_old_authority_until_it_is_back) {
+  const engine::Request request{first_spec(1, 1), {.skip_unreachable = true, .rotating = true}};
+  World world(1, {});
+  finish(world, request.spec);
+  world.hosts["workers-1"].cut_off = true;
+  EXPECT_EQ(run(world, request), Result::failed);
+  EXPECT_EQ(world.keys->rotation.value().phase, Phase::switched);
+  world.hosts["workers-1"].cut_off = false;
+  EXPECT_EQ(run(world, request), Result::done);
+  ASSERT_TRUE(world.violations.empty()) << story(world);
+}
+
 TEST(Crashes, of_an_upgrade_with_surge) {
   Spec newer = first_spec(3, 2);
   newer.kubernetes.version = {1, 33, 4};

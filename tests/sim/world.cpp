@@ -54,6 +54,23 @@ void World::start_etcd(const std::string& name, Host& host) {
   host.etcd_data = "founder " + name;
 }
 
+void World::check_keys() {
+  std::map<std::string, const Process*> holders;
+  for (const auto& [name, host] : hosts) {
+    for (const auto& [component, process] : host.processes) {
+      if (!process.authorities.empty() && !process.crashes) holders[component + " on " + name] = &process;
+      if (!process.ciphers.empty() && !process.crashes) ciphers_in_etcd.insert(process.ciphers.front());
+    }
+  }
+  for (const auto& [name, process] : holders) {
+    if (process->ciphers.empty()) continue;
+    for (const std::string& cipher : ciphers_in_etcd)
+      require(is_one_of(cipher, process->ciphers), name + " cannot read Secrets under " + cipher);
+    for (const auto& [other, peer] : holders)
+      require(is_one_of(peer->authorities.front(), process->authorities), name + " does not believe " + other);
+  }
+}
+
 void World::reconcile(const std::string& name) {
   Host& host = hosts.at(name);
   std::map<std::string, Process> old = std::exchange(host.processes, {});
@@ -65,6 +82,10 @@ void World::reconcile(const std::string& name) {
       if (is_one_of(file.path, wanted.restart_on)) process.inputs.push_back(file.content);
     }
     process.crashes = is_one_of(fmt::format("--{}=true", kFatalFlag), wanted.argv);
+    if (wanted.name == kApiserver) process.ciphers = host.ciphers;
+    const auto trusted =
+        std::ranges::find(host.config->files, layout::authority(authority::kKubernetes), &NodeFile::path);
+    if (wanted.name == kApiserver || wanted.name == kKubelet) process.authorities = certificates_in(trusted->content);
     const bool same = old.contains(wanted.name) && old[wanted.name].inputs == process.inputs;
     host.processes[wanted.name] = same ? old[wanted.name] : process;
     require(host.staged.contains(wanted.argv.front()),
@@ -78,6 +99,7 @@ void World::reconcile(const std::string& name) {
               name + " crossed a minor undrained");
     }
   }
+  check_keys();
 }
 
 void World::boot(const std::string& name) {

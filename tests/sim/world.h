@@ -22,6 +22,9 @@ struct Process {
   Version version;
   Duration up_at{};
   bool crashes = false;
+  // As it read them when it started. The first writes, or issues.
+  Strings ciphers;
+  Strings authorities;
 };
 
 struct Host {
@@ -35,6 +38,7 @@ struct Host {
   std::string agent = "first build";
   std::optional<NodeConfig> config;
   std::optional<NodeConfig> previous;
+  Strings ciphers;  // the names of the encryption keys on its disk
   std::map<std::string, Process> processes;
   std::optional<EtcdBootstrap> etcd_command;
   std::string etcd_data;  // the id of the member that it belongs to
@@ -56,6 +60,7 @@ struct State {
   std::map<std::string, NodeObject> objects;
   std::set<std::string> cordoned_by_operator;
   std::map<std::string, std::string> manifests;
+  std::set<std::string> ciphers_in_etcd;  // every apiserver writes Secrets all the time
   int serial = 0;
 
   std::optional<Cluster> record;
@@ -111,6 +116,7 @@ class World : public State {
  private:
   void start_etcd(const std::string& name, Host& host);
   void check_skew();
+  void check_keys();
 };
 
 }  // namespace slipway::sim

@@ -129,6 +129,7 @@ void Provider::stage(const std::string&, const std::vector<ports::StagedFile>& f
   const std::scoped_lock lock(mutex_);
   for (const ports::StagedFile& file : files) {
     const os::Path target = assets / file.sha256 / file.name;
+    if (os::exists(target) && os::size_of(target) != os::size_of(file.source)) os::remove_tree(target);
     if (!os::exists(target)) os::link_or_copy(file.source, target);
   }
 }
@@ -153,9 +154,14 @@ void Provider::enrol(const Enrolment& enrolment) {
 }
 
 os::Fd Provider::connect(const RosterEntry& node, const Deadline& deadline) {
+  // Where the machine is, which may no longer be where the roster has it.
+  const auto machine = folder().machine(node.name);
+  const IpAddress address =
+      machine ? machine->address_in(of_family(network().node_cidrs, node.addresses.front().family()).value())
+              : node.addresses.front();
   os::Fd socket;
   os::in_network_namespace(switch_box(folder()).network_namespace(), [&] {
-    socket = os::connect_tcp({node.addresses.front(), kAgentPort}, deadline);
+    socket = os::connect_tcp({address, kAgentPort}, deadline);
   });
   return socket;
 }

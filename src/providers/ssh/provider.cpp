@@ -80,7 +80,7 @@ std::optional<Machine> Provider::observe_host(const Cluster& cluster, const std:
   const bool has_moved =
       before == cluster.hosts.end() || before->second.address != now.address || before->second.port != now.port;
   // An alias, a DNS name or a jump host can lead elsewhere with no change to the spec.
-  if (has_moved || listens(*entry)) {
+  if ((has_moved && !expects_new_hosts_) || listens(*entry)) {
     throw Error(ErrorKind::invalid, "the host at {} is not node {}", now.address, name)
         .next(fmt::format("mend its address; or run `slipway node remove {}` first, to move the name to that host",
                           name));

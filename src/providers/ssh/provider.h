@@ -54,6 +54,8 @@ class Provider : public slipway::Provider {
 
   // For a host that is no longer in the spec or the record.
   void remember(const Host& host);
+  // For a restore or a recovery: a node whose address now leads to a blank host is lost, and the address is no slip.
+  void expect_new_hosts() { expects_new_hosts_ = true; }
   // What Slipway has put on the host, if anything.
   std::optional<host::Record> record_on(const std::string& name);
 
@@ -77,6 +79,7 @@ class Provider : public slipway::Provider {
   const os::TempDir sockets_;
   std::counting_semaphore<kAtOnce> tunnels_{kAtOnce};
   std::counting_semaphore<kAtOnce> uploads_{kAtOnce};
+  bool expects_new_hosts_ = false;
   std::mutex mutex_;
   std::map<std::string, Host> hosts_;
   std::map<std::string, std::unique_ptr<Connection>> connections_;

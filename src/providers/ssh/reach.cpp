@@ -47,8 +47,13 @@ RosterEntry Provider::node(const std::string& name) const {
 
 // Those that have failed go last, and before them any that is not logged in to, since that may take long.
 os::Fd Provider::through_a_host(const Endpoint& target, const Deadline& deadline) {
-  std::vector<RosterEntry> nodes = around_.record().roster;
-  std::ranges::stable_sort(nodes, {}, &RosterEntry::role);
+  const Cluster cluster = around_.record();
+  std::vector<RosterEntry> nodes = cluster.roster;
+  // A controller that is no member may have been left behind by a recovery, with a list of others like it.
+  std::ranges::stable_sort(nodes, {}, [&](const RosterEntry& node) {
+    const bool serves = cluster.etcd_members.empty() || cluster.etcd_members.contains(node.name);
+    return node.role == Role::worker ? 1 : serves ? 0 : 2;
+  });
   std::vector<std::pair<int, Connection*>> ways;
   for (const RosterEntry& node : nodes) {
     Connection* way = ways.size() < kAtOnce ? find(node.name) : nullptr;

@@ -18,9 +18,10 @@ constexpr Duration kLongestTransfer = 5min;
 constexpr int kMostPages = 10'000;
 constexpr const char* kProbe = "conditional-write-probe";
 
-http::Server server_for(const http::Url& url) {
+http::Server server_for(const http::Url& url,
+                        os::Fd (*connect)(const http::Url&, Duration) = http::connect_by_environment) {
   http::Server server{url.host, url.port, std::nullopt,
-                      [url](const Deadline&) { return http::connect_by_environment(url, kLongestSilence); }};
+                      [url, connect](const Deadline&) { return connect(url, kLongestSilence); }};
   if (!url.tls) return server;
   const std::string bundle = os::environment("AWS_CA_BUNDLE");
   server.tls = bundle.empty() ? http::TlsContext::client({}) : with_context("AWS_CA_BUNDLE", [&] {
@@ -57,6 +58,12 @@ Bucket::Bucket(BucketAddress address)
       credentials_(find_credentials(os::environment)),
       client_(server_for(url_)) {}
 
+Bucket::Bucket(BucketAddress address, Credentials credentials)
+    : address_(std::move(address)),
+      url_(bucket_url(address_)),
+      credentials_(std::move(credentials)),
+      client_(server_for(url_, http::connect_to)) {}
+
 std::string Bucket::where(const std::string& key) const {
   return fmt::format("s3://{}/{}{}", address_.bucket, address_.prefix, key);
 }
@@ -85,7 +92,7 @@ http::Response Bucket::send(const Call& call, const std::string& action) {
         throw Error(may_have_acted ? ErrorKind::outcome_unknown : error.kind(), "cannot {} at {}: {}", action,
                     url_.origin(), error.what())
             .next(untrusted ? "if the server has a private CA, set AWS_CA_BUNDLE to a file that holds it"
-                            : "check the store's endpoint and region, and the network; then run the command again");
+                            : "check the bucket's endpoint and region, and the network; then run the command again");
       }
     }
     sleep_for(pause_after(attempt));
@@ -127,30 +134,40 @@ void Bucket::remove(const std::string& key) {
   if (!response.ok() && !is_missing_key(response)) throw refusal(response, action, address_, credentials_);
 }
 
-Strings Bucket::list(const std::string& prefix, bool only_folders) {
+void Bucket::each_page(const std::string& prefix, bool only_folders,
+                       const std::function<void(const std::string&)>& take) {
   const std::string action = "list " + where(prefix);
   const std::string whole = address_.prefix + prefix;
   Call call{.path = url_.target,
             .query = {{"list-type", "2"}, {"prefix", whole}, {"max-keys", std::to_string(page_size)}}};
   if (call.path != "/") call.path.pop_back();
   if (only_folders) call.query["delimiter"] = "/";
-  std::set<std::string> names;
+
   for (int page = 0; page < kMostPages; ++page) {
     const http::Response response = send(call, action);
     if (!response.ok() || !contains(response.body, "</ListBucketResult>"))
       throw refusal(response, action, address_, credentials_);
-    // The prefix that was asked for comes back too.
-    for (const std::string& key : elements(response.body, only_folders ? "Prefix" : "Key")) {
-      if (key.starts_with(whole) && key.size() > whole.size() + (only_folders ? 1 : 0) &&
-          key.ends_with('/') == only_folders)
-        names.insert(key.substr(whole.size(), key.size() - whole.size() - (only_folders ? 1 : 0)));
-    }
-    if (element(response.body, "IsTruncated") != "true") return {names.begin(), names.end()};
+    take(response.body);
+    if (element(response.body, "IsTruncated") != "true") return;
     const std::string token = element(response.body, "NextContinuationToken");
     if (token.empty() || std::exchange(call.query["continuation-token"], token) == token) break;
   }
   throw Error(ErrorKind::failed, "cannot {}: the server's pages do not come to an end", action)
       .next("use a server that has ListObjectsV2");
+}
+
+Strings Bucket::list(const std::string& prefix, bool only_folders) {
+  const std::string whole = address_.prefix + prefix;
+  const size_t slash = only_folders ? 1 : 0;
+  std::set<std::string> names;
+  each_page(prefix, only_folders, [&](const std::string& page) {
+    // The prefix that was asked for comes back too.
+    for (const std::string& key : elements(page, only_folders ? "Prefix" : "Key")) {
+      if (key.starts_with(whole) && key.size() > whole.size() + slash && key.ends_with('/') == only_folders)
+        names.insert(key.substr(whole.size(), key.size() - whole.size() - slash));
+    }
+  });
+  return {names.begin(), names.end()};
 }
 
 void Bucket::check_conditional_writes() {

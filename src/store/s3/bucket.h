@@ -4,6 +4,7 @@
 #include <atomic>
 
 #include "http/client.h"
+#include "os/files.h"
 #include "store/s3/settings.h"
 
 namespace slipway::store::s3 {
@@ -18,6 +19,8 @@ class Bucket {
  public:
   // Credentials and AWS_CA_BUNDLE come from the environment.
   explicit Bucket(BucketAddress address);
+  // Reached as http/outbound.h says.
+  Bucket(BucketAddress address, Credentials credentials);
 
   std::string where(const std::string& key) const;
   // The server's time, so that hosts whose clocks differ agree on when a lease ends.
@@ -29,6 +32,12 @@ class Bucket {
   // condition failed. That can be because an earlier try, whose reply was lost, succeeded: read the object to tell.
   std::optional<std::string> put_if(const std::string& key, const std::string& content, const std::string& etag);
   void remove(const std::string& key);
+  // For objects of any size, a few megabytes at a time. One that is not whole never appears.
+  void upload(const std::string& key, const os::Path& file, const std::stop_token& stop = {});
+  // Throws an Error of kind `invalid` if there is no such object.
+  void download(const std::string& key, const http::BodySink& sink);
+  std::map<std::string, int64_t> sizes(const std::string& prefix);
+
   // What follows `prefix` in each key that has it; and the same up to the next slash, for keys that have one.
   Strings keys(const std::string& prefix) { return list(prefix, false); }
   Strings folders(const std::string& prefix) { return list(prefix, true); }
@@ -43,6 +52,7 @@ class Bucket {
   Call call_for(const std::string& method, const std::string& key) const;
   http::Response send(const Call& call, const std::string& action);
   Strings list(const std::string& prefix, bool only_folders);
+  void each_page(const std::string& prefix, bool only_folders, const std::function<void(const std::string&)>& take);
 
   const BucketAddress address_;
   const http::Url url_;

@@ -8,8 +8,8 @@
 namespace slipway::store::s3 {
 namespace {
 
-[[noreturn]] void refuse(std::string_view problem) {
-  throw Error(ErrorKind::invalid, "the store's address {}", problem)
+[[noreturn]] void refuse(const std::string& what, std::string_view problem) {
+  throw Error(ErrorKind::invalid, "{}'s address {}", what, problem)
       .next("write it as 's3://BUCKET/PREFIX?region=REGION', and add '&endpoint=URL' for a server other than AWS");
 }
 
@@ -19,20 +19,20 @@ bool is_made_of(std::string_view text, std::string_view punctuation) {
   });
 }
 
-StringMap parse_query(std::string_view text) {
+StringMap parse_query(std::string_view text, const std::string& what) {
   StringMap query;
   for (const std::string& pair : split(text, '&')) {
     if (pair.empty()) continue;
     const size_t equals = pair.find('=');
     const std::string name = pair.substr(0, equals);
-    if (!is_one_of(name, {"region", "endpoint"})) refuse("has a parameter other than region and endpoint");
-    if (equals == std::string::npos || equals + 1 == pair.size()) refuse("has an empty " + name);
-    if (!query.emplace(name, http::unescape(pair.substr(equals + 1))).second) refuse("has more than one " + name);
+    if (!is_one_of(name, {"region", "endpoint"})) refuse(what, "has a parameter other than region and endpoint");
+    if (equals == std::string::npos || equals + 1 == pair.size()) refuse(what, "has an empty " + name);
+    if (!query.emplace(name, http::unescape(pair.substr(equals + 1))).second) refuse(what, "has more than one " + name);
   }
   return query;
 }
 
-std::string checked_endpoint(std::string text) {
+std::string checked_endpoint(std::string text, const std::string& what) {
   try {
     if (http::parse_url(text).credentials.empty() && text.find_first_of("?#&'%") == std::string::npos) {
       while (text.ends_with('/')) text.pop_back();
@@ -41,7 +41,7 @@ std::string checked_endpoint(std::string text) {
   } catch (const Error&) {
     // The same advice serves.
   }
-  throw Error(ErrorKind::invalid, "the store's endpoint is not an http or https URL without a user or a query")
+  throw Error(ErrorKind::invalid, "{}'s endpoint is not an http or https URL without a user or a query", what)
       .next("write endpoint=, AWS_ENDPOINT_URL_S3 or AWS_ENDPOINT_URL as https://HOST or https://HOST:PORT");
 }
 
@@ -66,21 +66,21 @@ std::optional<StringMap> read_profile(std::string_view text, const std::string& 
 
 }  // namespace
 
-BucketAddress parse_address(std::string_view text, const Environment& environment) {
-  if (!lower(text).starts_with("s3://")) refuse("does not begin with s3://");
+BucketAddress parse_address(std::string_view text, const Environment& environment, const std::string& what) {
+  if (!lower(text).starts_with("s3://")) refuse(what, "does not begin with s3://");
   text.remove_prefix(5);
   const size_t mark = std::min(text.find('?'), text.size());
-  StringMap query = parse_query(text.substr(std::min(mark + 1, text.size())));
+  StringMap query = parse_query(text.substr(std::min(mark + 1, text.size())), what);
   const Strings segments = split(text.substr(0, mark), '/');
-  if (contains(text.substr(0, mark), "@")) refuse("may not hold credentials");
+  if (contains(text.substr(0, mark), "@")) refuse(what, "may not hold credentials");
   if (segments.empty() || !is_made_of(segments.front(), ".-_") || segments.front().starts_with('.'))
-    refuse("has no valid name of a bucket");
+    refuse(what, "has no valid name of a bucket");
 
   BucketAddress address{.bucket = segments.front()};
   for (size_t i = 1; i < segments.size(); ++i) {
     if (segments[i].empty()) continue;
     if (!is_made_of(segments[i], ".-_=") || is_one_of(segments[i], {".", ".."}))
-      refuse("has a prefix that is not folders named with letters, digits and . - _ =");
+      refuse(what, "has a prefix that is not folders named with letters, digits and . - _ =");
     address.prefix += segments[i] + "/";
   }
   const auto setting = [&](const char* parameter, const char* first, const char* second) {
@@ -92,9 +92,9 @@ BucketAddress parse_address(std::string_view text, const Environment& environmen
     throw Error(ErrorKind::invalid, "the store {} has no region", Location(address).str())
         .next("add '?region=REGION' to it, or set AWS_REGION; servers that have no regions mostly take us-east-1");
   }
-  if (!is_made_of(address.region, "-_")) refuse("has a region that is not letters, digits and hyphens");
+  if (!is_made_of(address.region, "-_")) refuse(what, "has a region that is not letters, digits and hyphens");
   const std::string endpoint = setting("endpoint", "AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL");
-  if (!endpoint.empty()) address.endpoint = checked_endpoint(endpoint);
+  if (!endpoint.empty()) address.endpoint = checked_endpoint(endpoint, what);
   return address;
 }
 

@@ -11,7 +11,8 @@ namespace slipway::store::s3 {
 using Environment = std::function<std::string(const char*)>;
 
 // s3://BUCKET/PREFIX?region=R&endpoint=URL. Errors do not quote it, in case it holds a password.
-BucketAddress parse_address(std::string_view text, const Environment& environment);
+BucketAddress parse_address(std::string_view text, const Environment& environment,
+                            const std::string& what = "the store");
 
 // Its target ends in a slash, and an object's key follows that.
 http::Url bucket_url(const BucketAddress& address);

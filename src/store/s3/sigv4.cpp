@@ -25,8 +25,7 @@ std::string canonical_query(const StringMap& query) {
 
 http::Request sign(const Call& call, const std::string& host, const std::string& region, const Credentials& credentials,
                    WallClock::time_point now) {
-  std::string time = format_timestamp(now).substr(0, 19) + "Z";
-  std::erase_if(time, [](char c) { return c == '-' || c == ':'; });
+  const std::string time = compact_timestamp(now);
   const std::string payload = sha256_hex(call.body);
   StringMap headers = call.headers;
   headers["host"] = host;

@@ -43,11 +43,9 @@ TEST_F(OnHosts, a_node_that_joined_stays_for_as_long_as_its_group_does) {
   EXPECT_THAT(steps("{name: others}"), Contains("remove-node b"));
 }
 
-TEST_F(OnHosts, a_node_changes_neither_its_group_nor_its_address_in_place) {
+TEST_F(OnHosts, a_node_does_not_change_its_group_in_place) {
   EXPECT_THAT([&] { steps("{name: others, hosts: [{name: b, address: b}]}"); },
               ThrowsMessage<Error>(HasSubstr("cannot move to group others")));
-  EXPECT_THAT([&] { steps("{name: workers, hosts: [{name: b, address: b, nodeAddress: 192.0.2.9}]}"); },
-              ThrowsMessage<Error>(HasSubstr("nodeAddress of b cannot change")));
 }
 
 TEST_F(OnHosts, a_removed_node_is_not_adopted_again) {

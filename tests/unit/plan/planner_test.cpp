@@ -51,6 +51,53 @@ class Planning : public testing::Test {
 
 TEST_F(Planning, a_cluster_that_matches_its_spec_needs_nothing) { EXPECT_EQ(steps(), Strings{}); }
 
+TEST_F(Planning, an_unfinished_restore_and_an_old_store_each_block_everything) {
+  cluster.rescue = {"slipway restore latest"};
+  EXPECT_THAT(plan("{}").blockers, ElementsAre(HasSubstr("`slipway restore latest` did not finish")));
+  cluster.rescue.reset();
+  observed.nodes["workers-1"].state->config->key_generation = 1;
+  EXPECT_THAT(plan("{}").blockers, ElementsAre(HasSubstr("workers-1 has later keys than this store")));
+}
+
+TEST_F(Planning, a_node_that_missed_a_rotation_is_enrolled_again_unless_it_is_the_store_that_missed_it) {
+  const auto distrust = [&](const std::string& name) {
+    observed.nodes[name] = {.machine = observed.nodes[name].machine, .unreachable = "not trusted", .distrusted = true};
+  };
+  distrust("workers-1");
+  EXPECT_THAT(steps(), ElementsAre("enroll-node workers-1"));
+  for (const RosterEntry& node : cluster.controllers()) distrust(node.name);
+  EXPECT_EQ(steps(), Strings{});
+  EXPECT_EQ(plan("{}").blockers.size(), 4U);
+}
+
+TEST_F(Planning, a_node_moves_only_once_it_has_lost_its_address_and_has_just_one_other) {
+  std::vector<Cidr>& addresses = observed.nodes["workers-1"].state->addresses;
+  addresses = {{cluster.find_node("workers-1")->addresses[0], 24}, *Cidr::parse("172.29.0.77/24")};
+  EXPECT_EQ(steps(), Strings{});
+  addresses[0] = *Cidr::parse("172.29.0.78/24");
+  EXPECT_THAT([&] { steps(); }, Fails(ErrorKind::invalid, "workers-1 no longer has the address"));
+  addresses.pop_back();
+  EXPECT_THAT(steps(), ElementsAre("move-node workers-1"));
+}
+
+TEST_F(Planning, a_new_cipher_is_a_rotation_that_needs_every_controller) {
+  cluster.keys.cipher = Encryption::secretbox;
+  const std::string edit = "{security: {encryption: aescbc}}";
+  EXPECT_THAT(steps(edit), ElementsAre("rotate-keys demo"));
+  silence_last_controller();
+  options.skip = {"control-3"};
+  EXPECT_THAT(steps(edit), Not(Contains("rotate-keys demo")));
+  EXPECT_THAT(plan(edit).warnings, Contains(HasSubstr("needs every controller")));
+}
+
+TEST_F(Planning, an_apply_leaves_a_paused_rotation_as_it_is) {
+  cluster.keys.rotation = {{subject::kAuthorities}, Phase::switched};
+  EXPECT_EQ(steps(), Strings{});
+  EXPECT_THAT(plan("{}").warnings, ElementsAre(HasSubstr("`slipway rotate ca` goes on with it")));
+  options.rotating = true;
+  EXPECT_THAT(steps(), ElementsAre("rotate-keys demo"));
+}
+
 TEST_F(Planning, many_nodes_are_rendered_just_as_one_is) {
   start_from("{network: {podCIDRs: [10.1.0.0/16]}}");
   for (const RosterEntry& node : cluster.roster)

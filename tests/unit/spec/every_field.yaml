@@ -70,5 +70,6 @@ spec:
       kubelet: {extraArgs: {v: 6}, config: {maxPods: 110}}
   deletionProtection: true
   rollout: {maxUnavailable: 0, maxSurge: 2, drainTimeout: 90s}
+  backup: {every: 90m, keep: 7, to: "s3://backups/prod?region=eu-west-1", credentials: {secret: bucket}}
   hooks:
     - {name: prepare, at: afterNode, toVersion: 1.30, run: [./prepare.sh, "a b", 1.10], timeout: 1m, directory: hooks}

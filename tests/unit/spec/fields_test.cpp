@@ -82,7 +82,7 @@ TEST(Fields, a_bad_value_is_refused_with_its_fix) {
   expect_finding(with("api: {extraSANs: [10.0.0.256]}"), {"not an IP address"});
   expect_finding(with("network: {encapsulation: VXLAN}"), {"did you mean \"vxlan\"?"});
   expect_finding(with("security: {certificateLifetime: 30}"), {"units"});
-  expect_finding(with("security: {certificateLifetime: 59m}"), {"out of range"});
+  expect_finding(with("security: {certificateLifetime: 59s}"), {"out of range"});
   expect_finding(with("containerd: {config: '[a'}"), {"not TOML", "line 1"});
   expect_finding(with("etcd: {extraArgs: {--debug: 1}}"), {"drop the leading dashes"});
   expect_finding(with("etcd: {extraArgs: {a=b: 1}}"), {"no \"=\""});
@@ -104,8 +104,8 @@ TEST(Fields, an_unknown_field_gets_the_closest_name_or_its_proper_place) {
 }
 
 TEST(Fields, what_does_not_work_yet_is_not_taken_for_a_typo) {
-  for (const char* line : {"provider: {aws: {}}", "addons: []", "backup: {}", "network: {plugin: cilium}",
-                           "network: {serviceProxy: none}"}) {
+  for (const char* line :
+       {"provider: {aws: {}}", "addons: []", "network: {plugin: cilium}", "network: {serviceProxy: none}"}) {
     expect_finding(with(line), {"is not supported by this release"});
   }
   expect_finding(with_group("name: more, autoscale: {}"), {"autoscale is not supported by this release"});

@@ -1,0 +1,86 @@
+#include "agent/etcd_rescue.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "agent/era.h"
+#include "agent/etcd_founding.h"
+#include "base/error.h"
+#include "etcd/snapshot.h"
+#include "model/layout.h"
+#include "model/node_config.h"
+#include "supervisor/supervisor.h"
+
+namespace slipway::agent {
+namespace {
+
+const std::string kPrepared = "etcd.for-";
+
+os::Path received() { return layout::kScratch + "/received.db"; }
+os::Path prepared(int64_t era) { return fmt::format("{}/{}{}", layout::kData, kPrepared, era); }
+
+bool runs(const std::string& name) { return supervisor::recorded_process(layout::kProcesses, name).has_value(); }
+
+void require_halted() {
+  if (runs(component::kEtcd)) throw Error(ErrorKind::unavailable, "this node's etcd has not stopped");
+}
+
+}  // namespace
+
+void receive_snapshot(off_t offset, std::string_view bytes) {
+  os::make_directories(layout::kScratch, 0700);
+  const os::Fd file = os::open_file(received(), O_WRONLY | O_CREAT | O_APPEND | (offset == 0 ? O_TRUNC : 0));
+  if (os::size_of(received()) != offset) throw Error(ErrorKind::unavailable, "a piece of the snapshot is out of turn");
+  try {
+    os::write_all(file.get(), bytes, received().native());
+  } catch (const Error&) {
+    os::remove_tree(received());
+    throw;
+  }
+}
+
+bool prepare_data(const EtcdRestore& order, const std::string& node) {
+  // Those that were never adopted are copies of a snapshot that the operator still has.
+  for (const std::string& name : os::list_directory(layout::kData)) {
+    if (name.starts_with(kPrepared)) os::remove_tree(layout::kData + "/" + name);
+  }
+  const os::TempDir folder(layout::kScratch);
+  const os::Path snapshot = folder.path() / "snapshot.db";
+  os::move_path(received(), snapshot);
+  if (os::sha256_of_file(snapshot) != order.sha256) throw Error(ErrorKind::unavailable, "the snapshot arrived damaged");
+  const bool bumped = etcd::restore(order, node, snapshot, folder.path() / "data");
+  checked(::syncfs(os::open_file(folder.path(), O_RDONLY).get()), "sync", folder.path().native());
+  os::move_path(folder.path() / "data", prepared(order.era));
+  return bumped;
+}
+
+void halt_for(int64_t era, const std::function<void()>& wake) {
+  hear_of_era(era);
+  const bool ended = poll_until(90s, [&] {
+    wake();
+    cut_off_api();
+    return !runs(component::kEtcd) && !runs(component::kApiserver);
+  });
+  if (!ended) throw Error(ErrorKind::unavailable, "this node's control plane has not stopped");
+}
+
+os::Path halted_database() {
+  require_halted();
+  os::Path database = layout::kEtcdData + "/member/snap/db";
+  if (!os::exists(database)) throw Error(ErrorKind::invalid, "it has no data of etcd's");
+  return database;
+}
+
+void adopt_data(int64_t era) {
+  const os::Path aside = fmt::format("{}.before-{}", layout::kEtcdData, era);
+  if (os::exists(prepared(era))) {
+    require_halted();
+    if (os::exists(layout::kEtcdData)) os::move_path(layout::kEtcdData, aside);
+    os::move_path(prepared(era), layout::kEtcdData);
+  } else if (!has_etcd_data()) {
+    throw Error(ErrorKind::conflict, "it has not been sent the snapshot");
+  }
+  note_data_era(era);
+}
+
+}  // namespace slipway::agent

@@ -1,0 +1,146 @@
+#include "app/lost_store.h"
+
+#include <set>
+
+#include "app/store_copy.h"
+#include "codec/codec.h"
+#include "engine/engine.h"
+#include "engine/identity.h"
+#include "engine/observe.h"
+#include "engine/trial.h"
+#include "model/layout.h"
+#include "os/user.h"
+#include "pki/certificates.h"
+#include "providers/local/files.h"
+
+namespace slipway::app {
+namespace {
+
+StoreCopy latest_of(const std::vector<StoreCopy>& copies) {
+  std::set<std::string> ids;
+  for (const StoreCopy& copy : copies) ids.insert(copy.cluster.id);
+  if (ids.size() > 1) {
+    throw Error(ErrorKind::invalid, "several clusters have the name {}: those with the ids {}", copies[0].cluster.name,
+                join({ids.begin(), ids.end()}, ", "))
+        .next(fmt::format("give --copy the file {} of one of their controllers", layout::kStoreCopy));
+  }
+  return std::ranges::max(copies, {}, [](const StoreCopy& copy) {
+    return std::tuple(copy.keys.generation, copy.cluster.revision, copy.time);
+  });
+}
+
+ClusterKeys with_new_operators(const StoreCopy& copy) {
+  ClusterKeys keys = copy.keys;
+  const ClusterKeys fresh = pki::new_cluster_keys(fmt::format("{} {}", copy.cluster.name, ++keys.generation));
+  keys.authorities[authority::kOperators] = fresh.authorities.at(authority::kOperators);
+  keys.backup_key = fresh.backup_key;
+  keys.backup_recipient = fresh.backup_recipient;
+  return keys;
+}
+
+// The nodes that obey this store from now on.
+std::vector<RosterEntry> take_over(engine::Operation operation) {
+  const Cluster cluster = operation.cluster();
+  Observed observed = engine::observe(operation);
+  std::vector<RosterEntry> nodes;
+  for (const RosterEntry& node : cluster.roster) {
+    if (observed.nodes[node.name].distrusted) {
+      nodes.push_back(node);
+    } else {
+      operation.world.progress.warn(
+          node.name +
+          (node.joined && !cluster.hosts.contains(node.name)
+               ? " joined by a token, and obeys only the lost key: list its host in the spec, and apply that"
+               : " cannot be reached; once it is back, `slipway apply` takes it over"));
+    }
+  }
+  operation.for_each(nodes.size(), [&](size_t i) {
+    with_context(nodes[i].name, [&] { engine::install_trust(operation, nodes[i]); });
+  });
+  return nodes;
+}
+
+}  // namespace
+
+StoreCopy copy_on_hosts(Workspace& workspace, const Spec& spec, const std::string& node) {
+  std::vector<StoreCopy> copies;
+  Strings failures;
+  for (const auto& [name, group] : wanted_nodes(spec)) {
+    if (group->role != Role::controller || (!node.empty() && name != node)) continue;
+    try {
+      std::string text;
+      if (!workspace.machines().read(name, layout::kStoreCopy, [&](std::string_view bytes) { text += bytes; }))
+        throw Error(ErrorKind::failed, "it has no {}", layout::kStoreCopy);
+      auto copy = decode_stored<StoreCopy>(text, layout::kStoreCopy);
+      if (copy.cluster.name != spec.name)
+        throw Error(ErrorKind::failed, "it is a node of cluster {}", copy.cluster.name);
+      copies.push_back(std::move(copy));
+    } catch (const Error& error) {
+      failures.push_back(name + ": " + error.what());
+    }
+  }
+  if (copies.empty() && failures.empty()) throw Error(ErrorKind::invalid, "the spec lists no controller \"{}\"", node);
+  if (copies.empty()) throw Error(ErrorKind::failed, "{}", join(failures, "\n"));
+  for (const std::string& failure : failures) workspace.progress.warn(failure);
+  return latest_of(copies);
+}
+
+StoreCopy copy_on_local_machines(const std::string& cluster, const std::string& node) {
+  os::require_root("reading a local cluster's machines");
+  std::vector<StoreCopy> copies;
+  for (const std::string& id : os::list_directory(local::machines_root())) {
+    if (!is_dns_label(id)) continue;
+    const local::ClusterFolder folder(local::machines_root() / id);
+    for (const std::string& name : os::list_directory(folder.path() / "machines")) {
+      const os::Path file = folder.machine_folder(name) / "root" / os::Path(layout::kStoreCopy).relative_path();
+      if ((!node.empty() && name != node) || !os::exists(file)) continue;
+      try {
+        if (StoreCopy copy = copy_in_file(file); copy.cluster.name == cluster && copy.cluster.id == id)
+          copies.push_back(std::move(copy));
+      } catch (const Error&) {
+        // It may well be another cluster's, and the other controllers have their own.
+      }
+    }
+  }
+  if (!copies.empty()) return latest_of(copies);
+  throw Error(ErrorKind::invalid, "this host has no controller{} of a local cluster {}", node.empty() ? "" : " " + node,
+              cluster)
+      .next("for a cluster on hosts, give -f its spec");
+}
+
+StoreCopy copy_in_file(const std::string& file) {
+  try {
+    auto copy = decode_stored<StoreCopy>(os::read_file(file), file);
+    if (!is_dns_label(copy.cluster.id) || !copy.specs.contains(std::to_string(copy.cluster.revision)))
+      throw Error(ErrorKind::invalid, "{} is not a controller's {}", file, layout::kStoreCopy);
+    return copy;
+  } catch (const Error& error) {
+    throw Error(ErrorKind::invalid, "{}", error.what());
+  }
+}
+
+void rebuild_store(Workspace& workspace, const StoreCopy& copy, const std::optional<Secret>& backup_key,
+                   Duration patience) {
+  const ClusterKeys keys = backup_key ? unsealed_keys(copy, *backup_key) : with_new_operators(copy);
+  store::ClusterStore& store = workspace.store;
+  put_secrets_back(store, copy);
+  for (const Revision& entry : copy.cluster.history) store.save(entry.number, spec_in(copy, entry.number));
+  store.save(keys);
+  store.save(workspace.world().pki.observer(keys));
+  Cluster cluster = copy.cluster;
+  note_keys(cluster, keys);
+  store.save(cluster);
+
+  const engine::Request request{.spec = workspace.spec(), .patience = patience};
+  const std::vector<RosterEntry> nodes =
+      backup_key ? std::vector<RosterEntry>{} : take_over({workspace.world(), request, cluster});
+  // Beginning is what puts this store's lock above those of the lost one.
+  const auto operation = engine::begin(workspace.world(), request);
+  operation->for_each(nodes.size(), [&](size_t i) {
+    with_context(nodes[i].name, [&] { engine::deliver(*operation, nodes[i], {}, Trial::no); });
+    operation->say(nodes[i].name, "obeys the new store");
+  });
+  for (const std::string& failure : workspace.copy_store()) workspace.progress.warn(failure);
+}
+
+}  // namespace slipway::app

@@ -1,0 +1,1 @@
+slipway_layer(backup USES base model codec os http pki etcd store assets LIBS dep::zstd)
