@@ -25,6 +25,14 @@ std::optional<EtcdBootstrap> read(const os::Path& file) {
 
 bool has_etcd_data() { return !os::list_directory(layout::kEtcdData + "/member/wal").empty(); }
 
+void set_data_aside(const std::string& mark) {
+  const os::Path member = layout::kEtcdData + "/member";
+  if (!os::exists(member)) return;
+  const os::Path aside = layout::kEtcdData + "/before-" + mark;
+  os::make_directories(aside, 0700);
+  os::move_path(member, aside / "member");
+}
+
 void accept_bootstrap(const EtcdBootstrap& bootstrap) {
   const std::scoped_lock lock(mutex);
   const auto obeyed = read(obeyed_file());
@@ -40,10 +48,7 @@ void accept_joining(const EtcdBootstrap& joining, bool etcd_is_configured) {
   if (read(obeyed_file()) == joining || read(pending_file()) == joining) return;
   if (etcd_is_configured) throw Error(ErrorKind::conflict, "this node's etcd has not been stopped");
   os::remove_tree(pending_file());
-  if (os::exists(layout::kEtcdData)) {
-    const std::string aside = layout::kEtcdData + ".before-" + joining.member;
-    checked(::rename(layout::kEtcdData.c_str(), aside.c_str()), "move etcd's old data to", aside);
-  }
+  set_data_aside(joining.member);
   os::remove_tree(obeyed_file());
   os::write_file(pending_file(), encode_stored(joining));
 }

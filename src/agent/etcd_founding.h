@@ -8,6 +8,8 @@
 namespace slipway::agent {
 
 bool has_etcd_data();
+// To before-MARK/member. It stays inside etcd's folder, which may be a disk of its own.
+void set_data_aside(const std::string& mark);
 
 // Repeating the command is harmless. Once the member has had data, it changes nothing.
 void accept_bootstrap(const EtcdBootstrap& bootstrap);

@@ -14,10 +14,10 @@
 namespace slipway::agent {
 namespace {
 
-const std::string kPrepared = "etcd.for-";
+const std::string kPrepared = "for-";
 
 os::Path received() { return layout::kScratch + "/received.db"; }
-os::Path prepared(int64_t era) { return fmt::format("{}/{}{}", layout::kData, kPrepared, era); }
+os::Path prepared(int64_t era) { return fmt::format("{}/{}{}", layout::kEtcdData, kPrepared, era); }
 
 bool runs(const std::string& name) { return supervisor::recorded_process(layout::kProcesses, name).has_value(); }
 
@@ -41,16 +41,26 @@ void receive_snapshot(off_t offset, std::string_view bytes) {
 
 bool prepare_data(const EtcdRestore& order, const std::string& node) {
   // Those that were never adopted are copies of a snapshot that the operator still has.
-  for (const std::string& name : os::list_directory(layout::kData)) {
-    if (name.starts_with(kPrepared)) os::remove_tree(layout::kData + "/" + name);
+  for (const std::string& name : os::list_directory(layout::kEtcdData)) {
+    if (name.starts_with(kPrepared)) os::remove_tree(layout::kEtcdData + "/" + name);
   }
   const os::TempDir folder(layout::kScratch);
   const os::Path snapshot = folder.path() / "snapshot.db";
   os::move_path(received(), snapshot);
   if (os::sha256_of_file(snapshot) != order.sha256) throw Error(ErrorKind::unavailable, "the snapshot arrived damaged");
-  const bool bumped = etcd::restore(order, node, snapshot, folder.path() / "data");
-  checked(::syncfs(os::open_file(folder.path(), O_RDONLY).get()), "sync", folder.path().native());
-  os::move_path(folder.path() / "data", prepared(order.era));
+  os::make_directories(layout::kEtcdData, 0700);
+  const os::Path partial = prepared(order.era).native() + ".part";
+  bool bumped = false;
+  try {
+    bumped = etcd::restore(order, node, snapshot, partial);
+  } catch (const Error&) {
+    // The room may be what the running etcd needs.
+    os::remove_tree(partial);
+    throw;
+  }
+  checked(::syncfs(os::open_file(partial, O_RDONLY).get()), "sync", partial.native());
+  os::move_path(partial / "member", prepared(order.era));
+  os::remove_tree(partial);
   return bumped;
 }
 
@@ -72,11 +82,10 @@ os::Path halted_database() {
 }
 
 void adopt_data(int64_t era) {
-  const os::Path aside = fmt::format("{}.before-{}", layout::kEtcdData, era);
   if (os::exists(prepared(era))) {
     require_halted();
-    if (os::exists(layout::kEtcdData)) os::move_path(layout::kEtcdData, aside);
-    os::move_path(prepared(era), layout::kEtcdData);
+    set_data_aside(std::to_string(era));
+    os::move_path(prepared(era), layout::kEtcdData + "/member");
   } else if (!has_etcd_data()) {
     throw Error(ErrorKind::conflict, "it has not been sent the snapshot");
   }

@@ -23,6 +23,15 @@ void delete_pods(kube::Client& api, const std::string& pods, const std::string& 
   for (const std::string& path : paths) api.remove(path);
 }
 
+// With etcd down, nobody could say which nodes had joined by a token since the last apply.
+void adopt_joined_nodes(engine::Operation& operation, kube::Api& api) {
+  if (!operation.cluster().has_tokens) return;
+  operation.retry("the API", [&] {
+    const auto joined = roster::joined_nodes(api.client(), operation.cluster().authorities.at(authority::kAgents));
+    operation.record([&](Cluster& cluster) { adopt(cluster, joined); });
+  });
+}
+
 // A kubelet that Slipway does not run has no group.
 void remove_former_nodes(kube::Api& api, const Cluster& cluster) {
   for (const auto& [name, object] : api.nodes()) {
@@ -52,10 +61,11 @@ void expect_objects_of(const Cluster& earlier, Cluster& cluster) {
 }
 
 void tidy_up(Workspace& workspace, engine::Operation& operation, const StoreCopy* earlier, const Strings& away) {
+  const auto api = workspace.api(operation.cluster());
+  if (earlier == nullptr || earlier->cluster.id == operation.cluster().id) adopt_joined_nodes(operation, *api);
   const Cluster cluster = operation.cluster();
   engine::publish_controllers(operation);
   engine::publish_tombstones(operation);
-  const auto api = workspace.api(cluster);
   operation.retry("the API", [&] {
     if (earlier != nullptr) roster::forget_tokens(api->client(), cluster);
     remove_former_nodes(*api, cluster);

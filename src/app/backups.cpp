@@ -160,7 +160,13 @@ bool is_place(const std::string& typed) { return contains(typed, "/") || contain
 FoundBackup find_backup(Workspace& workspace, const std::string& typed) {
   const std::vector<FoundBackup> all = list_backups(workspace);
   const std::string wanted = lower(trim(typed));
-  if (wanted == "latest" && !all.empty()) return all.back();
+  if (wanted == "latest" && !all.empty()) {
+    // The cluster that this one was restored from may run on, and share its bucket.
+    const std::string id = workspace.cluster().id;
+    return std::ranges::max(all, {}, [&](const FoundBackup& one) {
+      return std::tuple(one.entry.cluster_id == id, one.entry.time, one.entry.era);
+    });
+  }
   const auto found = std::ranges::find(all, wanted, [](const FoundBackup& one) { return lower(one.entry.id()); });
   if (found != all.end()) return *found;
   throw Error(ErrorKind::invalid, "cluster {} has no backup{}", workspace.name,

@@ -41,10 +41,14 @@ ClusterKeys with_new_operators(const StoreCopy& copy) {
 // The nodes that obey this store from now on.
 std::vector<RosterEntry> take_over(engine::Operation operation) {
   const Cluster cluster = operation.cluster();
+  if (!operation.machines().observe().network_running) {
+    operation.machines().start_network();
+    for (const RosterEntry& node : cluster.roster) operation.machines().start(node.name);
+  }
   Observed observed = engine::observe(operation);
   std::vector<RosterEntry> nodes;
   for (const RosterEntry& node : cluster.roster) {
-    if (observed.nodes[node.name].distrusted) {
+    if (observed.nodes[node.name].distrusted || observed.nodes[node.name].state) {
       nodes.push_back(node);
     } else {
       operation.world.progress.warn(
@@ -54,6 +58,8 @@ std::vector<RosterEntry> take_over(engine::Operation operation) {
                : " cannot be reached; once it is back, `slipway apply` takes it over"));
     }
   }
+  if (std::ranges::count(nodes, Role::controller, &RosterEntry::role) == 0)
+    throw Error(ErrorKind::failed, "no controller can be reached").next("start one, and run this again");
   operation.for_each(nodes.size(), [&](size_t i) {
     with_context(nodes[i].name, [&] { engine::install_trust(operation, nodes[i]); });
   });
@@ -119,10 +125,19 @@ StoreCopy copy_in_file(const std::string& file) {
   }
 }
 
+bool is_half_rebuilt(const Cluster& stored, const StoreCopy& copy) {
+  return stored.id == copy.cluster.id && stored.revision == copy.cluster.revision &&
+         stored.keys.generation == copy.keys.generation + 1 &&
+         stored.keys.backup_recipient != copy.keys.backup_recipient;
+}
+
 void rebuild_store(Workspace& workspace, const StoreCopy& copy, const std::optional<Secret>& backup_key,
                    Duration patience) {
-  const ClusterKeys keys = backup_key ? unsealed_keys(copy, *backup_key) : with_new_operators(copy);
   store::ClusterStore& store = workspace.store;
+  const bool resumes = store.cluster().has_value();
+  const ClusterKeys keys = resumes      ? workspace.keys()
+                           : backup_key ? unsealed_keys(copy, *backup_key)
+                                        : with_new_operators(copy);
   put_secrets_back(store, copy);
   for (const Revision& entry : copy.cluster.history) store.save(entry.number, spec_in(copy, entry.number));
   store.save(keys);
@@ -133,7 +148,7 @@ void rebuild_store(Workspace& workspace, const StoreCopy& copy, const std::optio
 
   const engine::Request request{.spec = workspace.spec(), .patience = patience};
   const std::vector<RosterEntry> nodes =
-      backup_key ? std::vector<RosterEntry>{} : take_over({workspace.world(), request, cluster});
+      backup_key && !resumes ? std::vector<RosterEntry>{} : take_over({workspace.world(), request, cluster});
   // Beginning is what puts this store's lock above those of the lost one.
   const auto operation = engine::begin(workspace.world(), request);
   operation->for_each(nodes.size(), [&](size_t i) {

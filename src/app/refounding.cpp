@@ -75,7 +75,10 @@ void Refounding::sort_node(const RosterEntry& node, bool is_wanted) {
   const bool is_gone = !seen.machine || seen.blank || is_one_of(node.name, operation_.cluster().deleting);
   if (!is_skipped && (is_gone || (!is_wanted && !seen.state))) {
     lost_.push_back(node.name);
-    if (!is_wanted) notes_.push_back(node.name + " is not in the spec and does not answer, so it is no longer a node");
+    if (is_wanted) return;
+    notes_.push_back(
+        node.name + " is not in the spec and does not answer, so it is no longer a node" +
+        (node.role == Role::controller ? "; keep it off until it is reset, or it may serve old data" : ""));
     return;
   }
   const auto group = std::ranges::find(operation_.spec.node_groups, node.group, &NodeGroup::name);
@@ -263,9 +266,13 @@ void Refounding::finish(const StoreCopy* earlier) {
   tidy_up(workspace_, operation_, earlier, away_);
   operation_.record([](Cluster& cluster) { cluster.rescue.reset(); });
   operation_.world.store.journal("end", "found-etcd-anew", rescue_.source);
+  apply_the_rest(operation_);
+}
+
+void apply_the_rest(engine::Operation& operation) {
   try {
-    const Plan rest = engine::make_plan(operation_);
-    engine::apply(operation_, rest);
+    const Plan rest = engine::make_plan(operation);
+    engine::apply(operation, rest);
   } catch (const Error& error) {
     throw Error(error.kind() == ErrorKind::invalid ? ErrorKind::failed : error.kind(),
                 "etcd and the API are back, but: {}", error.what())

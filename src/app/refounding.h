@@ -51,4 +51,7 @@ class Refounding {
   Strings notes_;
 };
 
+// The end of finish(), which is an apply like any other.
+void apply_the_rest(engine::Operation& operation);
+
 }  // namespace slipway::app

@@ -21,6 +21,18 @@ std::unique_ptr<engine::Operation> begin(Workspace& workspace, engine::Request r
   return engine::begin(workspace.world(), std::move(request));
 }
 
+// If the same command was cut short with etcd and the API back, what they have taken since must not be thrown away.
+bool resume_last_apply(Workspace& workspace, const engine::Request& request, const Consent& consent) {
+  const Cluster cluster = workspace.cluster();
+  const Revision& last = cluster.history.back();
+  if (cluster.rescue || cluster.era == 0 || last.outcome != Outcome::unfinished || last.message != request.message ||
+      request.restores != 0)
+    return false;
+  consent({}, "The data is in place already. Apply the rest of the spec?");
+  apply_the_rest(*begin(workspace, request));
+  return true;
+}
+
 // Each reads what the minor before it wrote, as in an upgrade.
 void refuse_other_releases(const AssetSet& data, const AssetSet& wanted, const char* what) {
   for (const auto& [name, title] : {std::pair{kApiserver, "Kubernetes"}, std::pair{kEtcd, "etcd"}}) {
@@ -108,6 +120,7 @@ void restore(Workspace& workspace, engine::Request request, const OpenBackup& ba
     request.message = fmt::format("restore of the backup from {}{}{}", manifest.time,
                                   request.message.empty() ? "" : ": ", request.message);
 
+  if (stored && resume_last_apply(workspace, request, consent)) return;
   if (!stored) {
     consent({}, fmt::format("Make cluster {} on {}, with the data that {} had at {}?", request.spec.name,
                             count_of(wanted_nodes(request.spec).size(), "new node"), copy.cluster.name, manifest.time));
@@ -116,10 +129,13 @@ void restore(Workspace& workspace, engine::Request request, const OpenBackup& ba
   refuse_other_releases(backup.assets(), operation->cluster().assets.value(), "the backup");
   Refounding refounding(workspace, *operation, rescue);
   if (stored) {
-    consent(refounding.notes(),
-            refounding.is_founded()
-                ? "Finish the restore?"
-                : fmt::format("Put cluster {} back to {}, and lose every write since?", stored->name, manifest.time));
+    Strings notes = refounding.notes();
+    if (stored->id != copy.cluster.id)
+      notes.push_back(fmt::format("the backup is of {} (id {}), which this cluster was once restored from",
+                                  copy.cluster.name, copy.cluster.id));
+    consent(notes, refounding.is_founded() ? "Finish the restore?"
+                                           : fmt::format("Put cluster {} back to {}, and lose every write since?",
+                                                         stored->name, manifest.time));
   }
   const bool is_founded = refounding.is_founded();
   refounding.gather_nodes();
@@ -138,6 +154,7 @@ void recover(Workspace& workspace, engine::Request request, const RosterEntry& s
   const Cluster cluster = workspace.cluster();
   request.message =
       fmt::format("recovery from {}{}{}", survivor.name, request.message.empty() ? "" : ": ", request.message);
+  if (resume_last_apply(workspace, request, consent)) return;
   const auto operation = begin(workspace, request);
   refuse_other_releases(cluster.assets.value(), operation->cluster().assets.value(), "the data");
   Refounding refounding(workspace, *operation,

@@ -124,6 +124,7 @@ roster::Token create_token(Workspace& workspace, const TokenRequest& request) {
   if (!cluster.has_tokens) {
     cluster.has_tokens = true;
     workspace.store.save(cluster);
+    for (const std::string& failure : workspace.copy_store()) workspace.progress.warn(failure);
   }
 
   roster::Token token{random_word(10), Secret(random_word(32)), request.name, group.role,

@@ -36,7 +36,7 @@ void print_rescued(const Arguments& arguments, Target& target, Json more, const 
 }
 
 std::string kept_aside(const Cluster& cluster) {
-  return fmt::format("Each controller keeps the data that it had in {}.before-{}.", layout::kEtcdData, cluster.era);
+  return fmt::format("Each controller keeps the data that it had in {}/before-{}.", layout::kEtcdData, cluster.era);
 }
 
 int restore(const Arguments& arguments) {
@@ -99,15 +99,15 @@ int recover_state(const Arguments& arguments) {
       arguments.has("key-file") ? std::optional(app::read_backup_key(arguments.text("key-file"))) : std::nullopt;
   Target target(arguments, name);
   app::Workspace& workspace = target.workspace;
-  if (workspace.store.cluster()) {
-    throw Error(ErrorKind::invalid, "the store {} has a cluster {} already", store_root(arguments).str(),
-                workspace.name)
-        .next("if that is damaged or out of date, give --state a new folder");
-  }
   if (spec && spec->on_hosts()) workspace.aim_at(*spec);
   if (!copy)
     copy = spec && spec->on_hosts() ? app::copy_on_hosts(workspace, *spec, node)
                                     : app::copy_on_local_machines(workspace.name, node);
+  if (const auto stored = workspace.store.cluster(); stored && !app::is_half_rebuilt(*stored, *copy)) {
+    throw Error(ErrorKind::invalid, "the store {} has a cluster {} already", store_root(arguments).str(),
+                workspace.name)
+        .next("if that is damaged or out of date, give --state a new folder");
+  }
   if (key) app::unsealed_keys(*copy, *key);
 
   // A workspace keeps to the hosts that it first knew, and the copy may know more.

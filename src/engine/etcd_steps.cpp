@@ -127,6 +127,10 @@ void move_node(Operation& operation, const Step& step) {
   const RosterEntry node = follow_move(operation, operation.node(step.target));
   operation.say(node.name, "moving to " + node.addresses.front().str());
   if (!operation.cluster().etcd_members.contains(node.name)) return;
+  // Its old address may still work, and then quorum counts on it.
+  const plan::Quorum before = survey_etcd(operation);
+  if (const EtcdMember* member = before.member_of(node); member != nullptr && member->healthy && before.healthy() > 1)
+    make_way_for_restart(operation, node);
   // It can reach the others from there, though they do not yet know where to find it.
   deliver(operation, node, {component::kEtcd}, Trial::no);
   const Endpoint peer{node.addresses.front(), operation.spec.etcd.peer_port};
@@ -136,7 +140,8 @@ void move_node(Operation& operation, const Step& step) {
                        const EtcdMember* member = quorum.member_of(node);
                        if (quorum.healthy() == 0)
                          return "no member is healthy; if most controllers have moved, use `slipway recover`";
-                       if (member == nullptr || member->peer == peer) return "";
+                       if (member == nullptr) return "";
+                       if (member->peer == peer) return member->healthy ? "" : "it is not healthy";
                        const EtcdChange change{Kind::move, member->id, peer};
                        member->healthy ? operation.agents().change_etcd(node, change)
                                        : change_members(operation, quorum, change);

@@ -64,8 +64,7 @@ void remove_own_files() {
     empty_and_remove(folder);
   remove_matching(layout::kData, [](const std::string& name) {
     return is_one_of(name, words("agent assets bin host-programs node.key originals")) ||
-           name.starts_with("etcd.before-") || name.starts_with("etcd.for-") || name.starts_with("slipway-") ||
-           name.ends_with(".tmp") ||
+           name.starts_with("slipway-") || name.ends_with(".tmp") ||
            is_one_of(
                name,
                words("backends.json config.json enrolment.json etcd-bootstrap.json etcd-bootstrapped.json fence.json "
