@@ -6,7 +6,7 @@ PYTHON := /usr/bin/python3 -B
 PYTEST := $(SUDO) $(PYTHON) -m pytest -p no:cacheprovider
 
 .PHONY: build up package test test-unit test-e2e test-slow test-mutants test-vm test-hosts test-airgap \
-	test-package bench lint format clean
+	test-package test-survive chaos bench lint format clean
 
 build:
 	@scripts/install-deps.sh build
@@ -31,11 +31,20 @@ test-unit: build
 # ARGS go to pytest: make test-e2e ARGS="-k discovery"
 test-e2e: build
 	@scripts/install-deps.sh run test
-	$(PYTEST) tests/e2e --ignore=tests/e2e/slow $(ARGS)
+	$(PYTEST) tests/e2e --ignore=tests/e2e/slow --ignore=tests/e2e/survive $(ARGS)
 
 test-slow: build
 	@scripts/install-deps.sh run test
 	$(PYTEST) tests/e2e/slow $(ARGS)
+
+test-survive: build
+	@scripts/install-deps.sh run test survive
+	$(PYTEST) tests/e2e/survive $(ARGS)
+
+# make chaos ARGS="--seed 7 --faults 200"
+chaos: build
+	@scripts/install-deps.sh run test
+	$(PYTEST) tests/e2e/ha/test_turmoil.py --capture=no --seed=random --faults=50 $(ARGS)
 
 test-mutants: test-unit
 	$(PYTHON) tests/sim/mutants.py

@@ -1,4 +1,4 @@
-"""The command line: python -m bench [create] [failover] [agent] [upgrade] [plan] [hosts]."""
+"""The command line: python -m bench [BENCHMARK]..."""
 
 import argparse
 import os
@@ -7,12 +7,12 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from . import agent, create, failover, host, hosts, plan, upgrade
+from . import agent, backup, create, failover, host, hosts, plan, survive, upgrade
 from .cluster import HIGHLY_AVAILABLE, SINGLE, temporary_cluster
 from .commands import BenchError, say
 from .report import Figure, as_json, as_table
 
-BENCHMARKS = ("create", "failover", "agent", "upgrade", "plan", "hosts")
+BENCHMARKS = ("create", "failover", "agent", "upgrade", "plan", "hosts", "survive", "backup")
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -56,6 +56,10 @@ def measure(slipway: Path, chosen: list[str], runs: int) -> Iterator[Figure]:
         yield from plan.measure(runs)
     if "hosts" in chosen:
         yield from hosts.measure(slipway, runs)
+    if "survive" in chosen:
+        yield from survive.measure(slipway, runs)
+    if "backup" in chosen:
+        yield from backup.measure(slipway, runs)
 
 
 def main() -> int:

@@ -5,7 +5,9 @@ import os
 import shutil
 import signal
 import tempfile
+import time
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -106,6 +108,22 @@ class Cluster:
     def run_guest(self, node: Node, program: str, *arguments: str, limit: float) -> str:
         python = ["env", "PYTHONPATH=/opt/bench", "/usr/bin/python3", "-S", "-m"]
         return self.execute(node, *python, f"guest.{program}", *arguments, limit=limit)
+
+    @contextmanager
+    def guest_running(self, node: Node, program: str, *arguments: str, limit: float) -> Iterator[Future[str]]:
+        """For a program that makes the file `started`, and ends when it sees the file `stop`."""
+        started, stop = (self.on_host(node, f"/opt/bench/guest/{name}") for name in ("started", "stop"))
+        started.unlink(missing_ok=True)
+        stop.unlink(missing_ok=True)
+        with ThreadPoolExecutor(max_workers=1) as pool:
+            output = pool.submit(self.run_guest, node, program, *arguments, limit=limit)
+            try:
+                # The program's own time limit bounds this.
+                while not started.exists() and not output.done():
+                    time.sleep(0.05)
+                yield output
+            finally:
+                stop.touch()
 
 
 @contextmanager

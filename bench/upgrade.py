@@ -3,7 +3,6 @@
 import json
 import time
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -36,17 +35,10 @@ def _run(cluster: Cluster) -> Any:
 
     worker = cluster.nodes()[-1]
     cluster.install_guest(worker, cluster.kubeconfig)
-    folder = cluster.on_host(worker, "/opt/bench/guest")
-    pool = ThreadPoolExecutor(max_workers=1)
-    client = pool.submit(cluster.run_guest, worker, "traffic", address, str(LIMIT_SECONDS), limit=LIMIT_SECONDS + 60)
-    pool.shutdown(wait=False)
-    # The client's own time limit bounds this.
-    while not (folder / "started").exists() and not client.done():
-        time.sleep(0.05)
-    began = time.monotonic()
-    cluster.slipway("apply", "-f", str(spec), "--yes", limit=LIMIT_SECONDS)
-    seconds = time.monotonic() - began
-    (folder / "stop").touch()
+    with cluster.guest_running(worker, "traffic", address, str(LIMIT_SECONDS), limit=LIMIT_SECONDS + 60) as client:
+        began = time.monotonic()
+        cluster.slipway("apply", "-f", str(spec), "--yes", limit=LIMIT_SECONDS)
+        seconds = time.monotonic() - began
     return json.loads(client.result()) | {"seconds": seconds}
 
 

@@ -14,13 +14,17 @@ def _field(kubeconfig: str, name: str) -> str:
     return base64.b64decode(re.findall(rf"{name}: (\S+)", kubeconfig)[0]).decode()
 
 
-def connection(timeout: float) -> HTTPSConnection:
-    """It connects at its first request, and again at the first after a failure."""
-    kubeconfig = (FOLDER / "kubeconfig").read_text()
-    identity = FOLDER / "identity.pem"
+def credentials(kubeconfig: str, folder: Path) -> ssl.SSLContext:
+    identity = folder / "identity.pem"
     identity.write_text(_field(kubeconfig, "client-certificate-data") + _field(kubeconfig, "client-key-data"))
     context = ssl.create_default_context(cadata=_field(kubeconfig, "certificate-authority-data"))
     context.load_cert_chain(identity)
+    return context
+
+
+def connection(timeout: float) -> HTTPSConnection:
+    """It connects at its first request, and again at the first after a failure."""
+    context = credentials((FOLDER / "kubeconfig").read_text(), FOLDER)
     return HTTPSConnection("127.0.0.1", 6553, timeout=timeout, context=context)
 
 

@@ -5,6 +5,12 @@ import pytest
 from .support.cli import BINARY, Slipway
 
 
+def pytest_addoption(parser):
+    parser.addoption("--seed", default="1", help="of the nemesis, or `random`")
+    parser.addoption("--faults", type=int, default=6, help="how many the nemesis causes")
+    parser.addoption("--minutes", type=float, default=90, help="after which it causes no more")
+
+
 def pytest_configure():
     if os.geteuid() != 0 or not BINARY.exists():
         raise pytest.UsageError(f"the end-to-end tests need root and {BINARY}: run `make test`")

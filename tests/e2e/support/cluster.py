@@ -62,6 +62,23 @@ class Cluster:
     def await_health(self):
         until(lambda: self.status()["healthy"], "the cluster is healthy", 180)
 
+    def warnings(self):
+        return "\n".join(self.status()["warnings"])
+
+    def await_check(self):
+        self.await_health()
+        until(lambda: self.run("check", code=None).returncode == 0, "check passes", 180)
+
+    def via(self, node, *args, **options):
+        """kubectl on a controller, straight to its own apiserver."""
+        argv = ["kubectl", "--kubeconfig=/dev/stdin", "--server=https://127.0.0.1:6443", "--request-timeout=10s"]
+        return self.on(node, *argv, *args, stdin=self.run("kubeconfig").stdout, **options)
+
+    def etcdctl(self, node, *args, **options):
+        pem = "/etc/slipway/pki/agent-etcd-client.pem"
+        tls = ["--cacert=/etc/slipway/pki/etcd-ca.crt", f"--cert={pem}", f"--key={pem}"]
+        return self.on(node, "etcdctl", "--endpoints=https://127.0.0.1:2379", *tls, *args, **options).stdout
+
     @property
     def record(self):
         return json.loads((self.slipway.state / "clusters" / self.name / "cluster.json").read_text())["content"]

@@ -46,13 +46,24 @@ class Edited(Cluster):
 
     def apply_until(self, moment, *flags, **fields):
         """An apply that is still running, and has just said `moment`."""
-        process = self.slipway.spawn("apply", "-f", self.file(**fields), "--yes", "--allow-delete", *flags)
+        return self.run_until(moment, "apply", "-f", self.file(**fields), "--allow-delete", *flags)
+
+    def run_until(self, moment, *args):
+        process = self.spawn(*args, "--yes")
         said = []
         for line in process.stdout:
             said.append(line)
             if moment in line:
                 return process
         raise AssertionError(f"it never said {moment}:\n{''.join(said)}")
+
+    def kill_at(self, moment, *args):
+        process = self.run_until(moment, *args)
+        process.kill()
+        process.communicate()
+
+    def backups(self):
+        return self.slipway.json("-c", self.name, "backup", "list")
 
     def history(self):
         return json.loads(self.run("history", "-o", "json").stdout)

@@ -72,7 +72,7 @@ def test_an_upgrade_survives_kills_and_a_failed_hook_and_goes_by_way_of_a_canary
     assert "hook aftercontrolplane failed: it exited with status 7: not today" in cluster.attempt(code=1)
     assert set(versions(cluster, "kube-apiserver").values()) == {"1.34.3"}
     assert set(versions(cluster, "kubelet").values()) == {"1.33.4"}
-    assert "needs a restore" in cluster.run("rollback", "--yes", code=2).stderr
+    assert "--discard-writes" in cluster.run("rollback", "--yes", code=2).stderr
 
     (folder / "fail-afterControlPlane").unlink()
     cluster.change("--only=control")
@@ -98,10 +98,5 @@ def test_an_upgrade_survives_kills_and_a_failed_hook_and_goes_by_way_of_a_canary
     ran = list(dict.fromkeys(line.strip() for line in (folder / "hooks.log").read_text().splitlines()))
     turns = [f"{point} {node}" for node in cluster.nodes() for point in ("beforeNode", "afterNode")]
     assert ran == [*POINTS[:2], *turns, *POINTS[4:]]
-    snapshots = cluster.shell("control-1", "ls /var/lib/slipway/snapshots/*").split()
-    assert (
-        json.loads(cluster.on("control-1", "etcdutl", "snapshot", "status", "-w", "json", snapshots[0]).stdout)[
-            "totalKey"
-        ]
-        > 100
-    )
+    first = cluster.backups()[0]
+    assert (first["kind"], cluster.slipway.json("backup", "verify", first["id"])["kubernetes"]) == ("before-upgrade", "1.33.4")

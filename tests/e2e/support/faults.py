@@ -1,0 +1,60 @@
+"""Things that go wrong with a local machine."""
+
+import contextlib
+import json
+import os
+import signal
+
+from .cli import until
+
+
+def disk(cluster, node):
+    """The machine's root folder, as the host sees it."""
+    return cluster.folder / "machines" / node / "root"
+
+
+def pid_of(cluster, node, component):
+    """As the machine sees it, with no need of an agent that answers."""
+    if component == "agent":
+        return int(until(lambda: cluster.shell(node, "pgrep -ofx '.*/slipway agent'", code=None), "an agent runs"))
+    record = json.loads(cluster.shell(node, f"cat /run/slipway/processes/{component}"))
+    return int(record["content"]["identity"].split()[1])
+
+
+def cut_power(cluster, node):
+    """Unlike `node stop`, it does not need the lock."""
+    pid = int((cluster.folder / "machines" / node / "process").read_text().split()[1])
+    os.kill(pid, signal.SIGKILL)
+    until(lambda: cluster.on(node, "true", code=None).returncode != 0, f"{node} is off")
+
+
+def power_on(cluster, node):
+    """Unlike `node start`, it waits for nothing."""
+    until(lambda: cluster.slipway.run("machine", "boot", cluster.folder, node, code=None).returncode == 0, "it boots")
+
+
+@contextlib.contextmanager
+def cut_off(cluster, *nodes):
+    """These nodes reach each other, and nothing else reaches them."""
+    match = f'iifname "eth0" ip saddr != {{ {", ".join(map(cluster.address, nodes))} }}'
+    with contextlib.ExitStack() as stack:
+        for node in nodes:
+            stack.enter_context(cluster.dropping(node, match))
+        yield
+
+
+@contextlib.contextmanager
+def full(cluster, node, folder):
+    """The folder keeps its files, on a filesystem with no room for more."""
+    move = f"""
+        mkdir -p {folder} /mnt/small
+        mount -t tmpfs -o size=$(($(du -sk {folder} | cut -f1) + 256))k small /mnt/small
+        cp -a {folder}/. /mnt/small
+        cat /dev/zero > /mnt/small/.filler || true
+        mount --bind /mnt/small {folder}
+    """
+    cluster.shell(node, move)
+    try:
+        yield
+    finally:
+        cluster.shell(node, f"umount -l {folder} /mnt/small")
