@@ -78,7 +78,9 @@ def measure(slipway: Path, runs: int) -> Iterator[Figure]:
 
     for key, name in ("restore", "Restore 3 + 2 in place"), ("recover", "Recover from the loss of 2 controllers"):
         yield Figure(name, "s", None, [result[key] for result in results])
-        yield Figure("The same over creating the cluster", "x", 2, [result[key] / result["create"] for result in results])
+        yield Figure(
+            "The same over creating the cluster", "x", 2, [result[key] / result["create"] for result in results]
+        )
     yield Figure("Rotate every key", "s", None, [result["rotate"] for result in results])
     yield Figure("API requests meanwhile", "", None, [result["requests"] for result in results])
     yield Figure("API requests that failed", "", 0, [result["failed"] for result in results])

@@ -9,7 +9,10 @@ from .cli import REPOSITORY
 def sections():
     """The command lines under each heading that has some."""
     parts = re.split(r"^## (.*)\n", (REPOSITORY / "docs/runbook.md").read_text(), flags=re.MULTILINE)[1:]
-    blocks = {name: re.findall(r"```sh\n(.*?)```", text, re.DOTALL) for name, text in zip(parts[::2], parts[1::2], strict=True)}
+    blocks = {
+        name: re.findall(r"```sh\n(.*?)```", text, re.DOTALL)
+        for name, text in zip(parts[::2], parts[1::2], strict=True)
+    }
     return {name: "".join(texts).splitlines() for name, texts in blocks.items() if texts}
 
 

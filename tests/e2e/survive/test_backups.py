@@ -79,7 +79,9 @@ def test_an_archive_opens_with_age_and_tar_and_no_node_has_its_key(cluster):
     (folder / "key").write_text(key)
     cluster.run("backup", "create", "--to", folder / "one.age")
     assert "not overwritten" in cluster.run("backup", "create", "--to", folder / "one.age", code=2).stderr
-    cluster.slipway.run("--state", folder / "none", "backup", "verify", folder / "one.age", "--key-file", folder / "saved.key")
+    cluster.slipway.run(
+        "--state", folder / "none", "backup", "verify", folder / "one.age", "--key-file", folder / "saved.key"
+    )
 
     opened = subprocess.run("age -d -i key one.age | zstd -d", shell=True, cwd=folder, capture_output=True, check=True)
     with tarfile.open(fileobj=io.BytesIO(opened.stdout)) as archive:

@@ -37,7 +37,9 @@ def test_the_metrics_and_the_alert_rules_pass_promtool_and_agree(cluster):
     subprocess.run(["promtool", "test", "rules", MONITORING / "alerts_test.yaml"], check=True)
     assert set(re.findall(r"slipway_\w+", (MONITORING / "alerts.yaml").read_text())) <= set(re.findall(r"\w+", text))
     assert metric(cluster, "control-2", "etcd_quota_bytes") == QUOTA
-    assert 'slipway_backends_healthy{cluster_id="' + cluster.record["id"] + '",node="control-2",frontend="api"} 3' in text
+    assert (
+        'slipway_backends_healthy{cluster_id="' + cluster.record["id"] + '",node="control-2",frontend="api"} 3' in text
+    )
 
 
 def test_a_warning_comes_before_the_quota_and_the_agents_clear_the_alarm_with_no_api(cluster):
@@ -60,9 +62,14 @@ def test_a_warning_comes_before_the_quota_and_the_agents_clear_the_alarm_with_no
     assert cluster.etcdctl("control-1", "alarm", "list") == ""
     assert write(api, "churn", 200)
     until(lambda: all(metric(cluster, node, "etcd_size_bytes") < QUOTA / 2 for node in CONTROLLERS), "all are small")
-    turns = [re.findall(r"^(\S+) defragment(?:ing|ed) etcd", cluster.log(node, "agent"), re.MULTILINE) for node in CONTROLLERS]
+    turns = [
+        re.findall(r"^(\S+) defragment(?:ing|ed) etcd", cluster.log(node, "agent"), re.MULTILINE)
+        for node in CONTROLLERS
+    ]
     assert all(turns)
-    assert [time for turn in sorted(turn[:2] for turn in turns) for time in turn] == sorted(time for turn in turns for time in turn[:2])
+    assert [time for turn in sorted(turn[:2] for turn in turns) for time in turn] == sorted(
+        time for turn in turns for time in turn[:2]
+    )
 
 
 def test_when_the_objects_themselves_do_not_fit_a_higher_quota_is_applied(cluster):

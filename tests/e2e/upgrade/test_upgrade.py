@@ -99,4 +99,7 @@ def test_an_upgrade_survives_kills_and_a_failed_hook_and_goes_by_way_of_a_canary
     turns = [f"{point} {node}" for node in cluster.nodes() for point in ("beforeNode", "afterNode")]
     assert ran == [*POINTS[:2], *turns, *POINTS[4:]]
     first = cluster.backups()[0]
-    assert (first["kind"], cluster.slipway.json("backup", "verify", first["id"])["kubernetes"]) == ("before-upgrade", "1.33.4")
+    assert (first["kind"], cluster.slipway.json("backup", "verify", first["id"])["kubernetes"]) == (
+        "before-upgrade",
+        "1.33.4",
+    )
