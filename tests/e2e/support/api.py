@@ -85,4 +85,6 @@ def no_failed_request(cluster, *paths):
     with Clients(cluster, *((reader(path), 0.2) for path in paths)):
         yield
     assert len(answers) > 10 * len(paths)
-    assert [answer for answer in answers if answer[0] != 200] == []
+    failed = [answer for answer in answers if answer[0] != 200]
+    print(f"{len(failed)} of {len(answers)} requests failed", *failed[:40], sep="\n")
+    assert not failed

@@ -82,7 +82,7 @@ def test_force_leaves_an_absent_worker_behind_and_apply_takes_it_back(cluster):
     cluster.run("node", "stop", "workers-2")
     assert "have not reached workers-2" in cluster.run("rotate", "ca", "--force", "--yes").stderr
     assert authorities(cluster, "control-1") == 1
-    cluster.run("node", "start", "workers-2", "--timeout=3s", code=1)
+    assert "has missed a rotation" in cluster.run("node", "start", "workers-2").stderr
     until(lambda: "`slipway apply` takes it back" in cluster.warnings(), "status says what to do")
     cluster.change()
     cluster.run("node", "uncordon", "workers-2")
