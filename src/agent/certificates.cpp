@@ -40,9 +40,12 @@ std::optional<Duration> time_left(const CertificateProfile& profile) {
 
 // An apiserver is never restarted for a certificate. Its connection to a kubelet lasts at most until that kubelet's own
 // restart, and the certificate that it began with must outlast that.
-Duration margin(const CertificateProfile& profile) {
+Duration margin(const NodeConfig& config, const CertificateProfile& profile) {
   const bool is_short = profile.lifetime / 3 < kTimeToReread;
-  return is_short && profile.name == "kube-apiserver-kubelet-client" ? profile.lifetime * 9 / 10 : profile.lifetime / 3;
+  if (is_short && profile.name == "kube-apiserver-kubelet-client") return profile.lifetime * 9 / 10;
+  // From a third to a half, so that nodes that were made together do not renew together.
+  const int share = std::stoi(sha256_hex(config.node.name).substr(0, 2), nullptr, 16);
+  return profile.lifetime / 3 + profile.lifetime / 6 / 256 * share;
 }
 
 void save(const NodeConfig& config, const CertificateProfile& profile, const std::string& pem) {
@@ -81,7 +84,7 @@ bool renew(const NodeConfig& config, const Issuers& issuers, const std::stop_tok
   std::map<std::string, Secret> keys;
   StringMap public_keys;
   for (const CertificateProfile& profile : config.certificates) {
-    if (is_as_asked(config, profile) && time_left(profile) > margin(profile)) continue;
+    if (is_as_asked(config, profile) && time_left(profile) > margin(config, profile)) continue;
     keys[profile.name] = profile.name == "agent" ? node_key() : pki::new_key();
     public_keys[profile.name] = pki::public_key(keys[profile.name]);
   }

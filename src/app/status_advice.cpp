@@ -38,7 +38,7 @@ Strings vitals_warnings(const Spec& spec, const Cluster& cluster, const std::map
   Strings warnings;
   std::map<std::string, int64_t> authorities;
   for (const auto& [node, own] : vitals) {
-    // Renewal begins with a third left.
+    // Renewal begins with a third left at the latest.
     const auto first = std::ranges::min_element(own.certificates, {}, [](const auto& entry) { return entry.second; });
     if (first != own.certificates.end() && first->second > 0 &&
         (first->second - own.now) * 1s < spec.security.certificate_lifetime / 6)

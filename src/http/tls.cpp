@@ -110,8 +110,16 @@ void Stream::start_client_tls(const TlsContext& context, const std::string& host
 void Stream::start_server_tls(const TlsContext& context, const Deadline& deadline) {
   tls_.reset(SSL_new(context.get()));
   SSL_set_fd(tls_.get(), socket_.get());
-  if (drive(deadline, [&] { return SSL_accept(tls_.get()); }) == 0) {
-    throw Error(ErrorKind::unavailable, "the connection was closed");
+  try {
+    if (drive(deadline, [&] { return SSL_accept(tls_.get()); }) == 0)
+      throw Error(ErrorKind::unavailable, "the connection was closed");
+  } catch (const Error&) {
+    // In TLS 1.3 a client sends its request before it hears that its certificate is refused. If the socket were closed
+    // by then, it would learn only of a broken connection.
+    if (SSL_get_verify_result(tls_.get()) != X509_V_OK) {
+      while (!deadline.passed() && !os::receive(socket_, deadline).empty()) continue;
+    }
+    throw;
   }
 }
 

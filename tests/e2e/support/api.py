@@ -75,8 +75,8 @@ class Clients(contextlib.AbstractContextManager):
 
 
 @contextlib.contextmanager
-def no_failed_request(cluster, *paths):
-    """Reads each path five times a second. Connections go to each apiserver in turn."""
+def no_failed_request(cluster, *paths, excused=()):
+    """Reads each path five times a second, through each apiserver in turn. An answer with an excused text is let go."""
     answers = []
 
     def reader(path):
@@ -87,4 +87,5 @@ def no_failed_request(cluster, *paths):
     assert len(answers) > 10 * len(paths)
     failed = [answer for answer in answers if answer[0] != 200]
     print(f"{len(failed)} of {len(answers)} requests failed", *failed[:40], sep="\n")
-    assert not failed
+    assert not [answer for answer in failed if not any(text in answer[1] for text in excused)]
+    assert len(failed) < len(answers) / 10
