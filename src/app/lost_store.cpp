@@ -7,6 +7,7 @@
 #include "engine/engine.h"
 #include "engine/identity.h"
 #include "engine/observe.h"
+#include "engine/steps.h"
 #include "engine/trial.h"
 #include "model/layout.h"
 #include "os/user.h"
@@ -38,13 +39,26 @@ ClusterKeys with_new_operators(const StoreCopy& copy) {
   return keys;
 }
 
+// A local machine takes the new authority only while it runs.
+void start_local_machines(engine::Operation& operation) {
+  operation.machines().start_network();
+  const std::vector<RosterEntry> roster = operation.cluster().roster;
+  const Observed observed = operation.machines().observe();
+  operation.for_each(roster.size(), [&](size_t i) {
+    if (!observed.nodes.contains(roster[i].name)) return;
+    try {
+      engine::start_machine(operation, {.action = Action::start_machine, .target = roster[i].name});
+    } catch (const Error& error) {
+      if (error.kind() == ErrorKind::cancelled) throw;
+      operation.world.progress.warn(roster[i].name + ": " + error.what());
+    }
+  });
+}
+
 // The nodes that obey this store from now on.
 std::vector<RosterEntry> take_over(engine::Operation operation) {
   const Cluster cluster = operation.cluster();
-  if (!operation.machines().observe().network_running) {
-    operation.machines().start_network();
-    for (const RosterEntry& node : cluster.roster) operation.machines().start(node.name);
-  }
+  if (!operation.spec.on_hosts()) start_local_machines(operation);
   Observed observed = engine::observe(operation);
   std::vector<RosterEntry> nodes;
   for (const RosterEntry& node : cluster.roster) {

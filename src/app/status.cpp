@@ -129,7 +129,8 @@ class Census {
     if (!row.ready && api_failure_.empty())
       fault(node.name + " is not Ready" + (object.reason.empty() ? "" : ": " + object.reason));
     if (!answer.status && engine::is_distrust(answer.silence))
-      return fault(node.name + " does not know this store's authorities; `slipway apply` takes it back");
+      return fault(node.name + " does not know this store's authorities" +
+                   (is_old_store() ? "" : "; `slipway apply` takes it back"));
     if (answer.status && !row.ready) report_move(node);
     if (node.role == Role::controller && cluster_.era != 0 && !cluster_.rescue &&
         !cluster_.etcd_members.contains(node.name))
@@ -205,7 +206,20 @@ class Census {
     }
   }
 
+  bool is_old_store() const {
+    bool distrusted = false;
+    for (size_t i = 0; i < answers_.size(); ++i) {
+      if (cluster_.roster[i].role != Role::controller) continue;
+      if (answers_[i].status) return false;
+      distrusted = distrusted || engine::is_distrust(answers_[i].silence);
+    }
+    return distrusted;
+  }
+
   void advise() {
+    if (is_old_store())
+      return fault(
+          "this store seems to be an old copy: use the current one, or make it again with `slipway state recover`");
     if (!cluster_.created || cluster_.rescue || !observed_.network_running ||
         std::ranges::any_of(report_.etcd, &EtcdMember::healthy))
       return;

@@ -99,6 +99,7 @@ class Census {
     subject.distrusted = seen.distrusted;
     if (seen.state) subject.state = &*seen.state;
     if (!seen.state) subject.silence = subject.machine_runs ? "does not answer: " + seen.unreachable : "is stopped";
+    if (seen.distrusted) subject.silence = "does not know this store's authorities, as when the store is an old copy";
   }
 
   void compare(Subject& subject) {

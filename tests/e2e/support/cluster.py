@@ -60,7 +60,10 @@ class Cluster:
         return {(row["name"], part["name"]): part["pid"] for row in rows for part in row["components"]}
 
     def await_health(self):
-        until(lambda: self.status()["healthy"], "the cluster is healthy", 180)
+        try:
+            until(lambda: self.status()["healthy"], "the cluster is healthy", 180)
+        except AssertionError as error:
+            raise AssertionError(f"{error}\n{self.warnings()}") from None
 
     def warnings(self):
         return "\n".join(self.status()["warnings"])

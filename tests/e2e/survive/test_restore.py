@@ -144,6 +144,9 @@ def test_so_it_is_without_the_backup_key_and_the_old_store_then_has_no_say(clust
     assert cluster.pids() == pids, cluster.warnings()
     assert cluster.steps() == []
     assert "authorities" in cluster.attempt("--state", old, code=2)
+    said = cluster.run("status", "--state", old, code=1)
+    assert "an old copy" in said.stdout + said.stderr
+    assert "slipway restore" not in said.stdout + said.stderr
     cluster.run("backup", "create")
     cluster.run("backup", "verify")
 
