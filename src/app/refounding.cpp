@@ -72,7 +72,12 @@ Refounding::Refounding(Workspace& workspace, engine::Operation& operation, Rescu
 void Refounding::sort_node(const RosterEntry& node, bool is_wanted) {
   const ObservedNode seen = observed_.nodes.contains(node.name) ? observed_.nodes.at(node.name) : ObservedNode{};
   const bool is_skipped = is_one_of(node.name, operation_.request.options.skip);
-  const bool is_gone = !seen.machine || seen.blank || is_one_of(node.name, operation_.cluster().deleting);
+  // A local machine's disk can be read while it is off.
+  const auto is_wiped = [&] {
+    return !seen.machine->running && !operation_.spec.on_hosts() &&
+           !workspace_.machines().read(node.name, layout::certificate("agent"), [](std::string_view) {});
+  };
+  const bool is_gone = !seen.machine || seen.blank || is_wiped() || is_one_of(node.name, operation_.cluster().deleting);
   if (!is_skipped && (is_gone || (!is_wanted && !seen.state))) {
     lost_.push_back(node.name);
     if (is_wanted) return;

@@ -1,5 +1,7 @@
 import json
 
+import yaml
+
 from ..support.cli import until
 from ..support.editing import deployment
 from ..support.faults import disk, full
@@ -82,7 +84,7 @@ def test_so_it_halts_a_change_of_config_and_a_retry_does_the_rest(cluster):
         assert cluster.shell("control-1", read) == before
         assert cluster.components("control-1")["kubelet"]["state"] == "running"
     cluster.change(**edit)
-    assert "maxPods: 100" in cluster.shell("control-1", read)
+    assert yaml.safe_load(cluster.shell("control-1", read))["maxPods"] == 100
 
 
 def test_a_failed_upgrade_is_rolled_back_by_its_backup_once_the_loss_is_accepted(cluster):
