@@ -31,11 +31,11 @@ test-unit: build
 # ARGS go to pytest: make test-e2e ARGS="-k discovery"
 test-e2e: build
 	@scripts/install-deps.sh run test
-	$(PYTEST) tests/e2e --ignore=tests/e2e/slow --ignore=tests/e2e/survive $(ARGS)
+	$(PYTEST) tests/e2e --ignore=tests/e2e/slow --ignore=tests/e2e/survive -m "not slow" $(ARGS)
 
 test-slow: build
 	@scripts/install-deps.sh run test
-	$(PYTEST) tests/e2e/slow $(ARGS)
+	$(PYTEST) tests/e2e/slow tests/e2e/scale tests/e2e/test_variants.py $(ARGS)
 
 test-survive: build
 	@scripts/install-deps.sh run test survive

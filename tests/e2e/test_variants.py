@@ -4,6 +4,8 @@ import ipaddress
 import json
 import shutil
 
+import pytest
+
 from .support.cluster import Cluster
 
 PODS = {4: "10.50.0.0/16", 6: "fd00:50::/56"}
@@ -49,6 +51,7 @@ def test_ipv6_only_on_1_32_with_etcd_3_4(slipway):
     assert_works(cluster, "1.32.3", 6)
 
 
+@pytest.mark.slow
 def test_dual_stack_ipv4_first_with_every_component_tuned(slipway):
     (slipway.folder / "audit.yaml").write_text(
         "apiVersion: audit.k8s.io/v1\nkind: Policy\nrules: [{level: Metadata, resources: [{resources: [services]}]}]\n"

@@ -88,6 +88,7 @@ def test_a_blank_machine_in_the_first_controllers_place_joins_and_never_founds(c
     assert cluster.members()["control-1"]["id"] != old
 
 
+@pytest.mark.slow
 def test_three_become_one_new_one_with_the_leader_leaving_and_a_node_that_was_off_finds_it(cluster):
     leader = cluster.leader()
     cluster.run("node", "stop", "workers-1")
