@@ -76,9 +76,10 @@ class Nemesis:
 
     def kill(self):
         node, component = self.victim()
-        for name in dict.fromkeys([component, "agent"]):
+        names = dict.fromkeys([component, "agent"])
+        for name in names:
             self.signal(node, name, "KILL")
-        return f"kill: {component} and the agent on {node}"
+        return f"kill: {' and '.join(names)} on {node}"
 
     def interrupt(self, *args):
         """Kills the command some time after it has begun its work. Sometimes a node's power goes just before."""
