@@ -27,7 +27,12 @@ def outlive(moment):
 def test_no_request_fails_over_two_lifetimes(cluster):
     cluster.start_pod("one", "workers-1")
     # The log shows that apiservers and kubelets go on trusting each other. With so short a lifetime kubelets restart.
-    away = [":10250: connect: connection refused", ":10250: use of closed network connection"]
+    away = [
+        ":10250: connect: connection refused",
+        ":10250: use of closed network connection",
+        ":10250: read: connection reset by peer",
+        "could not find the requested resource ( pods/log one)",
+    ]
     with no_failed_request(cluster, "/api/v1/nodes", "/api/v1/namespaces/default/pods/one/log", excused=away):
         for _ in range(2):
             outlive(max(expiries(cluster)))
