@@ -6,14 +6,14 @@ import shutil
 import signal
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from .commands import BenchError, run
+from .commands import BenchError, run, say
 
 NAME = "bench"
 LOCAL_CLUSTERS = Path("/var/lib/slipway/local")
@@ -154,3 +154,13 @@ def temporary_cluster(slipway: Path, shape: Shape) -> Iterator[Cluster]:
             except BenchError as error:
                 raise BenchError(f"{error}\nThe store is kept in {folder}, so that you can run that again.") from error
             shutil.rmtree(folder)
+
+
+def on_new_clusters(name: str, slipway: Path, runs: int, trial: Callable[[Cluster], Any]) -> list[Any]:
+    """Each run has 3 controllers + 2 workers of its own."""
+    results = []
+    for number in range(runs):
+        with temporary_cluster(slipway, HIGHLY_AVAILABLE) as cluster:
+            results.append(trial(cluster))
+        say(f"{name}: run {number + 1} of {runs}: {results[-1]}")
+    return results

@@ -11,7 +11,7 @@ from pathlib import Path
 from threading import Event
 from urllib.parse import urlsplit
 
-from .cluster import HIGHLY_AVAILABLE, Cluster, temporary_cluster
+from .cluster import Cluster, on_new_clusters
 from .commands import say
 from .guest.api import credentials
 from .guest.traffic import PERIOD, TIMEOUT, ask_api
@@ -70,11 +70,7 @@ def _run(cluster: Cluster) -> dict[str, float]:
 
 
 def measure(slipway: Path, runs: int) -> Iterator[Figure]:
-    results = []
-    for run in range(runs):
-        with temporary_cluster(slipway, HIGHLY_AVAILABLE) as cluster:
-            results.append(_run(cluster))
-        say(f"survive: run {run + 1} of {runs}: {results[-1]}")
+    results = on_new_clusters("survive", slipway, runs, _run)
 
     for key, name in ("restore", "Restore 3 + 2 in place"), ("recover", "Recover from the loss of 2 controllers"):
         yield Figure(name, "s", None, [result[key] for result in results])

@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from .cluster import HIGHLY_AVAILABLE, Cluster, temporary_cluster
-from .commands import say
+from .cluster import Cluster, on_new_clusters
 from .report import Figure
 
 OLD, NEW = "1.33.4", "1.34.3"
@@ -43,11 +42,7 @@ def _run(cluster: Cluster) -> Any:
 
 
 def measure(slipway: Path, runs: int) -> Iterator[Figure]:
-    results = []
-    for run in range(runs):
-        with temporary_cluster(slipway, HIGHLY_AVAILABLE) as cluster:
-            results.append(_run(cluster))
-        say(f"upgrade: run {run + 1} of {runs}: {results[-1]}")
+    results = on_new_clusters("upgrade", slipway, runs, _run)
 
     def counts(client: str, key: str) -> list[float]:
         return [result[client][key] for result in results]
