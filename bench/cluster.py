@@ -59,12 +59,12 @@ class Cluster:
         counts = ["--controllers", str(self.shape.controllers), "--workers", str(self.shape.workers)]
         self.slipway("up", NAME, "--sealed", *counts, *flags, limit=limit)
 
-    def make_blank_machines(self) -> None:
+    def make_blank_machines(self, version: str = "") -> None:
         """The network and the machines that `up` would make, with the assets in reach and nothing configured."""
         groups = [{"name": "control", "role": "controller", "count": self.shape.controllers}]
         if self.shape.workers:
             groups.append({"name": "workers", "role": "worker", "count": self.shape.workers})
-        version = json.loads(self.slipway("version", "-o", "json"))["defaultKubernetes"]
+        version = version or json.loads(self.slipway("version", "-o", "json"))["defaultKubernetes"]
         spec = {"kubernetes": {"version": version}, "provider": {"local": {"egress": False}}, "nodeGroups": groups}
         file = self._folder / "spec.json"
         file.write_text(
@@ -95,6 +95,14 @@ class Cluster:
         record = self.record()
         program = next(entry for entry in record["assets"]["programs"] if entry["name"] == name)
         return LOCAL_CLUSTERS / record["id"] / "assets" / program["sha256"] / name, program["version"]
+
+    def image(self, name: str) -> Any:
+        """One of the core images: its reference, and the SHA-256 of its archive."""
+        return next(image for image in self.record()["assets"]["images"] if image["name"] == name)
+
+    def archive(self, name: str) -> Path:
+        """Where the host has that image."""
+        return LOCAL_CLUSTERS / str(self.record()["id"]) / "assets" / str(self.image(name)["sha256"]) / "image.tar"
 
     def execute(self, node: Node, *argv: str, limit: float = 60) -> str:
         return self.slipway("node", "exec", node.name, "--", *argv, limit=limit)

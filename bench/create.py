@@ -67,9 +67,7 @@ def _time_kubeadm(slipway: Path, shape: Shape, kit: Kit) -> float:
 def measure(slipway: Path, runs: int) -> Iterator[Figure]:
     with tempfile.TemporaryDirectory(prefix="slipway-bench-") as folder:
         say("create: getting kubeadm and building its images")
-        with temporary_cluster(slipway, SINGLE) as cluster:
-            cluster.make_blank_machines()
-            kit = assemble_kit(cluster, Path(folder))
+        kit = assemble_kit(slipway, Path(folder))
         for shape, target in TARGETS.items():
             times = []
             for run in range(1, runs + 1):

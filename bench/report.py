@@ -7,17 +7,18 @@ from statistics import median
 
 @dataclass(frozen=True)
 class Figure:
-    """With a peer's samples, `target` is the least ratio of the medians. Without, it bounds the worst sample."""
+    """In a race with a peer, `target` is the least ratio of the medians. Otherwise it bounds the worst sample."""
 
     name: str
     unit: str
     target: float | None
     slipway: list[float]
     peer: list[float] = field(default_factory=list)
+    is_race: bool = True
 
     @property
     def ratio(self) -> float | None:
-        return median(self.peer) / median(self.slipway) if self.peer else None
+        return median(self.peer) / median(self.slipway) if self.peer and self.is_race else None
 
     @property
     def met(self) -> bool | None:
@@ -37,7 +38,7 @@ def _spread(samples: list[float], unit: str) -> str:
 def _target(figure: Figure) -> str:
     if figure.target is None:
         return ""
-    return f"at least {figure.target:g}x" if figure.peer else f"at most {figure.target:g} {figure.unit}".strip()
+    return f"at least {figure.target:g}x" if figure.ratio else f"at most {figure.target:g} {figure.unit}".strip()
 
 
 def _row(figure: Figure) -> list[str]:

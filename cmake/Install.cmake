@@ -13,4 +13,9 @@ install(FILES manifests/completion/slipway.bash DESTINATION ${share}/bash-comple
 install(FILES manifests/completion/slipway.zsh DESTINATION ${share}/zsh/site-functions RENAME _slipway)
 install(FILES manifests/completion/slipway.fish DESTINATION ${share}/fish/vendor_completions.d)
 install(FILES README.md TYPE DOC)
-install(DIRECTORY docs examples monitoring TYPE DOC)
+# With the files that the docs link to.
+install(DIRECTORY docs examples monitoring catalog clouds TYPE DOC)
+foreach(file manifests/node/audit-policy.yaml manifests/core/Corefile web/openapi.yaml)
+  cmake_path(GET file PARENT_PATH folder)
+  install(FILES ${file} DESTINATION ${CMAKE_INSTALL_DOCDIR}/${folder})
+endforeach()

@@ -28,6 +28,7 @@ fi
 
 clang-format-16 --dry-run --Werror "${sources[@]}"
 /usr/bin/python3 -B scripts/check_layers.py
+/usr/bin/python3 -B scripts/check_links.py .
 "$ruff" format --no-cache --check .
 "$ruff" check --no-cache .
 /usr/bin/python3 -m mypy --cache-dir=build/mypy scripts bench

@@ -13,7 +13,7 @@ from .kit import FILES, Kit
 HOME = "/opt/kubeadm"
 ASSETS = "/var/lib/slipway/assets"
 PROGRAMS = {
-    f"{HOME}/bin": ("kubelet", "containerd", "containerd-shim-runc-v2", "ctr", "runc"),
+    f"{HOME}/bin": ("kubelet", "kubectl", "containerd", "containerd-shim-runc-v2", "ctr", "runc"),
     "/opt/cni/bin": ("bridge", "host-local", "portmap", "loopback"),
 }
 WITH_PATH = ("env", f"PATH={HOME}/bin:/usr/sbin:/usr/bin:/sbin:/bin")
@@ -21,6 +21,7 @@ WITH_PATH = ("env", f"PATH={HOME}/bin:/usr/sbin:/usr/bin:/sbin:/bin")
 PLACES = {
     "prepare.sh": f"{HOME}/bin/prepare",
     "systemctl.sh": f"{HOME}/bin/systemctl",
+    "restart-kubelet.sh": f"{HOME}/bin/restart-kubelet",
     "containerd.toml": f"{HOME}/containerd.toml",
     "haproxy.cfg": f"{HOME}/haproxy.cfg",
     "init.yaml": f"{HOME}/init.yaml",
@@ -35,6 +36,14 @@ def _place(cluster: Cluster, node: Node, path: str) -> Path:
     file = cluster.on_host(node, path)
     file.parent.mkdir(parents=True, exist_ok=True)
     return file
+
+
+def load_images(cluster: Cluster, node: Node, archives: list[Path]) -> None:
+    inside = f"{HOME}/image.tar"
+    for archive in archives:
+        copy = Path(shutil.copyfile(archive, cluster.on_host(node, inside)))
+        cluster.execute(node, *WITH_PATH, "ctr", "--namespace=k8s.io", "images", "import", inside, limit=300)
+        copy.unlink()
 
 
 def _prepare_node(cluster: Cluster, node: Node, kit: Kit, shared: dict[str, str]) -> None:
@@ -55,22 +64,18 @@ def _prepare_node(cluster: Cluster, node: Node, kit: Kit, shared: dict[str, str]
         for name in names:
             digest = cluster.program(name)[0].parent.name
             _place(cluster, node, f"{folder}/{name}").symlink_to(f"{ASSETS}/{digest}/{name}")
-    _place(cluster, node, f"{HOME}/images/pause.tar").symlink_to(shared["pauseArchive"])
-    for image in kit.node_images + (kit.controller_images if node.controller else []):
-        shutil.copy(image, _place(cluster, node, f"{HOME}/images/{image.name}"))
     cluster.execute(node, *WITH_PATH, "prepare", limit=300)
+    load_images(cluster, node, [cluster.archive("pause"), *kit.images_for(node)])
 
 
 def prepare(cluster: Cluster, kit: Kit) -> None:
     """Leaves each blank machine with containerd and HAProxy running, its images unpacked and its pod network set."""
     nodes = cluster.nodes()
-    pause = next(image for image in cluster.record()["assets"]["images"] if image["name"] == "pause")
     shared = {
         "kubernetes": cluster.program("kubelet")[1],
         "etcd": cluster.program("etcd")[1],
         "coredns": cluster.program("coredns")[1],
-        "pause": pause["reference"],
-        "pauseArchive": f"{ASSETS}/{pause['sha256']}/image.tar",
+        "pause": cluster.image("pause")["reference"],
         "token": f"{secrets.token_hex(3)}.{secrets.token_hex(8)}",
         "certificateKey": secrets.token_hex(32),
         "first": nodes[0].address,

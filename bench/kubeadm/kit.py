@@ -6,7 +6,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..cluster import Cluster
+from ..cluster import SINGLE, Cluster, Node, temporary_cluster
 from ..commands import BenchError, run
 from .images import with_libraries, write_image
 
@@ -15,9 +15,14 @@ FILES = Path(__file__).parent / "files"
 
 @dataclass(frozen=True)
 class Kit:
+    version: str
     kubeadm: Path
+    kubelet: Path
     node_images: list[Path]
     controller_images: list[Path]
+
+    def images_for(self, node: Node) -> list[Path]:
+        return self.node_images + (self.controller_images if node.controller else [])
 
 
 def _fetch_kubeadm(version: str) -> Path:
@@ -37,15 +42,13 @@ def _fetch_kubeadm(version: str) -> Path:
     return kubeadm
 
 
-def assemble_kit(cluster: Cluster, folder: Path) -> Kit:
-    """Builds the images in `folder`, from the very files that `cluster` was given."""
-
+def _assemble(cluster: Cluster, folder: Path) -> Kit:
     def image(name: str, extra: dict[str, Path] | None = None, *, at: str = "", repository: str = "") -> Path:
         program, version = cluster.program(name)
         files = with_libraries(program) | (extra or {})
         if at:
             files[at] = files.pop(f"/usr/bin/{name}")
-        file = folder / f"{name}.tar"
+        file = folder / f"{name}-{version}.tar"
         tag = f"{version}-0" if name == "etcd" else f"v{version}"
         write_image(file, f"registry.k8s.io/{repository or name}:{tag}", files, at or f"/usr/bin/{name}")
         return file
@@ -54,8 +57,11 @@ def assemble_kit(cluster: Cluster, folder: Path) -> Kit:
     if not nft:
         raise BenchError("kube-proxy's image needs nft, which is not on PATH")
     for_proxy = with_libraries(Path(nft)) | {"/etc/protocols": Path("/etc/protocols")}
+    kubelet, release = cluster.program("kubelet")
     return Kit(
-        kubeadm=_fetch_kubeadm(cluster.program("kubelet")[1]),
+        version=release,
+        kubeadm=_fetch_kubeadm(release),
+        kubelet=Path(shutil.copy(kubelet, folder / f"kubelet-{release}")),
         node_images=[
             image("kube-proxy", for_proxy, at="/usr/local/bin/kube-proxy"),
             image("coredns", {"/Corefile": FILES / "Corefile"}, repository="coredns/coredns"),
@@ -64,3 +70,10 @@ def assemble_kit(cluster: Cluster, folder: Path) -> Kit:
             image(name) for name in ("etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler")
         ],
     )
+
+
+def assemble_kit(slipway: Path, folder: Path, version: str = "") -> Kit:
+    """Builds the images in `folder`, from the very files that Slipway gives a cluster of that version."""
+    with temporary_cluster(slipway, SINGLE) as cluster:
+        cluster.make_blank_machines(version)
+        return _assemble(cluster, folder)

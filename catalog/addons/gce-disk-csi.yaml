@@ -12,6 +12,7 @@ manifests:
 namespace: gce-pd-csi-driver
 podSecurity: privileged
 kubernetes: ">=1.32.0"
+retain: true
 proof: dry run
 images:  # upstream leaves the tags to Kustomize
   gke.gcr.io/gcp-compute-persistent-disk-csi-driver: registry.k8s.io/cloud-provider-gcp/gcp-compute-persistent-disk-csi-driver:v1.17.4

@@ -2,7 +2,7 @@ summary: Search and log store
 chart: {repository: "https://opensearch-project.github.io/helm-charts", name: opensearch, version: 3.6.0}
 namespace: opensearch
 podSecurity: restricted
-after: [local-path, aws-ebs-csi, azure-disk-csi, cinder-csi, hetzner-csi, scaleway-csi]
+after: [local-path, aws-ebs-csi, azure-disk-csi, cinder-csi, gce-disk-csi, hetzner-csi, scaleway-csi]
 retain: true
 warning: it starts with upstream's demo certificates and users, whose keys are public; set securityConfig before it holds data
 proof: dry run

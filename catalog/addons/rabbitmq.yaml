@@ -3,7 +3,7 @@ chart: {repository: "oci://registry-1.docker.io/cloudpirates", name: rabbitmq, v
 namespace: rabbitmq
 podSecurity: restricted
 kubernetes: ">=1.24.0"
-after: [local-path, aws-ebs-csi, azure-disk-csi, cinder-csi, hetzner-csi, scaleway-csi, kube-prometheus-stack]
+after: [local-path, aws-ebs-csi, azure-disk-csi, cinder-csi, gce-disk-csi, hetzner-csi, scaleway-csi, kube-prometheus-stack]
 retain: true
 proof: dry run
 values:

@@ -37,7 +37,9 @@ Duration Arguments::duration(const std::string& key, Duration otherwise) const {
 
 const std::vector<Option>& global_options() {
   static const std::vector<Option> options = {
-      {"--state", "The store: a folder or s3://BUCKET/PREFIX (default: $SLIPWAY_STATE, or ~/.local/state/slipway)",
+      {"--state",
+       "The store: a folder or s3://BUCKET/PREFIX (default: $SLIPWAY_STATE, or slipway in $XDG_STATE_HOME or "
+       "~/.local/state)",
        Takes::file},
       {"-c,--cluster", "Which cluster (default: the store's only one)", Takes::cluster},
       {.names = "-o,--output", .help = "How to print the result", .choices = {"text", "json", "yaml"}},

@@ -22,9 +22,9 @@ int init(const Arguments& arguments) {
 int validate(const Arguments& arguments) {
   const Spec spec = app::load_spec(arguments.all("file"));
   const size_t nodes = wanted_nodes(spec).size();
+  const std::string where = spec.is_existing() ? ", built elsewhere" : " on " + count_of(nodes, "node");
   print_result(arguments, {{"valid", true}, {"name", spec.name}, {"nodes", nodes}},
-               fmt::format("Valid: cluster {}, Kubernetes {} on {}.\n", spec.name, spec.kubernetes.version.str(),
-                           count_of(nodes, "node")));
+               fmt::format("Valid: cluster {}, Kubernetes {}{}.\n", spec.name, spec.kubernetes.version.str(), where));
   return 0;
 }
 

@@ -65,13 +65,15 @@ Binding api(ApiSpec& spec) {
       .add("port", port(spec.port), "Where each apiserver listens.")
       .add("endpoint", host_and_port(spec.endpoint),
            "What people outside the cluster use, such as a load balancer's name.")
-      .add("virtualIP", virtual_ip(spec.virtual_ip), "An address that moves to a controller whose apiserver works.")
+      .add("virtualIP", virtual_ip(spec.virtual_ip),
+           "An address that moves to a controller whose apiserver works. Not on a cloud.")
       .add("extraSANs", list(spec.extra_sans, subject_name), "Further names for the apiservers' certificates.");
 }
 
 Binding haproxy(HaproxySpec& spec) {
   return Section()
-      .add("bindAddress", address(spec.bind_address), "The address that it listens on.")
+      .add("bindAddress", address(spec.bind_address),
+           "An address to listen on beside loopback. etcd's port stays on loopback.")
       .add("maxConnections", integer(spec.max_connections, 1, 1'000'000), "The most connections at once.")
       .add("connectTimeout", duration(spec.connect_timeout, 1ms, 10min),
            "How long a backend has to accept a connection.")
@@ -222,7 +224,8 @@ Binding rollout(RolloutSpec& spec) {
            "How many workers of a group may be out of service at once. Controllers always go one at a time. On a cloud "
            "it is 0 unless `maxSurge` is given.")
       .add("maxSurge", integer(spec.max_surge, 0, 100),
-           "Extra workers that a group gets while its nodes are drained. Each lets one more go at once. 1 on a cloud.")
+           "Extra workers that a group gets while its nodes are drained. Each lets one more go at once. 1 on a cloud; "
+           "refused on SSH hosts.")
       .add("drainTimeout", duration(spec.drain_timeout, 1s, 24h), "How long a node's pods have to leave.");
 }
 

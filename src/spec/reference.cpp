@@ -184,7 +184,8 @@ std::string reference_markdown() {
   for (const Field& section : file.field("spec")->value.fields) {
     const Binding item = section.value.shape == Shape::list ? sample_item(section.value) : section.value;
     if (item.fields.empty()) continue;
-    write_heading("spec." + section.name, section.doc, page);
+    const char* lead = section.value.shape == Shape::list ? "A list. " : "";
+    write_heading("spec." + section.name, fmt::format("{}{}", lead, section.doc), page);
     write_rows(item, "", page);
   }
   write_owned_flags(page);

@@ -1,16 +1,21 @@
 """The tarball, and the man page in it."""
 
 import re
+import sys
 
 import pytest
 
 from tests.hosts.rig.processes import run
 
-from .artifacts import INSTALLED, OUTPUT, files_but_docs
+from .artifacts import INSTALLED, OUTPUT, REPOSITORY, files_but_docs
 
 
 def test_it_holds_the_binary_completions_and_man_page(unpacked):
     assert files_but_docs(unpacked) == INSTALLED
+
+
+def test_the_installed_docs_have_no_dead_link(unpacked):
+    run(sys.executable, REPOSITORY / "scripts/check_links.py", unpacked / "share/doc/slipway")
 
 
 def test_the_checksums_cover_both_packages():

@@ -18,8 +18,3 @@ for _ in $(seq 300); do
   [ ! -S /run/containerd/containerd.sock ] || break
   sleep 0.1
 done
-
-for image in images/*.tar; do
-  ctr --namespace k8s.io images import "$image"
-  rm "$image"
-done
