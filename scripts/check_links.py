@@ -1,4 +1,4 @@
-"""check_links.py FOLDER: fails if its README or a page under its docs/ links to a file or a heading that is not there."""
+"""check_links.py FOLDER: fails if its README or docs/ link to a file or a heading that is not there."""
 
 import re
 import sys
