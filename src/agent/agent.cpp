@@ -27,9 +27,10 @@ std::vector<os::Path> component_cgroups() {
   std::vector<os::Path> parents;
   for (const os::CgroupHierarchy& hierarchy : os::cgroup_hierarchies()) {
     parents.push_back(hierarchy.mount / "slipway");
-    if (!hierarchy.controllers.empty()) continue;
-    os::make_directories(parents.back());
-    os::delegate_controllers(parents.back());
+    // The kubelet gives pods a weight of 1 for each core. With no more than that, etcd, the apiserver and HAProxy wait
+    // so long on a busy node that health checks fail.
+    os::set_cpu_weight(parents.back(), 4 * ::sysconf(_SC_NPROCESSORS_ONLN));
+    if (hierarchy.controllers.empty()) os::delegate_controllers(parents.back());
   }
   return parents;
 }

@@ -75,6 +75,14 @@ void delegate_controllers(const Path& group) {
   }
 }
 
+void set_cpu_weight(const Path& group, int64_t weight) {
+  make_cgroup(group);
+  if (os::exists(group / "cpu.weight"))
+    write_setting(group / "cpu.weight", std::to_string(std::min<int64_t>(100 * weight, 10'000)));
+  if (os::exists(group / "cpu.shares"))
+    write_setting(group / "cpu.shares", std::to_string(std::min<int64_t>(1024 * weight, 262'144)));
+}
+
 void remove_cgroup(const Path& group, const Deadline& deadline) {
   for (const std::string& name : list_directory(group)) {
     std::error_code gone;

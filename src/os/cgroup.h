@@ -28,6 +28,10 @@ void join_cgroup(const Path& group, pid_t pid);
 // Version 2: lets the group's children use the controllers that Kubernetes needs. It must hold no process itself.
 void delegate_controllers(const Path& group);
 
+// The group's claim on the processors when they are short, where an ordinary group has 1. It is cut to the most that
+// the kernel takes. Nothing happens if the hierarchy does not share out processors.
+void set_cpu_weight(const Path& group, int64_t weight);
+
 // Removes a group and those below it, once the processes in them have finished dying.
 void remove_cgroup(const Path& group, const Deadline& deadline);
 

@@ -93,6 +93,14 @@ def test_a_machine_sees_the_hosts_programs_read_only_and_none_of_its_private_thi
     assert "SLIPWAY_STATE" not in cluster.shell("control-1", "env")
 
 
+def test_the_components_come_before_pods_when_the_processors_are_short(cluster):
+    def weight(group):
+        files = f"/sys/fs/cgroup/{group}/cpu.weight /sys/fs/cgroup/cpu/{group}/cpu.shares"
+        return int(cluster.shell("control-1", f"cat {files} 2>/dev/null || true"))
+
+    assert weight("slipway") > weight("kubepods")
+
+
 def test_a_sealed_cluster_has_no_route_out(cluster):
     pid = (cluster.folder / "switch/process").read_text().split()[1]
     for family in ("-4", "-6"):
