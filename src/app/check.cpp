@@ -17,6 +17,22 @@ constexpr int kProbePort = 7007;
 // large one.
 constexpr size_t kPeers = 4;
 
+constexpr int kAttempts = 4;
+
+// A connection that a balancer has closed, or an apiserver that is restarting, says nothing about the nodes.
+template <typename Request>
+auto insist(const Request& request) {
+  for (int attempt = 1;; ++attempt) {
+    try {
+      return request();
+    } catch (const Error& error) {
+      const bool passing = error.kind() == ErrorKind::unavailable || error.kind() == ErrorKind::outcome_unknown;
+      if (!passing || attempt == kAttempts) throw;
+    }
+    sleep_for(500ms * attempt);
+  }
+}
+
 struct Probe {
   std::string node;
   std::string pod;
@@ -36,10 +52,11 @@ class Check {
 
   ~Check() {
     try {
-      api_->client().remove(base_ + "/services/" + run_);
-      api_->client().remove(pods());
+      if (!reached_) return;
+      insist([&] { api_->client().remove(base_ + "/services/" + run_); });
+      insist([&] { api_->client().remove(pods()); });
     } catch (const Error& error) {
-      if (!probes_.empty()) workspace_.progress.warn(fmt::format("the probe pods were left behind: {}", error.what()));
+      workspace_.progress.warn(fmt::format("the probe pods were left behind: {}", error.what()));
     }
   }
 
@@ -66,19 +83,26 @@ class Check {
  private:
   std::string pods() const { return kube::with_query(base_ + "/pods", "labelSelector", "slipway/check=" + run_); }
 
+  // Applied, since an attempt whose answer was lost may have made it.
+  Json make(const Json& object) {
+    return insist([&] { return api_->client().apply_at(kube::path_of(object), object, "slipway-check"); });
+  }
+
   void create() {
+    insist([&] { return api_->client().get("/version"); });
+    reached_ = true;
     workspace_.progress.update(cluster_.name, "starting a pod on every node");
     for (const RosterEntry& node : cluster_.roster) {
       const auto objects = render::fill(
           "check.yaml", {{"run", run_}, {"node", node.name}, {"image", cluster_.assets->image("probe").reference}});
       if (probes_.empty()) {
-        const Json service = api_->client().create(base_ + "/services", objects.at(0));
+        const Json service = make(objects.at(0));
         for (const Json& address : dig(service, "/spec/clusterIPs")) {
           service_addresses_.push_back(IpAddress::parse(address.get<std::string>()).value());
         }
       }
       probes_.push_back({node.name, dig_text(objects.at(1), "/metadata/name")});
-      api_->client().create(base_ + "/pods", objects.at(1));
+      make(objects.at(1));
     }
   }
 
@@ -101,7 +125,7 @@ class Check {
       return machines.nodes.contains(probe.node) && !machines.nodes.at(probe.node).machine->running;
     };
     poll_until(patience, [&] {
-      api_->client().list(pods(), [&](const Json& pod) { note(pod); });
+      insist([&] { return api_->client().list(pods(), [&](const Json& pod) { note(pod); }); });
       return std::ranges::all_of(probes_, [&](const Probe& probe) { return probe.obstacle.empty() || is_off(probe); });
     });
     return on_each("pods", "one runs on each of " + count_of(probes_.size(), "node"),
@@ -135,7 +159,12 @@ class Check {
   std::string probe(size_t i, const Strings& arguments) const {
     Strings all = {"exec", "--namespace", layout::kNamespace, probes_[i].pod, "--", "/probe"};
     all.insert(all.end(), arguments.begin(), arguments.end());
-    const os::Output output = kubectl_.run(all, 5min);
+    os::Output output;
+    // Only a failure of kubectl's own is tried again, and not one of the probe.
+    for (int attempt = 1; attempt <= kAttempts; ++attempt) {
+      output = kubectl_.run(all, 5min);
+      if (output.code == 0 || contains(output.err, "command terminated")) break;
+    }
     if (output.code == 0) return "";
     // The probe's own line comes before kubectl's "command terminated".
     return output.err.empty() ? "it failed" : split(trim(output.err), '\n').front();
@@ -170,6 +199,7 @@ class Check {
   const std::string run_ = "check-" + to_hex(random_bytes(3));
   std::vector<IpAddress> service_addresses_;
   std::vector<Probe> probes_;
+  bool reached_ = false;
 };
 
 }  // namespace
