@@ -1,4 +1,5 @@
 // SEEDS=17 replays one seed and prints all that happened; SEEDS=1000-2000 runs others than the fixed set.
+// STRIDE=7 crashes at every seventh write, and not at each.
 #include <gmock/gmock.h>
 
 #include "driver.h"
@@ -7,6 +8,11 @@ namespace slipway::sim {
 namespace {
 
 constexpr const char* kFixedSeeds = "1-120";
+
+int stride() {
+  const char* chosen = std::getenv("STRIDE");
+  return chosen != nullptr ? static_cast<int>(parse_integer(chosen).value()) : 1;
+}
 
 std::string story(const World& world) {
   const auto first =
@@ -41,7 +47,7 @@ void crash_everywhere(const std::optional<Spec>& from, const Spec& to) {
   World before(1, {});
   if (from) finish(before, *from);
   int write = 0;
-  for (Result result = Result::crashed; result == Result::crashed; ++write) {
+  for (Result result = Result::crashed; result == Result::crashed; write += stride()) {
     World world(write, before);
     world.clock.sleep(before.clock.now());
     result = run(world, {to}, {.crash_at_write = write});
@@ -59,7 +65,7 @@ TEST(Crashes, of_shrinking) { crash_everywhere(first_spec(3, 2), first_spec(1, 1
 TEST(Crashes, ctrl_c_at_any_call_of_a_first_join_leaves_quorum) {
   World before(1, {});
   finish(before, first_spec(1, 0));
-  for (int call = 0; call < 1000; ++call) {
+  for (int call = 0; call < 1000; call += stride()) {
     World world(2, before);
     world.clock.sleep(before.clock.now());
     run(world, {first_spec(3, 0)}, {.interrupt_at_call = call});
@@ -129,7 +135,7 @@ TEST(Crashes, of_a_rotation_of_every_key) {
   World before(1, {});
   finish(before, request.spec);
   int write = 0;
-  for (Result result = Result::crashed; result == Result::crashed; ++write) {
+  for (Result result = Result::crashed; result == Result::crashed; write += stride()) {
     World world(write, before);
     world.clock.sleep(before.clock.now());
     result = run(world, request, {.crash_at_write = write});
