@@ -67,7 +67,10 @@ std::string read_file(const Path& path, size_t limit) { return read_up_to(open_f
 std::optional<std::string> read_file_if_present(const Path& path) {
   const Fd file = open_if_present(path);
   if (!file) return std::nullopt;
-  return read_up_to(file, size_t{64} << 20, path);
+  constexpr size_t kLargest = size_t{64} << 20;
+  std::string content = read_up_to(file, kLargest + 1, path);
+  if (content.size() > kLargest) throw Error(ErrorKind::invalid, "{} is larger than 64 MiB", path.native());
+  return content;
 }
 
 std::string read_range(const Path& path, off_t offset, size_t limit) {

@@ -78,6 +78,7 @@ void Box::start(const Strings& launcher) const {
   if (output.code == 0) return;
   stop();
   const std::string reason = last_line(output.err);
+  if (reason.empty()) throw Error(ErrorKind::failed, "its launcher ended with status {}", output.code);
   throw Error(ErrorKind::failed, "{}", reason.starts_with("error: ") ? reason.substr(7) : reason);
 }
 
@@ -133,7 +134,8 @@ void Box::enter(const std::function<void(const std::function<void()>&)>& life) c
     recorded.write.close();
     const std::string said = read_all(verdict.read, 2min);
     if (said != "up") throw Error(ErrorKind::failed, "{}", said.empty() ? label_ + " did not come up" : said);
-    return;
+    // With no exit handlers: a process that one started, as a leak checker does, would be born inside the box.
+    ::_exit(0);
   }
 
   launching.close();

@@ -22,7 +22,7 @@ class Box {
   // A power cut. It also clears up after a box that died by itself.
   void stop() const;
 
-  // For the launcher. `life` runs inside the box; it calls `up` once it is, and the launcher then returns.
+  // For the launcher. `life` runs inside the box; it calls `up` once it is, and the launcher then exits.
   void enter(const std::function<void(const std::function<void()>& up)>& life) const;
 
  private:

@@ -25,6 +25,14 @@ TEST(Files, an_update_writes_only_when_content_or_mode_differs) {
   EXPECT_TRUE(update_file(file, "b", 0644));
 }
 
+TEST(Files, a_stored_file_that_is_too_large_is_refused_and_not_cut_short) {
+  const TempDir folder;
+  const Path file = folder.path() / "file";
+  write_file(file, "");
+  std::filesystem::resize_file(file, (64 << 20) + 1);
+  EXPECT_THAT([&] { read_file_if_present(file); }, Fails(ErrorKind::invalid, "larger than 64 MiB"));
+}
+
 TEST(Process, arguments_reach_the_program_as_text) {
   EXPECT_EQ(run_checked({{"printf", "%s|", "a b", "$(x)", ""}}, 1min), "a b|$(x)||");
 }
