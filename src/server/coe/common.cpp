@@ -71,7 +71,8 @@ http::Response page(const Call& call, const Listing& listing) {
   auto next = order.begin();
   if (const std::string marker = call.asked("marker"); !marker.empty()) {
     next = std::ranges::find(order, marker, listing.marker_of);
-    if (next++ == order.end()) throw http::Refusal(404, "the marker names nothing in the list");
+    if (next == order.end()) throw http::Refusal(404, "the marker names nothing in the list");
+    ++next;
   }
   const auto end = next + std::min(limit, order.end() - next);
   std::string text = fmt::format("{{\"{}\":[", listing.name);
