@@ -33,7 +33,7 @@ void install(const Installation& installation) {
   install_programs(installation);
   if (old && old->installed) return;
 
-  os::write_file(layout::kAgentProgram, os::read_file("/proc/self/exe", os::size_of("/proc/self/exe")), 0755);
+  os::write_file(layout::kAgentProgram, os::read_program("/proc/self/exe"), 0755);
   label_program(layout::kAgentProgram, "slipway");
   os::write_file(kUnitFile, embedded("manifests/node/slipway-agent.service"));
   os::run_checked({{"systemctl", "enable", "--now", kUnit}}, 5min);

@@ -31,6 +31,13 @@ std::string read_up_to(const Fd& file, size_t limit, const Path& path) {
   return content;
 }
 
+std::string read_whole(const Fd& file, const Path& path) {
+  constexpr size_t kLargest = size_t{64} << 20;
+  std::string content = read_up_to(file, kLargest + 1, path);
+  if (content.size() > kLargest) throw Error(ErrorKind::invalid, "{} is larger than 64 MiB", path.native());
+  return content;
+}
+
 Fd open_if_present(const Path& path) {
   Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (!file && errno != ENOENT) throw_errno("read", path.native());
@@ -62,15 +69,16 @@ bool exists(const Path& path) {
   return ::stat(path.c_str(), &info) == 0;
 }
 
+std::string read_file(const Path& path) { return read_whole(open_file(path, O_RDONLY), path); }
+
 std::string read_file(const Path& path, size_t limit) { return read_up_to(open_file(path, O_RDONLY), limit, path); }
+
+std::string read_program(const Path& path) { return read_file(path, size_of(path)); }
 
 std::optional<std::string> read_file_if_present(const Path& path) {
   const Fd file = open_if_present(path);
   if (!file) return std::nullopt;
-  constexpr size_t kLargest = size_t{64} << 20;
-  std::string content = read_up_to(file, kLargest + 1, path);
-  if (content.size() > kLargest) throw Error(ErrorKind::invalid, "{} is larger than 64 MiB", path.native());
-  return content;
+  return read_whole(file, path);
 }
 
 std::string read_range(const Path& path, off_t offset, size_t limit) {

@@ -21,9 +21,13 @@ Fd open_file(const Path& path, int flags, mode_t mode = 0600);
 
 // Follows links. False also when the path cannot be searched.
 bool exists(const Path& path);
-// Stops after `limit` bytes.
-std::string read_file(const Path& path, size_t limit = size_t{64} << 20);
+// The whole file. One of more than 64 MiB is refused.
+std::string read_file(const Path& path);
 std::optional<std::string> read_file_if_present(const Path& path);
+// Stops after `limit` bytes.
+std::string read_file(const Path& path, size_t limit);
+// The whole of a program, whose symbols may take it past 64 MiB.
+std::string read_program(const Path& path);
 // Up to `limit` bytes from `offset`, or nothing if there is no such file.
 std::string read_range(const Path& path, off_t offset, size_t limit);
 void read_chunks(const Path& path, const std::function<void(std::string_view)>& take);

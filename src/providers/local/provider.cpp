@@ -17,9 +17,6 @@
 namespace slipway::local {
 namespace {
 
-// A build with symbols is longer than what read_file takes by default.
-std::string whole_program(const os::Path& path) { return os::read_file(path, os::size_of(path)); }
-
 Machine describe_machine(const ClusterFolder& cluster, const Network& network, const MachineSettings& settings) {
   Machine machine{settings.name,
                   {},
@@ -60,7 +57,7 @@ Site Provider::create_network(const Spec& spec) {
   const ClusterFolder cluster = folder();
   if (!cluster.network()) {
     os::make_directories(cluster.assets());
-    os::write_file(cluster.program(), whole_program("/proc/self/exe"), 0755);
+    os::write_file(cluster.program(), os::read_program("/proc/self/exe"), 0755);
     Network settings{usable_node_cidrs(spec), spec.network.pod_cidrs, spec.provider.local.egress};
     for (const Cidr& range : spec.network.service_cidrs) settings.cluster_cidrs.push_back(range);
     if (settings.egress) settings.resolvers = gateway_resolvers(settings.node_cidrs);
@@ -205,7 +202,7 @@ std::string Provider::run(const std::string& name, const Strings& argv, Duration
 }
 
 void Provider::set_agent(const ports::StagedFile& program) {
-  os::update_file(folder().program(), whole_program(program.source), 0755, os::Durable::yes);
+  os::update_file(folder().program(), os::read_program(program.source), 0755, os::Durable::yes);
 }
 
 // The disk goes before the settings, so that a machine which is half deleted is still listed.

@@ -128,7 +128,7 @@ std::unique_ptr<Session> Connection::start(const Strings& argv) {
 }
 
 std::unique_ptr<Session> Connection::start_own(const Strings& arguments) {
-  static const std::string program = os::read_file("/proc/self/exe", size_t{1} << 30);
+  static const std::string program = os::read_program("/proc/self/exe");
   Strings remote = {"sh", "-c", kRunOwn, "sh", std::to_string(program.size())};
   remote.insert(remote.end(), arguments.begin(), arguments.end());
   return launch(remote, program);

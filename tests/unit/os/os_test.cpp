@@ -30,7 +30,9 @@ TEST(Files, a_stored_file_that_is_too_large_is_refused_and_not_cut_short) {
   const Path file = folder.path() / "file";
   write_file(file, "");
   std::filesystem::resize_file(file, (64 << 20) + 1);
+  EXPECT_THAT([&] { read_file(file); }, Fails(ErrorKind::invalid, "larger than 64 MiB"));
   EXPECT_THAT([&] { read_file_if_present(file); }, Fails(ErrorKind::invalid, "larger than 64 MiB"));
+  EXPECT_EQ(read_program(file).size(), (64U << 20) + 1);
 }
 
 TEST(Process, arguments_reach_the_program_as_text) {
