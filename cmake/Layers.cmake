@@ -1,12 +1,14 @@
-# Parsing these again for each file would be half of a sanitized build. The release build does without, so that a
-# missing include shows there.
-if(SANITIZE)
-  file(CONFIGURE OUTPUT common_headers.cpp CONTENT "")
-  add_library(common_headers OBJECT ${CMAKE_BINARY_DIR}/common_headers.cpp)
-  foreach(header algorithm chrono filesystem functional map mutex optional set thread variant fmt/format.h nlohmann/json.hpp)
-    target_precompile_headers(common_headers PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:<${header}$<ANGLE-R>>")
+# Declares NAME as headers that are parsed once, for the targets that reuse them. clang-tidy reads each file without
+# them, so that a missing include shows there.
+function(precompiled_headers name)
+  file(CONFIGURE OUTPUT ${name}.cpp CONTENT "")
+  add_library(${name} OBJECT EXCLUDE_FROM_ALL ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
+  foreach(header algorithm chrono filesystem functional map mutex optional set thread variant fmt/core.h nlohmann/json.hpp ${ARGN})
+    target_precompile_headers(${name} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:<${header}$<ANGLE-R>>")
   endforeach()
-endif()
+endfunction()
+
+precompiled_headers(common_headers)
 
 # One target a folder of src/. USES names the folders whose headers it may include: scripts/check_layers.py holds the
 # sources to that. LIBS names outside libraries. A main.cpp is left for the folder's own executable.
@@ -19,9 +21,7 @@ function(slipway_layer name)
     add_library(slipway_${name} STATIC ${sources})
     target_include_directories(slipway_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
     target_link_libraries(slipway_${name} PUBLIC ${LAYER_USES} PRIVATE ${LAYER_LIBS})
-    if(SANITIZE)
-      target_precompile_headers(slipway_${name} REUSE_FROM common_headers)
-    endif()
+    target_precompile_headers(slipway_${name} REUSE_FROM common_headers)
   else()
     add_library(slipway_${name} INTERFACE)
     target_link_libraries(slipway_${name} INTERFACE ${LAYER_USES})

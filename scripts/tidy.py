@@ -8,6 +8,7 @@ import functools
 import hashlib
 import json
 import os
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -15,6 +16,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 BUILD = ROOT / "build"
+COMMANDS = BUILD / "tidy"
 TIDY = sys.argv[1]
 PASSED = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "slipway-tools/tidy"
 
@@ -34,9 +36,21 @@ def includes_by_object() -> dict[str, list[str]]:
     return found
 
 
+def write_commands() -> list[dict[str, str]]:
+    """Those of our own files, without the precompiled headers, which are GCC's and would hide a missing include."""
+    entries = [
+        entry | {"command": re.sub(r" -Winvalid-pch -include \S+", "", entry["command"])}
+        for entry in json.loads((BUILD / "compile_commands.json").read_text())
+        if entry["file"].endswith(".cpp") and not Path(entry["file"]).is_relative_to(BUILD)
+    ]
+    COMMANDS.mkdir(exist_ok=True)
+    (COMMANDS / "compile_commands.json").write_text(json.dumps(entries))
+    return entries
+
+
 def check(source: str, stamp: Path) -> bool:
     # The standard library uses what it has deprecated itself. The compiler reports any such use of ours.
-    command = [TIDY, "--quiet", "--extra-arg=-Wno-deprecated-declarations", "-p", str(BUILD), source]
+    command = [TIDY, "--quiet", "--extra-arg=-Wno-deprecated-declarations", "-p", str(COMMANDS), source]
     result = subprocess.run(command, capture_output=True, text=True, timeout=1200)
     if result.returncode == 0:
         stamp.touch()
@@ -52,9 +66,7 @@ def main() -> int:
     settings = subprocess.check_output([TIDY, "--version"], text=True).partition("Host CPU")[0] + digest(
         "../.clang-tidy"
     )
-    entries = [
-        entry for entry in json.loads((BUILD / "compile_commands.json").read_text()) if entry["file"].endswith(".cpp")
-    ]
+    entries = write_commands()
     due = {}
     for entry in entries:
         words = entry["command"].split()

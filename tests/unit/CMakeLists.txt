@@ -1,6 +1,8 @@
 # tests/unit/NAME/ tests src/NAME/, as the program unit_NAME. The target `unit` builds them all.
 
 add_custom_target(unit)
+precompiled_headers(test_headers gmock/gmock.h)
+target_compile_options(test_headers PRIVATE -O0)
 file(GLOB folders CONFIGURE_DEPENDS LIST_DIRECTORIES true RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *)
 foreach(name IN LISTS folders)
   file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
@@ -9,6 +11,7 @@ foreach(name IN LISTS folders)
   endif()
   add_executable(unit_${name} EXCLUDE_FROM_ALL ${sources})
   target_compile_options(unit_${name} PRIVATE -O0)
+  target_precompile_headers(unit_${name} REUSE_FROM test_headers)
   target_compile_definitions(unit_${name} PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   target_include_directories(unit_${name} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(unit_${name} PRIVATE slipway_${name} dep::gtest dep::rapidcheck)
