@@ -81,8 +81,13 @@ def measure(slipway: Path, runs: int) -> Iterator[Figure]:
     def counts(results: list[Any], client: str, key: str) -> list[float]:
         return [result[client][key] for result in results]
 
-    seconds = ([result["seconds"] for result in results] for results in (ours, theirs))
-    yield Figure(f"Upgrade from {OLD} to {NEW}, against kubeadm", "s", TARGET, *seconds)
+    def seconds(results: list[Any]) -> list[float]:
+        return [result["seconds"] for result in results]
+
+    def shares(results: list[Any]) -> list[float]:
+        return [100 * result["api"]["failed"] / result["api"]["requests"] for result in results]
+
+    yield Figure(f"Upgrade from {OLD} to {NEW}, against kubeadm", "s", TARGET, seconds(ours), seconds(theirs))
     for name, client, key, most in (
         ("Service requests meanwhile", "service", "requests", None),
         ("Service requests that failed", "service", "failed", 0),
@@ -91,5 +96,5 @@ def measure(slipway: Path, runs: int) -> Iterator[Figure]:
         ("API requests that failed after one retry", "api", "failed twice", 0),
     ):
         yield Figure(name, "", most, counts(ours, client, key), counts(theirs, client, key), is_race=False)
-    shares = ([100 * run["api"]["failed"] / run["api"]["requests"] for run in results] for results in (ours, theirs))
-    yield Figure("Share of API requests that failed at the first try", "%", 0.2, *shares, is_race=False)
+    name = "Share of API requests that failed at the first try"
+    yield Figure(name, "%", 0.2, shares(ours), shares(theirs), is_race=False)
