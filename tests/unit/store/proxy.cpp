@@ -7,12 +7,13 @@
 namespace slipway::store {
 namespace {
 
-bool is_whole(const std::string& request) {
-  const size_t end = request.find("\r\n\r\n");
+bool is_whole(const std::string& message) {
+  const size_t end = message.find("\r\n\r\n");
   if (end == std::string::npos) return false;
+  if (message.find("Transfer-Encoding: chunked") < end) return message.ends_with("\r\n0\r\n\r\n");
   const std::string_view field = "Content-Length: ";
-  const size_t at = request.find(field);
-  return at > end || request.size() >= end + 4 + std::stoul(request.substr(at + field.size(), 12));
+  const size_t at = message.find(field);
+  return at > end || message.size() >= end + 4 + std::stoul(message.substr(at + field.size(), 12));
 }
 
 }  // namespace
@@ -45,7 +46,8 @@ std::string FaultyProxy::forward(const std::string& request) const {
   http::Stream server(os::connect_tcp({IpAddress::loopback(), http::parse_url(real_.endpoint).port}, deadline));
   server.write(std::string(request).insert(request.find("\r\n"), "\r\nConnection: close"), deadline);
   std::string answer;
-  while (server.read_into(answer, deadline)) continue;
+  // SeaweedFS now and then leaves the connection open after an answer that says it will close.
+  while (!is_whole(answer) && server.read_into(answer, deadline)) continue;
   return answer;
 }
 
