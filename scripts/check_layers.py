@@ -21,7 +21,9 @@ CONFINED = {
 
 
 def declared_uses(folder: Path) -> list[str]:
-    found = re.search(r"slipway_layer\(\w+ USES ([^)]*?)( LIBS [^)]*)?\)", (folder / "CMakeLists.txt").read_text())
+    found = re.search(
+        r"slipway_layer\(\w+(?: APART)? USES ([^)]*?)( LIBS [^)]*)?\)", (folder / "CMakeLists.txt").read_text()
+    )
     return found.group(1).split() if found else []
 
 

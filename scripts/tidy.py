@@ -36,16 +36,28 @@ def includes_by_object() -> dict[str, list[str]]:
     return found
 
 
+def sources_of(unit: str) -> list[str]:
+    """Our own files among those that one command compiles."""
+    if "/Unity/" in unit:
+        return re.findall(r'^#include "(.+)"$', Path(unit).read_text(), re.MULTILINE)
+    return [unit] if unit.endswith(".cpp") and not Path(unit).is_relative_to(BUILD) else []
+
+
 def write_commands() -> list[dict[str, str]]:
-    """Those of our own files, without the precompiled headers, which are GCC's and would hide a missing include."""
-    entries = [
-        entry | {"command": re.sub(r" -Winvalid-pch -include \S+", "", entry["command"])}
-        for entry in json.loads((BUILD / "compile_commands.json").read_text())
-        if entry["file"].endswith(".cpp") and not Path(entry["file"]).is_relative_to(BUILD)
-    ]
+    """One for each file, without the precompiled headers, which are GCC's and would hide a missing include."""
+    entries = []
+    for entry in json.loads((BUILD / "compile_commands.json").read_text()):
+        command = re.sub(r" -Winvalid-pch -include \S+", "", entry["command"])
+        for source in sources_of(entry["file"]):
+            entries.append(entry | {"file": source, "command": command.replace(entry["file"], source)})
     COMMANDS.mkdir(exist_ok=True)
     (COMMANDS / "compile_commands.json").write_text(json.dumps(entries))
     return entries
+
+
+def is_input(path: str, source: str) -> bool:
+    """The other files that are compiled together with it are not."""
+    return not path.endswith((".cpp", "_cxx.cxx")) or (BUILD / path).samefile(source)
 
 
 def check(source: str, stamp: Path) -> bool:
@@ -70,7 +82,8 @@ def main() -> int:
     due = {}
     for entry in entries:
         words = entry["command"].split()
-        contents = sorted(digest(path) for path in includes[words[words.index("-o") + 1]])
+        paths = includes[words[words.index("-o") + 1]]
+        contents = sorted(digest(path) for path in paths if is_input(path, entry["file"]))
         inputs = "\n".join([settings, entry["command"].replace(str(ROOT), ""), *contents])
         stamp = PASSED / hashlib.sha256(inputs.encode()).hexdigest()
         if not stamp.exists():

@@ -7,7 +7,7 @@
 namespace slipway::addons {
 namespace {
 
-constexpr size_t kAtOnce = 8;
+constexpr size_t kObjectsAtOnce = 8;
 // For a kind that no add-on defines. An operator that has just started may yet do so.
 constexpr Duration kPatienceForKind = 20s;
 const std::string kLevelLabel = "pod-security.kubernetes.io/enforce";
@@ -81,7 +81,7 @@ void Applier::retry(const std::function<void()>& call) const {
 }
 
 void Applier::for_each(size_t count, const std::function<void(size_t)>& work) const {
-  parallel_for(count, work, kAtOnce);
+  parallel_for(count, work, kObjectsAtOnce);
 }
 
 Address Applier::locate(const Json& object, const std::string& space) {

@@ -33,7 +33,7 @@ std::string index_of(const std::string& location) {
   return path + (path.ends_with('/') ? "" : "/") + "addon.yaml" + location.substr(query);
 }
 
-std::string version_of(const Json& entry) {
+std::string listed_version(const Json& entry) {
   const std::string version = dig_text(entry, "/version");
   return version.empty() ? "0.0.0" : version;
 }
@@ -61,7 +61,7 @@ std::vector<std::pair<std::string, Json>> choose(const std::string& text, const 
       const auto rival = std::ranges::find_if(chosen, [&](const auto& other) { return other.first == name; });
       if (rival == chosen.end()) {
         chosen.emplace_back(name, entry);
-      } else if (is_gteq(compare_releases(version_of(entry), version_of(rival->second)))) {
+      } else if (is_gteq(compare_releases(listed_version(entry), listed_version(rival->second)))) {
         rival->second = entry;
       }
     });

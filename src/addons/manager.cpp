@@ -9,7 +9,7 @@
 namespace slipway::addons {
 namespace {
 
-constexpr int kAtOnce = 8;
+constexpr int kAddonsAtOnce = 8;
 
 bool may_pass(const Error& error) {
   return error.kind() == ErrorKind::unavailable || error.kind() == ErrorKind::outcome_unknown;
@@ -131,7 +131,7 @@ void Manager::add_steps(Plan& plan) {
                             .target = name,
                             .reason = std::move(finding.reason),
                             .stage = stays ? depth[name] : 2 * static_cast<int>(goals_.size()) - depth[name],
-                            .width = kAtOnce,
+                            .width = kAddonsAtOnce,
                             .details = std::move(finding.details)});
     }
   }

@@ -22,7 +22,7 @@ auto rank_of(std::string_view text) {
   return std::tuple(*version, suffix.empty(), suffix);
 }
 
-bool holds(Version release, const std::string& sign, std::string bound) {
+bool is_within(Version release, const std::string& sign, std::string bound) {
   // A wildcard leaves the rest out of the comparison.
   if (const size_t wild = bound.find(".x"); wild != std::string::npos) {
     bound.resize(wild);
@@ -53,7 +53,7 @@ bool is_in_range(const Version& release, std::string_view range) {
     }
     const size_t bound = std::min(word.find_first_not_of("<>=!"), word.size());
     sign += word.substr(0, bound);
-    if (bound < word.size()) all = holds(release, std::exchange(sign, ""), word.substr(bound)) && all;
+    if (bound < word.size()) all = is_within(release, std::exchange(sign, ""), word.substr(bound)) && all;
   }
   if (!sign.empty() || trim(range).starts_with("||") || trim(range).ends_with("||"))
     throw Error(ErrorKind::invalid, "\"{}\" lacks a version", range);

@@ -11,12 +11,12 @@ namespace {
 
 using namespace reference;
 
-constexpr size_t kLargestFile = size_t{1} << 20;
+constexpr size_t kLargestValue = size_t{1} << 20;
 
 // An editor ends a password's line, and that is no part of it.
 std::string file_value(const std::string& path) {
-  const std::string bytes = os::read_file(path, kLargestFile + 1);
-  if (bytes.size() > kLargestFile) throw Error(ErrorKind::invalid, "{} is larger than 1 MiB", path);
+  const std::string bytes = os::read_file(path, kLargestValue + 1);
+  if (bytes.size() > kLargestValue) throw Error(ErrorKind::invalid, "{} is larger than 1 MiB", path);
   std::string text = with_context(path, [&] { return spec::decode_text(bytes); });
   if (text.find('\n') + 1 == text.size() && !text.empty()) text.pop_back();
   return text;

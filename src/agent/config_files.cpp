@@ -15,7 +15,7 @@ os::Path previous_file() { return layout::kData + "/previous-config.json"; }
 os::Path digests_file() { return layout::kData + "/secret-digests.json"; }
 
 template <typename T>
-std::optional<T> read(const os::Path& file) {
+std::optional<T> read_saved(const os::Path& file) {
   const auto text = os::read_file_if_present(file);
   if (!text) return std::nullopt;
   return decode_stored<T>(*text, file);
@@ -49,9 +49,9 @@ void keep_router_advertisements() {
 
 os::Path saved_backends() { return layout::kData + "/backends.json"; }
 
-std::optional<NodeConfig> saved_config() { return read<NodeConfig>(config_file()); }
+std::optional<NodeConfig> saved_config() { return read_saved<NodeConfig>(config_file()); }
 
-std::optional<NodeConfig> previous_config() { return read<NodeConfig>(previous_file()); }
+std::optional<NodeConfig> previous_config() { return read_saved<NodeConfig>(previous_file()); }
 
 void save_config(const protocol::Delivery& delivery) {
   StringMap digests;
@@ -60,7 +60,7 @@ void save_config(const protocol::Delivery& delivery) {
     digests[file.path] = sha256_hex(file.content.reveal());
   }
   // The cluster's keys are never taken away by a config. Credentials for the outside are, once the spec drops them.
-  for (const auto& [path, digest] : read<StringMap>(digests_file()).value_or(StringMap{})) {
+  for (const auto& [path, digest] : read_saved<StringMap>(digests_file()).value_or(StringMap{})) {
     if (digests.contains(path)) continue;
     if (render::is_outside_secret(path)) {
       os::remove_tree(path);
@@ -98,7 +98,7 @@ Strings drift_from(const NodeConfig& config) {
   const auto expect = [&](const std::string& path, bool same) {
     if (!same) drift.push_back(path + (os::exists(path) ? " was changed" : " is missing"));
   };
-  for (const auto& [path, digest] : read<StringMap>(digests_file()).value_or(StringMap{})) {
+  for (const auto& [path, digest] : read_saved<StringMap>(digests_file()).value_or(StringMap{})) {
     expect(path, sha256_hex(os::read_file_if_present(path).value_or("")) == digest);
   }
   for (const Component& component : config.components)

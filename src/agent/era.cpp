@@ -15,7 +15,7 @@
 namespace slipway::agent {
 namespace {
 
-std::mutex mutex;
+std::mutex era_mutex;
 
 os::Path era_file() { return layout::kData + "/era.json"; }
 
@@ -27,7 +27,7 @@ StringMap read_eras() {
 int64_t era_of(const std::string& what) { return parse_integer(read_eras()[what]).value_or(0); }
 
 void raise(const std::string& what, int64_t era) {
-  const std::scoped_lock lock(mutex);
+  const std::scoped_lock lock(era_mutex);
   if (era <= era_of(what)) return;
   StringMap eras = read_eras();
   eras[what] = std::to_string(era);
@@ -35,7 +35,7 @@ void raise(const std::string& what, int64_t era) {
 }
 
 // 0 if it does not answer. Its certificate must have its name, so a worker at its address cannot speak for it.
-int64_t ask(const RosterEntry& node, const http::TlsContext& tls, const std::stop_token& stop) {
+int64_t ask_era(const RosterEntry& node, const http::TlsContext& tls, const std::stop_token& stop) {
   const auto connect = [&](const Deadline& deadline) {
     return os::connect_tcp({node.addresses.front(), kAgentPort}, deadline);
   };
@@ -65,7 +65,7 @@ void watch_era(Chore& chore, const NodeConfig& config, const std::function<void(
   const http::TlsContext tls = http::TlsContext::client({os::read_file(layout::authority(authority::kAgents))});
   do {
     parallel_for(others.size(), [&](size_t i) {
-      const int64_t era = ask(others[i], tls, chore.stop());
+      const int64_t era = ask_era(others[i], tls, chore.stop());
       if (era <= std::max(config.era, latest_era())) return;
       log("{} says that etcd was founded anew, so this control plane stops", others[i].name);
       hear_of_era(era);

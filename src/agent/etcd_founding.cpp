@@ -10,12 +10,12 @@
 namespace slipway::agent {
 namespace {
 
-std::mutex mutex;
+std::mutex founding_mutex;
 
 os::Path pending_file() { return layout::kData + "/etcd-bootstrap.json"; }
 os::Path obeyed_file() { return layout::kData + "/etcd-bootstrapped.json"; }
 
-std::optional<EtcdBootstrap> read(const os::Path& file) {
+std::optional<EtcdBootstrap> read_bootstrap(const os::Path& file) {
   const auto text = os::read_file_if_present(file);
   if (!text) return std::nullopt;
   return decode_stored<EtcdBootstrap>(*text, file);
@@ -34,18 +34,18 @@ void set_data_aside(const std::string& mark) {
 }
 
 void accept_bootstrap(const EtcdBootstrap& bootstrap) {
-  const std::scoped_lock lock(mutex);
-  const auto obeyed = read(obeyed_file());
+  const std::scoped_lock lock(founding_mutex);
+  const auto obeyed = read_bootstrap(obeyed_file());
   if (obeyed == bootstrap) return;
-  if (obeyed || (has_etcd_data() && read(pending_file()) != bootstrap)) {
+  if (obeyed || (has_etcd_data() && read_bootstrap(pending_file()) != bootstrap)) {
     throw Error(ErrorKind::conflict, "this node's etcd was already founded, with other members");
   }
   os::write_file(pending_file(), encode_stored(bootstrap));
 }
 
 void accept_joining(const EtcdBootstrap& joining, bool etcd_is_configured) {
-  const std::scoped_lock lock(mutex);
-  if (read(obeyed_file()) == joining || read(pending_file()) == joining) return;
+  const std::scoped_lock lock(founding_mutex);
+  if (read_bootstrap(obeyed_file()) == joining || read_bootstrap(pending_file()) == joining) return;
   if (etcd_is_configured) throw Error(ErrorKind::conflict, "this node's etcd has not been stopped");
   os::remove_tree(pending_file());
   set_data_aside(joining.member);
@@ -54,8 +54,8 @@ void accept_joining(const EtcdBootstrap& joining, bool etcd_is_configured) {
 }
 
 std::optional<Strings> etcd_start_flags() {
-  const std::scoped_lock lock(mutex);
-  const auto pending = read(pending_file());
+  const std::scoped_lock lock(founding_mutex);
+  const auto pending = read_bootstrap(pending_file());
   if (has_etcd_data()) {
     if (pending) {
       os::write_file(obeyed_file(), encode_stored(*pending));

@@ -15,7 +15,7 @@ Endpoint own_member(const NodeConfig& config) {
 }
 
 template <typename Call>
-auto ask(const NodeConfig& config, Call call) {
+auto ask_etcd(const NodeConfig& config, Call call) {
   try {
     return call(own_member(config), etcd_credentials());
   } catch (const Error& error) {
@@ -30,7 +30,7 @@ http::Credentials etcd_credentials() {
   return {os::read_file(layout::authority(authority::kEtcd)), pem, Secret(pem)};
 }
 
-EtcdView etcd_view(const NodeConfig& config) { return {ask(config, etcd::view).members, config.era}; }
+EtcdView etcd_view(const NodeConfig& config) { return {ask_etcd(config, etcd::view).members, config.era}; }
 
 void change_etcd(const NodeConfig& config, const EtcdChange& change) {
   // A learner can catch up over connections that it opens itself. As a voter it has to be reachable as well.
@@ -38,14 +38,15 @@ void change_etcd(const NodeConfig& config, const EtcdChange& change) {
     with_context("its peer port cannot be reached from " + config.node.name,
                  [&] { os::connect_tcp(change.peer.value(), 2s); });
   }
-  ask(config,
-      [&](const Endpoint& member, const http::Credentials& credentials) { etcd::change(member, credentials, change); });
+  ask_etcd(config, [&](const Endpoint& member, const http::Credentials& credentials) {
+    etcd::change(member, credentials, change);
+  });
 }
 
 void forget_keys(const NodeConfig& config, const Strings& prefixes) {
   for (const std::string& prefix : prefixes) {
-    ask(config,
-        [&](const Endpoint& member, const http::Credentials& own) { etcd::delete_prefix(member, own, prefix); });
+    ask_etcd(config,
+             [&](const Endpoint& member, const http::Credentials& own) { etcd::delete_prefix(member, own, prefix); });
   }
 }
 

@@ -10,12 +10,12 @@
 namespace slipway::agent {
 namespace {
 
-std::recursive_mutex mutex;
+std::recursive_mutex fence_mutex;
 
 }  // namespace
 
 Fence raise_fence(const Fence& offered) {
-  const std::scoped_lock lock(mutex);
+  const std::scoped_lock lock(fence_mutex);
   const os::Path file = layout::kData + "/fence.json";
   const auto text = os::read_file_if_present(file);
   Fence newest = text ? decode_stored<Fence>(*text, file) : Fence{};
@@ -25,7 +25,7 @@ Fence raise_fence(const Fence& offered) {
 }
 
 std::string behind_fence(const Fence& offered, const std::function<std::string()>& change) {
-  const std::scoped_lock lock(mutex);
+  const std::scoped_lock lock(fence_mutex);
   if (const Fence newest = raise_fence(offered); offered.epoch == 0 || newest != offered) {
     throw Error(ErrorKind::locked, "the node has heard from a later holder of the lock (epoch {}, and this is {})",
                 newest.epoch, offered.epoch);

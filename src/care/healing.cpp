@@ -9,7 +9,7 @@ namespace {
 
 // A node that falls ill again this soon after a repair gets the next one.
 constexpr Duration kRelapse = 1h;
-constexpr Duration kLongestBackoff = 1h;
+constexpr Duration kLongestPatience = 1h;
 
 struct Patient {
   std::string name;
@@ -74,7 +74,7 @@ class Case {
     }
     if (replacements_ > 0) {
       const Duration backoff =
-          std::min(rules_.after * (1 << std::min(replacements_, 12)), std::max(kLongestBackoff, rules_.after));
+          std::min(rules_.after * (1 << std::min(replacements_, 12)), std::max(kLongestPatience, rules_.after));
       if (in_.now < replaced_at_ + backoff)
         return fmt::format("it backs off for {} after its last replacement", format_duration(backoff));
     }

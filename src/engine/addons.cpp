@@ -10,7 +10,7 @@
 namespace slipway::engine {
 namespace {
 
-constexpr int kMostRounds = 3;
+constexpr int kMostAddonRounds = 3;
 
 Plan survey(Operation& operation) {
   return operation.world.connector.addons().plan(operation.spec, operation.cluster(), operation.request.options);
@@ -58,7 +58,7 @@ bool drops_kube_proxy(Operation& operation) {
   return operation.spec.network.service_proxy == ServiceProxy::none && crosses_none(operation);
 }
 
-void converge(Operation& operation, const Plan& approved, bool only_network) {
+void apply_in_rounds(Operation& operation, const Plan& approved, bool only_network) {
   if (!operation.cluster().has_addons) operation.record([](Cluster& cluster) { cluster.has_addons = true; });
   for (int round = 0;; ++round) {
     Plan plan;
@@ -66,7 +66,7 @@ void converge(Operation& operation, const Plan& approved, bool only_network) {
     if (only_network) plan.steps.resize(network_steps(operation.spec, plan.steps));
     if (plan.steps.empty()) return;
     for (const Step& step : plan.steps) refuse_unapproved(step, approved);
-    if (round == kMostRounds) {
+    if (round == kMostAddonRounds) {
       const Step& step = plan.steps.front();
       throw Error(ErrorKind::failed, "add-on {} keeps changing:\n{}", step.target, join(step.details, "\n"))
           .next("if a controller sets those fields, name it in the add-on's yieldTo");
@@ -106,10 +106,10 @@ void plan_addons(Operation& operation, Plan& plan) {
 }
 
 void converge_network(Operation& operation, const Plan& approved) {
-  if (network_steps(operation.spec, approved.steps) > 0) converge(operation, approved, true);
+  if (network_steps(operation.spec, approved.steps) > 0) apply_in_rounds(operation, approved, true);
 }
 
-void converge_addons(Operation& operation, const Plan& approved) { converge(operation, approved, false); }
+void converge_addons(Operation& operation, const Plan& approved) { apply_in_rounds(operation, approved, false); }
 
 bool leaves_addons_in_doubt(Operation& operation) {
   const Cluster cluster = operation.cluster();

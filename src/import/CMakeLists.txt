@@ -1,1 +1,1 @@
-slipway_layer(import USES base model data spec os addons magnum)
+slipway_layer(import APART USES base model data spec os addons magnum)

@@ -18,7 +18,7 @@ const std::string kKeyPrefix = "age-secret-key-";
 constexpr size_t kKeySize = 32;
 constexpr size_t kKeyLength = 74;
 constexpr size_t kSeedSize = 16;
-constexpr size_t kTagSize = 16;
+constexpr size_t kPolyTagSize = 16;
 constexpr size_t kChunk = 64 << 10;
 constexpr size_t kLongestHeader = 64 << 10;
 
@@ -64,14 +64,14 @@ std::string nonce_of(uint64_t number, bool last) {
 }
 
 std::string lock(const std::string& key, const std::string& nonce, std::string_view plain) {
-  std::string sealed(plain.size() + kTagSize, '\0');
+  std::string sealed(plain.size() + kPolyTagSize, '\0');
   crypto_aead_chacha20poly1305_ietf_encrypt(out(sealed), nullptr, in(plain), plain.size(), nullptr, 0, nullptr,
                                             in(nonce), in(key));
   return sealed;
 }
 
 std::optional<std::string> unlock(const std::string& key, const std::string& nonce, std::string_view sealed) {
-  std::string plain(std::max(sealed.size(), kTagSize) - kTagSize, '\0');
+  std::string plain(std::max(sealed.size(), kPolyTagSize) - kPolyTagSize, '\0');
   if (crypto_aead_chacha20poly1305_ietf_decrypt(out(plain), nullptr, nullptr, in(sealed), sealed.size(), nullptr, 0,
                                                 in(nonce), in(key)) != 0)
     return std::nullopt;
@@ -170,7 +170,7 @@ void age_encrypt(const std::string& recipient, const os::Pieces& plain, const Si
 void age_decrypt(const Secret& key, const os::Pieces& sealed, const Sink& sink) {
   std::string head;
   std::string payload_key;
-  Chunks chunks(kChunk + kTagSize, [&](const std::string& nonce, std::string_view chunk) {
+  Chunks chunks(kChunk + kPolyTagSize, [&](const std::string& nonce, std::string_view chunk) {
     const auto plain = unlock(payload_key, nonce, chunk);
     if (!plain) refuse("it is damaged or cut short");
     sink(*plain);

@@ -55,7 +55,7 @@ void add_names(X509* certificate, const Strings& names) {
   require(X509_add1_ext_i2d(certificate, NID_subject_alt_name, list.get(), 0, 0) == 1, "name a certificate");
 }
 
-std::string finish(X509* certificate, X509* issuer, EVP_PKEY* key) {
+std::string signed_pem(X509* certificate, X509* issuer, EVP_PKEY* key) {
   X509_set_issuer_name(certificate, X509_get_subject_name(issuer));
   require(X509_sign(certificate, key, EVP_sha256()) > 0, "sign a certificate");
   return to_pem([&](BIO* bio) { return PEM_write_bio_X509(bio, certificate); });
@@ -71,7 +71,7 @@ KeyPair new_authority(const std::string& name) {
   extend(raw, raw, NID_basic_constraints, "critical,CA:TRUE");
   extend(raw, raw, NID_key_usage, "critical,digitalSignature,keyCertSign,cRLSign");
   extend(raw, raw, NID_subject_key_identifier, "hash");
-  return {finish(raw, raw, key.get()), pem};
+  return {signed_pem(raw, raw, key.get()), pem};
 }
 
 std::string issue(const KeyPair& authority, const CertificateProfile& profile, const std::string& public_key) {
@@ -85,14 +85,14 @@ std::string issue(const KeyPair& authority, const CertificateProfile& profile, c
   extend(raw, issuer.get(), NID_ext_key_usage, usage);
   extend(raw, issuer.get(), NID_authority_key_identifier, "keyid");
   if (!profile.names.empty()) add_names(raw, profile.names);
-  return finish(raw, issuer.get(), read_private_key(authority.key).get()) + authority.bridge;
+  return signed_pem(raw, issuer.get(), read_private_key(authority.key).get()) + authority.bridge;
 }
 
 std::string bridge(const KeyPair& old, const KeyPair& successor) {
   const auto issuer = read_certificate(old.certificate);
   const auto certificate = read_certificate(successor.certificate);
   extend(certificate.get(), issuer.get(), NID_authority_key_identifier, "keyid");
-  return finish(certificate.get(), issuer.get(), read_private_key(old.key).get());
+  return signed_pem(certificate.get(), issuer.get(), read_private_key(old.key).get());
 }
 
 bool is_issued_by(const std::string& certificate, const std::string& authority) {

@@ -14,6 +14,10 @@ namespace slipway::pki {
 template <typename T>
 using Owned = std::unique_ptr<T, void (*)(T*)>;
 
+inline const unsigned char* bytes_of(std::string_view text) {
+  return reinterpret_cast<const unsigned char*>(text.data());
+}
+
 inline void require(bool worked, std::string_view action) {
   if (!worked) throw Error(ErrorKind::failed, "cannot {}", action);
 }

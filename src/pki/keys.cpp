@@ -6,11 +6,7 @@
 #include "pki/handles.h"
 
 namespace slipway::pki {
-namespace {
-
-const unsigned char* bytes_of(std::string_view text) { return reinterpret_cast<const unsigned char*>(text.data()); }
-
-}  // namespace
+namespace {}  // namespace
 
 Secret new_key() {
   const Owned<EVP_PKEY> key(EVP_EC_gen("P-256"), EVP_PKEY_free);

@@ -9,15 +9,13 @@
 namespace slipway::pki {
 namespace {
 
-const unsigned char* in(std::string_view text) { return reinterpret_cast<const unsigned char*>(text.data()); }
-
 // Each begins with its nonce.
 std::optional<std::string> open_secretbox(const std::string& key, std::string_view data) {
   if (sodium_init() < 0 || data.size() < crypto_secretbox_NONCEBYTES + crypto_secretbox_MACBYTES) return std::nullopt;
   const std::string_view box = data.substr(crypto_secretbox_NONCEBYTES);
   std::string plain(box.size() - crypto_secretbox_MACBYTES, '\0');
-  if (crypto_secretbox_open_easy(reinterpret_cast<unsigned char*>(plain.data()), in(box), box.size(), in(data),
-                                 in(key)) != 0)
+  if (crypto_secretbox_open_easy(reinterpret_cast<unsigned char*>(plain.data()), bytes_of(box), box.size(),
+                                 bytes_of(data), bytes_of(key)) != 0)
     return std::nullopt;
   return plain;
 }
@@ -29,9 +27,10 @@ std::optional<std::string> open_aescbc(const std::string& key, std::string_view 
   auto* out = reinterpret_cast<unsigned char*>(plain.data());
   int size = 0;
   int rest = 0;
-  if (data.size() <= kBlock || EVP_DecryptInit_ex(cipher.get(), EVP_aes_256_cbc(), nullptr, in(key), in(data)) != 1 ||
-      EVP_DecryptUpdate(cipher.get(), out, &size, in(data.substr(kBlock)), static_cast<int>(data.size() - kBlock)) !=
-          1 ||
+  if (data.size() <= kBlock ||
+      EVP_DecryptInit_ex(cipher.get(), EVP_aes_256_cbc(), nullptr, bytes_of(key), bytes_of(data)) != 1 ||
+      EVP_DecryptUpdate(cipher.get(), out, &size, bytes_of(data.substr(kBlock)),
+                        static_cast<int>(data.size() - kBlock)) != 1 ||
       EVP_DecryptFinal_ex(cipher.get(), out + size, &rest) != 1)
     return std::nullopt;
   return plain.substr(0, size + rest);

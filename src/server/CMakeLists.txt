@@ -1,1 +1,1 @@
-slipway_layer(server USES base model data codec spec plan care ports engine os http pki kube store addons magnum app)
+slipway_layer(server APART USES base model data codec spec plan care ports engine os http pki kube store addons magnum app)

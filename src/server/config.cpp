@@ -15,8 +15,6 @@ namespace {
 
 using namespace spec;
 
-constexpr Presence kRequired = Presence::required;
-
 Binding path(std::string& value) {
   Binding binding = checked_text(value, "path", [](const std::string& typed) { return typed; });
   binding.locate = [&value](const std::string& folder) { value = absolute_path(value, folder); };

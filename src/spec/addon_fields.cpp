@@ -66,7 +66,7 @@ std::string repository_url(const std::string& typed) {
 }
 
 // These become arguments of Helm.
-bool is_word(std::string_view text, std::string_view extra) {
+bool is_word_with(std::string_view text, std::string_view extra) {
   return !text.empty() && std::isalnum(static_cast<unsigned char>(text[0])) != 0 &&
          std::ranges::all_of(text, [&](char c) {
            return std::isalnum(static_cast<unsigned char>(c)) != 0 || extra.find(c) != std::string_view::npos;
@@ -74,14 +74,14 @@ bool is_word(std::string_view text, std::string_view extra) {
 }
 
 std::string chart_name(const std::string& typed) {
-  if (is_word(trim(typed), "._-")) return std::string(trim(typed));
+  if (is_word_with(trim(typed), "._-")) return std::string(trim(typed));
   throw Error(ErrorKind::invalid, "{} is not a chart's name; write it with no repository, such as nats",
               in_quotes(typed));
 }
 
 std::string chart_version(const std::string& typed) {
   std::string text(trim(typed));
-  if (is_word(text, ".+-") && Version::parse(text.substr(0, text.find_first_of("+-")))) return text;
+  if (is_word_with(text, ".+-") && Version::parse(text.substr(0, text.find_first_of("+-")))) return text;
   throw Error(ErrorKind::invalid, "{} is not one release of a chart; write all of it, such as 1.2.3", in_quotes(typed));
 }
 

@@ -59,6 +59,7 @@ struct Binding {
 };
 
 enum class Presence { optional, required };
+constexpr Presence kRequired = Presence::required;
 
 struct Field {
   std::string name;

@@ -11,7 +11,6 @@
 namespace slipway::spec {
 namespace {
 
-constexpr Presence kRequired = Presence::required;
 constexpr int kLargestVolume = 65536;
 
 std::string one_line(const std::string& typed) {
@@ -99,7 +98,7 @@ Binding ipv4_range(Cidr& value) {
   return {.type = "CIDR", .set = set, .get = [&value] { return value.str(); }};
 }
 
-Binding network(CloudNetworkSpec& spec) {
+Binding cloud_network(CloudNetworkSpec& spec) {
   Binding cidr = ipv4_range(spec.cidr);
   cidr.is_set = [&spec] { return spec.existing.empty(); };
   return Section()
@@ -194,7 +193,7 @@ Binding cloud_provider(CloudSpec& spec, Cloud kind) {
       .add("zones", keyed_by(spec.zones, list(spec.zones, place_name)),
            "At most 8. Required, but on OpenStack and Azure. More may be added at the end.")
       .add("topology", enumeration(spec.topology, topologies()), "[What has a public address](clouds.md#the-network).")
-      .add("network", network(spec.network), "The machines' network.")
+      .add("network", cloud_network(spec.network), "The machines' network.")
       .add("access", access(spec.access), "The IPv4 ranges that are let in.", kRequired)
       .add("dns",
            keyed_by(spec.dns.name,

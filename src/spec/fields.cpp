@@ -13,8 +13,6 @@
 namespace slipway::spec {
 namespace {
 
-constexpr Presence kRequired = Presence::required;
-
 std::string cluster_name(const std::string& typed) { return canonical_name("cluster name", typed); }
 std::string group_name(const std::string& typed) { return canonical_name("group name", typed); }
 std::string object_name(const std::string& typed) { return canonical_name("name", typed); }

@@ -13,8 +13,6 @@
 namespace slipway::spec {
 namespace {
 
-constexpr Presence kRequired = Presence::required;
-
 bool is_made_of(std::string_view text, std::string_view extra) {
   return !text.empty() && text[0] != '-' && std::ranges::all_of(text, [&](char c) {
     return std::isalnum(static_cast<unsigned char>(c)) != 0 || extra.find(c) != std::string_view::npos;

@@ -26,7 +26,6 @@ void read_declared(const Source& source, const Binding& declared, const ReadFile
 }
 
 PoolFile load_pool(const Source& source) {
-  constexpr Presence kRequired = Presence::required;
   std::string name;
   std::optional<std::vector<Host>> listed;
   read_declared(source, Section()

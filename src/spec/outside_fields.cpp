@@ -10,8 +10,6 @@
 namespace slipway::spec {
 namespace {
 
-constexpr Presence kRequired = Presence::required;
-
 std::string proxy_url(const std::string& typed) {
   const std::string scheme = "http://";
   if (!typed.starts_with(scheme))

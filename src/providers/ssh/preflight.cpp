@@ -20,17 +20,6 @@ constexpr size_t kBatch = 24;
 // Besides every controller, each worker tries this many others, so the cost does not grow with the square.
 constexpr size_t kNeighbours = 2;
 
-struct Candidate {
-  std::string name;
-  Role role = Role::worker;
-  bool is_node = false;  // it runs already
-  host::Report report;
-  std::unique_ptr<Session> session;  // of its inspection, which holds its ports open
-
-  bool can_be_tried() const { return is_node || (session && !report.machine.addresses.empty()); }
-  const IpAddress& address() const { return report.machine.addresses.front(); }
-};
-
 void check_greeting(const Greeting& greeting, host::Report& report) {
   const Duration offset = std::chrono::abs(greeting.clock_offset);
   if (offset > 10s) {
@@ -48,6 +37,17 @@ void check_greeting(const Greeting& greeting, host::Report& report) {
 }
 
 }  // namespace
+
+struct Candidate {
+  std::string name;
+  Role role = Role::worker;
+  bool is_node = false;  // it runs already
+  host::Report report;
+  std::unique_ptr<Session> session;  // of its inspection, which holds its ports open
+
+  bool can_be_tried() const { return is_node || (session && !report.machine.addresses.empty()); }
+  const IpAddress& address() const { return report.machine.addresses.front(); }
+};
 
 class Provider::Preflight {
  public:
