@@ -44,6 +44,14 @@ std::string read_all(const os::Fd& pipe, const Deadline& deadline) {
   return text;
 }
 
+// systemd ends an empty scope by itself, but only later, and its cgroup can outlast it.
+void remove_scope(const os::Path& group) {
+  if (!os::exists(group)) return;
+  // This fails if the scope has ended meanwhile.
+  if (os::find_program("systemctl")) os::run({{"systemctl", "stop", group.filename()}}, 1min);
+  os::remove_cgroup(group, 30s);
+}
+
 }  // namespace
 
 std::optional<os::Process> Box::process() const {
@@ -92,7 +100,10 @@ void Box::stop() const {
     if (!running->ended_within(2min)) throw Error(ErrorKind::failed, "process {} did not end", running->pid());
   }
   for (const std::string& group : split(os::read_file_if_present(folder_ / "cgroups").value_or(""), '\n')) {
-    if (os::Path(group).filename() == label_) os::remove_cgroup(group, 30s);
+    if (os::Path(group).filename() != label_) continue;
+    os::remove_cgroup(group, 30s);
+    const os::Path parent = os::Path(group).parent_path();
+    if (parent.filename().native().starts_with(label_ + "-") && parent.extension() == ".scope") remove_scope(parent);
   }
   os::remove_tree(folder_ / "cgroups");
 }
