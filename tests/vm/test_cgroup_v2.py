@@ -131,6 +131,11 @@ class TestCluster:
         guest.run("systemctl daemon-reload")
         assert int(guest.run(read_limit)) == 48 << 20
 
+    def test_the_components_outweigh_the_pods(self, guest: Guest) -> None:
+        root = f"/sys/fs/cgroup{machine_cgroup(guest)}"
+        components, pods = guest.run(f"cat {root}/slipway/cpu.weight {root}/kubepods/cpu.weight").split()
+        assert int(components) > int(pods)
+
     def test_the_hosts_sysctls_are_unchanged(self, guest: Guest, first_sysctls: str) -> None:
         assert guest.run(f"sysctl {KUBELET_SYSCTLS}") == first_sysctls
         assert guest.slipway(f"node exec {NODE} -- sysctl {KUBELET_SYSCTLS}") != first_sysctls

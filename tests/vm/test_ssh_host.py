@@ -71,6 +71,11 @@ def test_restarting_the_unit_and_reloading_systemd_end_nothing(guest: Guest) -> 
     assert guest.run(look) == before
 
 
+def test_the_components_outweigh_the_pods(guest: Guest) -> None:
+    components, pods = guest.run("cd /sys/fs/cgroup && cat slipway/cpu.weight kubepods.slice/cpu.weight").split()
+    assert int(components) > int(pods)
+
+
 def test_the_cluster_returns_after_a_reboot_with_no_command(guest: Guest) -> None:
     guest.reboot()
     guest.run("until getent ahostsv4 kubernetes.default.svc.cluster.local; do sleep 5; done", SLOW)
