@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "pki/bech32.h"
 #include "pki/cipher.h"
+#include "pki/handles.h"
 
 namespace slipway::pki {
 namespace {
@@ -23,7 +24,6 @@ constexpr size_t kChunk = 64 << 10;
 constexpr size_t kLongestHeader = 64 << 10;
 
 unsigned char* out(std::string& text) { return reinterpret_cast<unsigned char*>(text.data()); }
-const unsigned char* in(std::string_view text) { return reinterpret_cast<const unsigned char*>(text.data()); }
 
 [[noreturn]] void refuse(std::string_view problem) { throw Error(ErrorKind::invalid, "{}", problem); }
 
@@ -46,8 +46,8 @@ std::string hkdf(std::string_view secret, const std::string& salt, const std::st
 std::string x25519(std::string_view scalar, std::string_view point = {}) {
   std::string product(kKeySize, '\0');
   const bool worked =
-      sodium_init() >= 0 && (point.empty() ? crypto_scalarmult_base(out(product), in(scalar))
-                                           : crypto_scalarmult(out(product), in(scalar), in(point))) == 0;
+      sodium_init() >= 0 && (point.empty() ? crypto_scalarmult_base(out(product), bytes_of(scalar))
+                                           : crypto_scalarmult(out(product), bytes_of(scalar), bytes_of(point))) == 0;
   if (!worked) refuse("its key exchange is not valid");
   return product;
 }
@@ -65,15 +65,15 @@ std::string nonce_of(uint64_t number, bool last) {
 
 std::string lock(const std::string& key, const std::string& nonce, std::string_view plain) {
   std::string sealed(plain.size() + kPolyTagSize, '\0');
-  crypto_aead_chacha20poly1305_ietf_encrypt(out(sealed), nullptr, in(plain), plain.size(), nullptr, 0, nullptr,
-                                            in(nonce), in(key));
+  crypto_aead_chacha20poly1305_ietf_encrypt(out(sealed), nullptr, bytes_of(plain), plain.size(), nullptr, 0, nullptr,
+                                            bytes_of(nonce), bytes_of(key));
   return sealed;
 }
 
 std::optional<std::string> unlock(const std::string& key, const std::string& nonce, std::string_view sealed) {
   std::string plain(std::max(sealed.size(), kPolyTagSize) - kPolyTagSize, '\0');
-  if (crypto_aead_chacha20poly1305_ietf_decrypt(out(plain), nullptr, nullptr, in(sealed), sealed.size(), nullptr, 0,
-                                                in(nonce), in(key)) != 0)
+  if (crypto_aead_chacha20poly1305_ietf_decrypt(out(plain), nullptr, nullptr, bytes_of(sealed), sealed.size(), nullptr,
+                                                0, bytes_of(nonce), bytes_of(key)) != 0)
     return std::nullopt;
   return plain;
 }
