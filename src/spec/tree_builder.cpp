@@ -5,8 +5,11 @@
 #include "spec/decode.h"
 
 namespace slipway::spec {
+namespace {
 
 using Kind = Node::Kind;
+
+}  // namespace
 
 void TreeBuilder::leaf(Node node, size_t anchor) {
   if (std::ranges::any_of(node.text, is_control)) {
