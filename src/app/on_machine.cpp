@@ -17,6 +17,7 @@
 #include "os/user.h"
 #include "pki/keys.h"
 #include "providers/local/machine.h"
+#include "providers/local/shared_images.h"
 #include "providers/local/switch.h"
 #include "steward/steward.h"
 
@@ -72,5 +73,7 @@ void launch_switch(const std::string& cluster_folder) { local::launch_switch(loc
 void launch_machine(const std::string& cluster_folder, const std::string& name) {
   local::launch_machine(local::ClusterFolder(cluster_folder), name);
 }
+
+void unpack_images(std::string_view paths) { local::unpack_images(decode<Strings>(paths)); }
 
 }  // namespace slipway::app

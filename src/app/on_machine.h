@@ -24,5 +24,7 @@ void dial(const std::string& target);
 // The local provider's launchers.
 void launch_switch(const std::string& cluster_folder);
 void launch_machine(const std::string& cluster_folder, const std::string& name);
+// What it runs on one machine for the good of all. `paths` is a JSON list.
+void unpack_images(std::string_view paths);
 
 }  // namespace slipway::app

@@ -26,6 +26,7 @@ void halt(const Arguments&) { app::halt_host(); }
 void dial(const Arguments& arguments) { app::dial(arguments.text("TARGET")); }
 void launch_switch(const Arguments& arguments) { app::launch_switch(arguments.text("FOLDER")); }
 void boot(const Arguments& arguments) { app::launch_machine(arguments.text("FOLDER"), arguments.text("NAME")); }
+void unpack(const Arguments&) { app::unpack_images(os::read_file("/dev/stdin")); }
 
 void bare(const Arguments& arguments) {
   const Spec spec = app::load_spec(arguments.all("file"));
@@ -51,6 +52,7 @@ std::vector<Command> machine_commands() {
           {"machine dial", "", {{"TARGET", "ADDRESS:PORT", Takes::text, true}}, succeeding<dial>},
           {"machine switch", "", {folder}, succeeding<launch_switch>},
           {"machine boot", "", {folder, {"NAME", "The machine", Takes::text, true}}, succeeding<boot>},
+          {"machine unpack", "", {}, succeeding<unpack>},
           {"machine bare", "", {file_option()}, succeeding<bare>}};
 }
 

@@ -40,6 +40,7 @@ class ClusterFolder {
   // A copy of the Slipway that made the cluster, so that rebuilding or removing the CLI changes nothing.
   os::Path program() const { return path_ / "slipway"; }
   os::Path assets() const { return path_ / "assets"; }
+  os::Path unpacked_images() const { return path_ / "images"; }
   os::Path switch_folder() const { return path_ / "switch"; }
   os::Path machine_folder(const std::string& name) const { return path_ / "machines" / name; }
 

@@ -124,14 +124,15 @@ Machine Provider::describe(const std::string& name) {
 }
 
 // Every machine mounts the same folder, read-only.
-void Provider::stage(const std::string&, const std::vector<ports::StagedFile>& files) {
+void Provider::stage(const std::string& name, const std::vector<ports::StagedFile>& files) {
   const os::Path assets = folder().assets();
-  const std::scoped_lock lock(mutex_);
   for (const ports::StagedFile& file : files) {
+    const std::scoped_lock lock(mutex_);
     const os::Path target = assets / file.sha256 / file.name;
     if (os::exists(target) && os::size_of(target) != os::size_of(file.source)) os::remove_tree(target);
     if (!os::exists(target)) os::link_or_copy(file.source, target);
   }
+  images_.give(folder(), name, files, [&](const Strings& argv, std::string_view input) { ask(name, argv, input); });
 }
 
 void Provider::unstage(const std::string& sha256) { os::remove_tree(folder().assets() / sha256); }

@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "providers/local/files.h"
+#include "providers/local/shared_images.h"
 #include "providers/provider.h"
 
 namespace slipway::local {
@@ -54,6 +55,7 @@ class Provider : public slipway::Provider {
   Endpoint api_;
   Strings hidden_;
   std::mutex mutex_;
+  SharedImages images_;
 };
 
 }  // namespace slipway::local
