@@ -5,8 +5,9 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
-from . import plain
+from . import plain, profile
 from .cluster import HIGHLY_AVAILABLE, SINGLE, Cluster, Shape, temporary_cluster
 from .commands import say
 from .kubeadm import bootstrap
@@ -19,20 +20,26 @@ PROBE_LIMIT = 300
 SETTLE_SECONDS = 5
 
 
-def _time_until_usable(cluster: Cluster, build: Callable[[], Path]) -> float:
+class Timing(NamedTuple):
+    seconds: float
+    cpu: dict[str, float]
+
+
+def _time_until_usable(cluster: Cluster, build: Callable[[], Path]) -> Timing:
     """The one clock of both sides. `build` makes the cluster and returns an administrator's kubeconfig."""
     # Otherwise etcd's fsyncs would queue behind whatever the preparations wrote.
     os.sync()
+    cpu = profile.Profile()
     start = time.monotonic()
     kubeconfig = build()
     first = cluster.nodes()[0]
     cluster.install_guest(first, kubeconfig)
     passed = cluster.run_guest(first, "usable", str(cluster.shape.size), str(PROBE_LIMIT), limit=PROBE_LIMIT + 30)
     # Machines share the host's monotonic clock.
-    return float(passed) - start
+    return Timing(float(passed) - start, cpu.seconds())
 
 
-def _time_slipway(slipway: Path, shape: Shape, copy: Path) -> tuple[float, float]:
+def _time_slipway(slipway: Path, shape: Shape, copy: Path) -> tuple[Timing, float]:
     """To make it, and then to apply the same spec. What its nodes were given is copied for the script."""
     with temporary_cluster(slipway, shape) as cluster:
 
@@ -50,43 +57,45 @@ def _time_slipway(slipway: Path, shape: Shape, copy: Path) -> tuple[float, float
         return created, time.monotonic() - began
 
 
-def _time_script(slipway: Path, shape: Shape, copy: Path) -> float:
+def _time_script(slipway: Path, shape: Shape, copy: Path) -> Timing:
     with temporary_cluster(slipway, shape) as cluster:
         cluster.make_blank_machines()
         plain.prepare(cluster, copy)
         return _time_until_usable(cluster, lambda: plain.build(cluster))
 
 
-def _time_kubeadm(slipway: Path, shape: Shape, kit: Kit) -> float:
+def _time_kubeadm(slipway: Path, shape: Shape, kit: Kit) -> Timing:
     with temporary_cluster(slipway, shape) as cluster:
         cluster.make_blank_machines()
         bootstrap.prepare(cluster, kit)
         return _time_until_usable(cluster, lambda: bootstrap.build(cluster))
 
 
+def _race(slipway: Path, shape: Shape, runs: int, kit: Kit) -> Iterator[Figure]:
+    ours, again, script, kubeadm = [], [], [], []
+    for run in range(1, runs + 1):
+        with tempfile.TemporaryDirectory(prefix="slipway-bench-") as copy:
+            created, applied = _time_slipway(slipway, shape, Path(copy))
+            script.append(_time_script(slipway, shape, Path(copy)))
+        ours.append(created)
+        again.append(applied)
+        kubeadm.append(_time_kubeadm(slipway, shape, kit).seconds)
+        say(
+            f"create: {shape}, run {run}: Slipway {created.seconds:.1f} s, again {applied:.2f} s, "
+            f"script {script[-1].seconds:.1f} s, kubeadm {kubeadm[-1]:.1f} s"
+        )
+    seconds = [timing.seconds for timing in ours]
+    yield Figure(f"Create {shape}, against kubeadm", "s", TARGETS[shape], seconds, kubeadm)
+    yield Figure("The same, against a plain script", "s", 1, seconds, [timing.seconds for timing in script])
+    yield from profile.figures([timing.cpu for timing in ours], [timing.cpu for timing in script])
+    if shape == HIGHLY_AVAILABLE:
+        yield Figure("Apply it again, against creating it", "s", EMPTY_APPLY_TARGET, again, seconds)
+
+
 def measure(slipway: Path, runs: int) -> Iterator[Figure]:
     with tempfile.TemporaryDirectory(prefix="slipway-bench-") as folder:
         say("create: getting kubeadm and building its images")
         kit = assemble_kit(slipway, Path(folder))
-        for shape, target in TARGETS.items():
-            times = []
-            for run in range(1, runs + 1):
-                copy = Path(tempfile.mkdtemp(dir=folder))
-                times.append(
-                    (
-                        *_time_slipway(slipway, shape, copy),
-                        _time_script(slipway, shape, copy),
-                        _time_kubeadm(slipway, shape, kit),
-                    )
-                )
-                say(
-                    "create: {}, run {}: Slipway {:.1f} s, again {:.2f} s, script {:.1f} s, kubeadm {:.1f} s".format(
-                        shape, run, *times[-1]
-                    )
-                )
-            ours, again, script, kubeadm = ([run[column] for run in times] for column in range(4))
-            yield Figure(f"Create {shape}, against kubeadm", "s", target, ours, kubeadm)
-            yield Figure("The same, against a plain script", "s", 1, ours, script)
-            if shape == HIGHLY_AVAILABLE:
-                yield Figure("Apply it again, against creating it", "s", EMPTY_APPLY_TARGET, again, ours)
+        for shape in TARGETS:
+            yield from _race(slipway, shape, runs, kit)
     yield Figure("The static binary", "MB", 20, [slipway.stat().st_size / 1e6])
