@@ -107,6 +107,7 @@ def test_a_resize_removes_the_node_that_is_named_and_apply_does_not_bring_it_bac
     assert Served(red, "web").steps() == []
 
 
+@pytest.mark.slow
 def test_an_upgrade_that_fails_leaves_room_for_a_resize_and_a_corrected_upgrade(red):
     cluster = Served(red, "web")
     cluster.load_toolbox()
@@ -128,6 +129,7 @@ def test_an_upgrade_that_fails_leaves_room_for_a_resize_and_a_corrected_upgrade(
     assert set(kubelets(red).values()) == {"v1.34.3"}
 
 
+@pytest.mark.slow
 def test_node_groups_are_listed_bounded_and_deleted(red):
     listed = json.loads(red.openstack("nodegroup", "list", "web", "-f", "json"))
     assert [(group["name"], group["role"]) for group in listed] == [
