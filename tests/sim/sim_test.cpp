@@ -42,8 +42,9 @@ TEST(Seeds, a_seed_replays_exactly) {
   EXPECT_TRUE(first.trace == second.trace);
 }
 
-// Kills the change from one spec to the other at each write to the store or the journal in turn.
-void crash_everywhere(const std::optional<Spec>& from, const Spec& to) {
+// Kills the change from one spec to the other at each write to the store or the journal in turn. Then it is finished,
+// or `instead` is applied.
+void crash_everywhere(const std::optional<Spec>& from, const Spec& to, const std::optional<Spec>& instead = {}) {
   World before(1, {});
   if (from) finish(before, *from);
   int write = 0;
@@ -51,7 +52,7 @@ void crash_everywhere(const std::optional<Spec>& from, const Spec& to) {
     World world(write, before);
     world.clock.sleep(before.clock.now());
     result = run(world, {to}, {.crash_at_write = write});
-    finish(world, to);
+    finish(world, instead.value_or(to));
     ASSERT_TRUE(world.violations.empty()) << "after a crash at write " << write << "\n" << story(world);
     ASSERT_THAT(result, testing::AnyOf(Result::crashed, Result::done));
   }
@@ -61,6 +62,14 @@ void crash_everywhere(const std::optional<Spec>& from, const Spec& to) {
 TEST(Crashes, of_a_creation) { crash_everywhere({}, first_spec(3, 1)); }
 TEST(Crashes, of_growth) { crash_everywhere(first_spec(1, 0), first_spec(3, 1)); }
 TEST(Crashes, of_shrinking) { crash_everywhere(first_spec(3, 2), first_spec(1, 1)); }
+
+TEST(Crashes, of_shrinking_that_is_then_called_off_leave_no_cordon) {
+  Spec larger = first_spec(1, 2);
+  Spec smaller = first_spec(1, 1);
+  // A hook that is owed would bring the node's turn back by itself.
+  larger.hooks = smaller.hooks = {};
+  crash_everywhere(larger, smaller, larger);
+}
 
 TEST(Crashes, ctrl_c_at_any_call_of_a_first_join_leaves_quorum) {
   World before(1, {});
