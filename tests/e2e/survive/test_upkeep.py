@@ -1,3 +1,4 @@
+import json
 import re
 import subprocess
 
@@ -22,6 +23,11 @@ def metric(cluster, node, name):
     return int(re.search(rf"^slipway_{name}\S* (\d+)$", page(cluster, node), re.MULTILINE)[1])
 
 
+def largest_member(cluster):
+    members = json.loads(cluster.etcdctl("control-1", "endpoint", "status", "--cluster", "--write-out=json"))
+    return max(member["Status"]["dbSize"] for member in members)
+
+
 def write(api, name, number):
     """Half a megabyte. Returns whether etcd had room."""
     body = {"metadata": {"name": name}, "data": {"filler": f"{number:08}" * (1 << 16)}}
@@ -44,14 +50,17 @@ def test_the_metrics_and_the_alert_rules_pass_promtool_and_agree(cluster):
 
 def test_a_warning_comes_before_the_quota_and_the_agents_clear_the_alarm_with_no_api(cluster):
     api = Api(cluster.run("kubeconfig").stdout)
-    for number in range(64):
+    # How many writes that takes depends on how etcd happens to reuse its pages.
+    for number in range(100):
         assert write(api, "churn", number)
+        if largest_member(cluster) > QUOTA * 0.82:
+            break
     until(lambda: "of its quota" in cluster.warnings(), "status warns")
     assert metric(cluster, "control-1", "etcd_full") == 0
 
     for node in CONTROLLERS:
         cluster.shell(node, "kill -STOP $(pgrep -ofx '.*/slipway agent')")
-    assert not all(write(api, "churn", number) for number in range(64, 200))
+    assert not all(write(api, "churn", number) for number in range(100, 200))
     assert "NOSPACE" in cluster.etcdctl("control-1", "alarm", "list")
     for node in CONTROLLERS:
         cut_power(cluster, node)
