@@ -1,10 +1,10 @@
 #include "providers/local/shared_images.h"
 
+#include <sched.h>
 #include <sys/socket.h>
 
 #include <algorithm>
 #include <csignal>
-#include <thread>
 
 #include "base/encoding.h"
 #include "base/error.h"
@@ -42,6 +42,12 @@ void link_root(const os::Path& from, const os::Path& to) {
       if (std::filesystem::is_regular_file(file)) os::write_file(file, os::read_file(file), 0600);
     }
   }
+}
+
+// Machines inherit this process's.
+int usable_cores() {
+  cpu_set_t cores{};
+  return ::sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : CPU_SETSIZE;
 }
 
 bool accepts_connections(const os::Path& socket) {
@@ -85,7 +91,7 @@ void SharedImages::give(const ClusterFolder& cluster, const std::string& machine
   const Strings paths = unpacking_paths(files);
   if (paths.empty() || !os::exists(disk) || os::exists(root)) return;
   // With a core each, machines load their own while they wait for the API, and sharing would only hold them up.
-  if (os::list_directory(cluster.path() / "machines").size() <= std::thread::hardware_concurrency()) return;
+  if (std::ssize(os::list_directory(cluster.path() / "machines")) <= usable_cores()) return;
 
   const os::Path shared = cluster.unpacked_images() / sha256_hex(encode(paths));
   const std::scoped_lock lock(mutex_);
