@@ -81,3 +81,9 @@ def test_a_store_in_a_newer_format_is_refused_and_left_as_it_is(slipway):
         assert record.read_text() == newer
     finally:
         record.write_text(original)
+
+
+def test_an_old_kernel_is_refused_before_anything_is_made(slipway):
+    slipway.prefix = ["setarch", "--uname-2.6"]
+    assert "is older than 5.13" in slipway.run("up", "--sealed", code=1).stderr
+    assert slipway.json("list") == []

@@ -4,6 +4,7 @@
 #include <linux/magic.h>
 #include <sys/prctl.h>
 #include <sys/statfs.h>
+#include <sys/utsname.h>
 
 #include <set>
 
@@ -36,6 +37,11 @@ void check_programs(const Spec& spec, Strings& problems) {
 }
 
 void check_kernel(const Spec& spec, Strings& problems) {
+  utsname system{};
+  ::uname(&system);
+  const Version oldest{5, 13, 0};
+  if (Version::find(system.release).value_or(oldest) < oldest)
+    problems.push_back(fmt::format("Linux {} is older than {}", system.release, oldest.series()));
   const auto has_bridge_filter = [] { return os::exists("/proc/sys/net/bridge/bridge-nf-call-iptables"); };
   const auto has_overlay = [] { return contains(os::read_file("/proc/filesystems"), "overlay"); };
   if ((!has_bridge_filter() || !has_overlay()) && os::find_program("modprobe")) {
