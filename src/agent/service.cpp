@@ -22,6 +22,7 @@
 #include "os/process.h"
 #include "pki/certificates.h"
 #include "pki/keys.h"
+#include "protocol/pieces.h"
 #include "supervisor/supervisor.h"
 
 namespace slipway::agent {
@@ -93,15 +94,11 @@ void restart(Agent& agent, Body body) {
   }
 }
 
+template <protocol::Packing How>
 void upload(Agent&, Body body) {
-  const size_t end = body.find('\n');
-  const Strings head = words(std::string_view(body).substr(0, end));
-  if (end == std::string::npos || head.size() != 3)
-    throw Error(ErrorKind::invalid, "a piece starts with NAME OFFSET SIZE");
-  const std::string_view bytes = std::string_view(body).substr(end + 1);
-  const off_t offset = parse_integer(head[1]).value_or(0);
-  receive_piece(head[0], offset, bytes);
-  if (offset + std::ssize(bytes) == parse_integer(head[2])) finish_receiving(head[0]);
+  const protocol::Piece piece = protocol::decode_piece(body, How);
+  receive_piece(piece.name, piece.offset, piece.bytes);
+  if (piece.offset + std::ssize(piece.bytes) == piece.file_size) finish_receiving(piece.name);
 }
 
 std::string run_command(Agent&, Body body) {
@@ -134,7 +131,8 @@ const std::vector<Handler> kHandlers = {
     {protocol::kLoadImage, silently<load_image>},
     {protocol::kFence, [](Agent&, Body body) { return encode(raise_fence(decode<Fence>(body))); }},
     {protocol::kLacking, [](Agent&, Body body) { return encode(lacking(decode<StringMap>(body))); }},
-    {protocol::kUpload, silently<upload>},
+    {protocol::kUpload, silently<upload<protocol::Packing::none>>},
+    {protocol::kUploadPacked, silently<upload<protocol::Packing::zstd>>},
     {protocol::kDownload,
      [](Agent&, Body body) { return http::file_response(staged_file(decode<StringMap>(body)["asset"])); }},
     {protocol::kRun, run_command},
@@ -183,7 +181,7 @@ http::Response handle(Agent& agent, const http::Request& request) {
       }
     }
   }
-  return {404, encode(StringMap{{"error", "this agent has no such route"}})};
+  return {404, encode(StringMap{{"error", protocol::kNoSuchRoute}})};
 }
 
 }  // namespace

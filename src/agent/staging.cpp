@@ -55,6 +55,8 @@ void receive_piece(const std::string& asset, off_t offset, std::string_view byte
   if (os::size_of(partial) != offset) throw Error(ErrorKind::unavailable, "a piece of {} is out of turn", asset);
   try {
     os::write_all(file.get(), bytes, partial.native());
+    // The disk works while the next piece travels, and leaves little for the fsync at the end.
+    ::sync_file_range(file.get(), offset, std::ssize(bytes), SYNC_FILE_RANGE_WRITE);
   } catch (const Error&) {
     // Most likely the disk is full, and this is what fills it.
     os::remove_tree(partial);

@@ -19,6 +19,8 @@ struct Route {
   Caller caller;
 };
 
+constexpr const char* kNoSuchRoute = "this agent has no such route";
+
 constexpr Route kStatus{"GET", "/v1/status", Caller::observer};           // -> NodeStatus
 constexpr Route kState{"GET", "/v1/state", Caller::observer};             // -> NodeState
 constexpr Route kEtcd{"GET", "/v1/etcd", Caller::observer};               // -> EtcdView
@@ -33,7 +35,8 @@ constexpr Route kFence{"POST", "/v1/fence", Caller::operator_only};        // Fe
 // A staged file is named "DIGEST/NAME".
 constexpr Route kLacking{"POST", "/v1/assets/lacking", Caller::operator_only};  // name to size -> names
 constexpr Route kUpload{"POST", "/v1/assets", Caller::operator_only};  // "NAME OFFSET SIZE\n", then some of its bytes
-constexpr Route kDownload{"POST", "/v1/assets/read", Caller::operator_only};  // {"asset"} -> its bytes
+constexpr Route kUploadPacked{"POST", "/v1/assets/packed", Caller::operator_only};  // the same, as a zstd frame
+constexpr Route kDownload{"POST", "/v1/assets/read", Caller::operator_only};        // {"asset"} -> its bytes
 constexpr Route kRun{"POST", "/v1/run", Caller::operator_only};  // seconds, then argv -> {"code", "out", "err"}
 constexpr Route kJoined{"GET", "/v1/joined", Caller::observer};  // -> RosterEntry list
 

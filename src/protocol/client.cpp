@@ -73,19 +73,33 @@ void AgentsClient::load_image(const RosterEntry& node, const std::string& sha256
   call(client(node), kLoadImage, 31min, encode(StringMap{{"sha256", sha256}}));
 }
 
+std::shared_ptr<PieceMaker> AgentsClient::piece_maker() {
+  const std::scoped_lock lock(mutex_);
+  std::shared_ptr<PieceMaker> maker = piece_maker_.lock();
+  if (!maker) piece_maker_ = maker = std::make_shared<PieceMaker>();
+  return maker;
+}
+
 void AgentsClient::stage(const RosterEntry& node, const std::vector<ports::StagedFile>& files) {
-  constexpr size_t kPiece = size_t{2} << 20;
   StringMap sizes;
   for (const ports::StagedFile& file : files)
     sizes[file.sha256 + "/" + file.name] = std::to_string(os::size_of(file.source));
   auto lacking = decode<Strings>(call(client(node), kLacking, 30s, encode(sizes)));
+  const std::shared_ptr<PieceMaker> maker = piece_maker();
+  bool takes_packed = true;
+  const auto send = [&](const ports::StagedFile& file, off_t offset) {
+    try {
+      if (takes_packed) return call(client(node), kUploadPacked, 5min, maker->body(file, offset, Packing::zstd));
+    } catch (const Error& error) {
+      if (!contains(error.what(), kNoSuchRoute)) throw;
+      takes_packed = false;
+    }
+    return call(client(node), kUpload, 5min, maker->body(file, offset, Packing::none));
+  };
   for (const ports::StagedFile& file : files) {
-    const std::string name = file.sha256 + "/" + file.name;
-    if (std::erase(lacking, name) == 0) continue;
+    if (std::erase(lacking, file.sha256 + "/" + file.name) == 0) continue;
     const off_t size = os::size_of(file.source);
-    for (off_t offset = 0; offset == 0 || offset < size; offset += kPiece)
-      call(client(node), kUpload, 5min,
-           fmt::format("{} {} {}\n", name, offset, size) + os::read_range(file.source, offset, kPiece));
+    for (off_t offset = 0; offset == 0 || offset < size; offset += kPieceSize) send(file, offset);
   }
 }
 

@@ -10,6 +10,7 @@
 #include "ports/agents.h"
 #include "ports/machines.h"
 #include "protocol/api.h"
+#include "protocol/pieces.h"
 
 namespace slipway::protocol {
 
@@ -65,12 +66,15 @@ class AgentsClient : public ports::Agents {
 
  private:
   http::Client& client(const RosterEntry& node);
+  // One for all the uploads that are under way.
+  std::shared_ptr<PieceMaker> piece_maker();
 
   http::TlsContext tls_;
   Dial dial_;
   std::function<Fence()> fence_;
   std::mutex mutex_;
   std::map<std::string, http::Client> clients_;
+  std::weak_ptr<PieceMaker> piece_maker_;
 };
 
 }  // namespace slipway::protocol

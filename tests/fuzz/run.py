@@ -40,7 +40,9 @@ def tokens():
         "signature": "s",
         "machine": {"name": "w"},
     }
-    return [json.dumps(seed).encode() for seed in (token, request, {"config": {"node": {"name": "w"}}, "secrets": []})]
+    delivery = {"config": {"node": {"name": "w"}}, "secrets": []}
+    piece = b"a/b 0 1\n" + bytes.fromhex("28b52ffd2001090000") + b"x"
+    return [*(json.dumps(seed).encode() for seed in (token, request, delivery)), piece]
 
 
 def tar(mode="w", **members):

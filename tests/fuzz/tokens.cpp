@@ -3,6 +3,7 @@
 #include "codec/codec.h"
 #include "harness.h"
 #include "protocol/api.h"
+#include "protocol/pieces.h"
 #include "roster/messages.h"
 
 void slipway::fuzz::try_input(const std::string& input) {
@@ -16,4 +17,8 @@ void slipway::fuzz::try_input(const std::string& input) {
   attempt([&] { decode<protocol::CertificateRequest>(input); });
   attempt([&] { protocol::decode_delivery(input); });
   attempt([&] { protocol::fence_in(input); });
+  attempt([&] {
+    insist(protocol::decode_piece(input, protocol::Packing::zstd).bytes.size() <= protocol::kPieceSize,
+           "a piece is bounded");
+  });
 }
