@@ -68,8 +68,8 @@ void check_dns(const NodeConfig& config) {
   const IpAddress& server = config.dns_address;
   const std::string name = "kubernetes.default.svc." + config.dns_domain;
   try {
-    // Short, because a question sent before kube-proxy has its rules is lost, and only a new one can be answered.
-    if (!os::query_dns({server, 53}, name, server.family(), 500ms).empty()) return;
+    // A question sent before kube-proxy has its rules is lost, and only one from a new port can be answered.
+    if (!os::query_dns({server, 53}, name, server.family(), 500ms, 50ms).empty()) return;
   } catch (const Error& error) {
     throw Error(ErrorKind::unavailable, "DNS at {}: {}", server.str(), error.what());
   }

@@ -1,5 +1,7 @@
 #include "os/dns.h"
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "base/text.h"
 #include "os/socket.h"
@@ -31,19 +33,29 @@ class Reader {
   std::string_view rest_;
 };
 
+std::string first_reply(const Endpoint& server, std::string_view question, const Deadline& deadline, Duration again) {
+  std::vector<Fd> sockets;
+  std::vector<int> asked;
+  do {
+    asked.push_back(sockets.emplace_back(connect_udp(server)).get());
+    send_all(sockets.back(), question, deadline);
+  } while (!wait_readable(asked, {std::min(again, deadline.remaining()), deadline.stop()}) && !deadline.passed());
+  const auto answered =
+      std::ranges::find_if(sockets, [](const Fd& socket) { return wait_readable({socket.get()}, 0s); });
+  return receive(answered == sockets.end() ? sockets.back() : *answered, deadline);
+}
+
 }  // namespace
 
 std::vector<IpAddress> query_dns(const Endpoint& server, const std::string& name, Family family,
-                                 const Deadline& deadline) {
+                                 const Deadline& deadline, Duration again) {
   using namespace std::string_literals;
   const unsigned type = family == Family::ipv4 ? 1 : 28;
   std::string question = "SW\1\0\0\1\0\0\0\0\0\0"s;  // an id, "recursion desired", one question
   for (const std::string& label : split(name, '.')) question += static_cast<char>(label.size()) + label;
   question += "\0\0"s + static_cast<char>(type) + "\0\1"s;
 
-  const Fd socket = connect_udp(server);
-  send_all(socket, question, deadline);
-  const std::string bytes = receive(socket, deadline);
+  const std::string bytes = first_reply(server, question, deadline, again);
   Reader reply(bytes);
   reply.word();
   const unsigned code = reply.word() & 0xf;

@@ -1,7 +1,11 @@
+#include <netinet/in.h>
+
 #include <csignal>
+#include <thread>
 
 #include "os/dns.h"
 #include "os/process.h"
+#include "os/socket.h"
 #include "support/errors.h"
 
 namespace slipway::os {
@@ -63,6 +67,27 @@ TEST(Process, is_found_again_only_with_the_same_boot_and_start_time) {
   Process::find(join(identity, " ")).value().signal(SIGKILL);
   EXPECT_EQ(wait_for_exit(pid), 128 + SIGKILL);
   EXPECT_FALSE(Process::find(join(identity, " ")));
+}
+
+TEST(Dns, asks_again_from_another_port_and_takes_a_late_reply_to_the_first_question) {
+  const Fd server = bind_udp({IpAddress::loopback(), 0});
+  const std::jthread answering([&] {
+    std::array<sockaddr_in, 2> from{};
+    std::string question(512, '\0');
+    for (sockaddr_in& sender : from) {
+      ASSERT_TRUE(wait_readable({server.get()}, 10s));
+      socklen_t length = sizeof sender;
+      question.resize(
+          ::recvfrom(server.get(), question.data(), question.size(), 0, reinterpret_cast<sockaddr*>(&sender), &length));
+    }
+    EXPECT_NE(from[0].sin_port, from[1].sin_port);
+    std::string reply = question + std::string("\xc0\x0c\0\1\0\1\0\0\0\0\0\4\xc0\0\2\7", 16);
+    reply[7] = 1;
+    ::sendto(server.get(), reply.data(), reply.size(), 0, reinterpret_cast<sockaddr*>(from.data()), sizeof from[0]);
+  });
+  const Endpoint at{IpAddress::loopback(), local_port(server)};
+  EXPECT_EQ(as_strings(query_dns(at, "a.test", Family::ipv4, 10s, 50ms)), Strings{"192.0.2.7"});
+  EXPECT_THAT([&] { query_dns(at, "a.test", Family::ipv4, 100ms, 30ms); }, Fails(ErrorKind::unavailable, "timed out"));
 }
 
 TEST(Dns, reads_a_resolv_conf_with_comments_and_scopes) {
