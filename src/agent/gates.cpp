@@ -10,11 +10,15 @@ namespace {
 
 constexpr Duration kLongestHold = 30s;
 
-std::function<void(const std::stop_token&)> readyz_at(int port) {
+// `answered` is called for any reply, ready or not.
+std::function<void(const std::stop_token&)> readyz_at(
+    int port, const std::function<void()>& answered = [] {}) {
   const http::Server server =
       http::server_at({IpAddress::loopback(), port}, {os::read_file(layout::authority(authority::kKubernetes))});
-  return [client = std::make_shared<http::Client>(server)](const std::stop_token& stop) {
-    if (!client->send({"GET", "/readyz"}, {2s, stop}).ok()) throw Error(ErrorKind::unavailable, "not ready");
+  return [client = std::make_shared<http::Client>(server), answered](const std::stop_token& stop) {
+    const bool is_ready = client->send({"GET", "/readyz"}, {2s, stop}).ok();
+    answered();
+    if (!is_ready) throw Error(ErrorKind::unavailable, "not ready");
   };
 }
 
@@ -23,7 +27,9 @@ std::function<void(const std::stop_token&)> readyz_at(int port) {
 Gates::Gates(const NodeConfig& config, os::Event& wake) : wake_(wake) {
   open_when(Gate::api, readyz_at(config.api_proxy_port));
   if (!config.controller) return;
-  open_when(Gate::local_apiserver, readyz_at(config.apiserver_port));
+  open_when(Gate::local_apiserver, readyz_at(config.apiserver_port, [this] {
+              if (!apiserver_serves_.exchange(true)) wake_.raise();
+            }));
   open_when(Gate::etcd, [port = config.controller->etcd_client_port](const std::stop_token& stop) {
     os::connect_tcp({IpAddress::loopback(), port}, {1s, stop});
   });

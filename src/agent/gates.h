@@ -18,6 +18,8 @@ class Gates {
   // What is awaited, or "" if the gate is open. A gate that has opened stays open.
   std::string obstacle(Gate gate) const;
   void open(Gate gate);
+  // Whether this node's apiserver has answered at all, as a new one does for over a second before it is ready.
+  bool apiserver_serves() const { return apiserver_serves_; }
   // For a loop that would only add to the load of an apiserver that is starting.
   void await(Gate gate, const std::stop_token& stop) const;
 
@@ -28,6 +30,7 @@ class Gates {
 
   os::Event& wake_;
   std::array<std::atomic<bool>, static_cast<size_t>(Gate::api) + 1> open_{};
+  std::atomic<bool> apiserver_serves_ = false;
   Chores probes_;
 };
 

@@ -48,7 +48,8 @@ void import_image(const std::string& sha256, const Deadline& deadline) {
   ctr_images({"import", layout::asset(sha256, "image.tar")}, deadline);
 }
 
-void keep_images(Chore& chore, const std::vector<Image>& images, const std::function<void()>& loaded) {
+void keep_images(Chore& chore, const std::vector<Image>& images, const std::function<void()>& before_loading,
+                 const std::function<void()>& loaded) {
   // ctr would retry by itself, but a second apart.
   os::connect_unix(layout::kContainerdSocket, SOCK_STREAM);
   std::optional<std::filesystem::file_time_type> seen;
@@ -60,6 +61,7 @@ void keep_images(Chore& chore, const std::vector<Image>& images, const std::func
     for (const Image& image : images) {
       const std::string name = stored_name(image.reference);
       if (is_one_of(name, present)) continue;
+      before_loading();
       import_image(image.sha256, {10min, chore.stop()});
       add_name(name, {1min, chore.stop()});
       log("loaded {}", image.reference);

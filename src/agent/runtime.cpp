@@ -82,8 +82,7 @@ Runtime::Runtime(NodeConfig config, os::Event& wake, const ControllerWork& contr
   for (const Component& component : config_.components) jobs_.push_back(job_for(component));
 
   if (config_.find(component::kContainerd) != nullptr)
-    chores_.start("images",
-                  [&](Chore& chore) { keep_images(chore, config_.images, [&] { gates_.open(Gate::images); }); });
+    chores_.start("images", [&](Chore& chore) { tend_images(chore); });
   if (config_.virtual_ip) {
     jobs_.push_back(job_for(with_version(keepalived_component())));
     chores_.start("virtual IP", [&](Chore& chore) { track_apiserver(chore, config_); });
@@ -101,6 +100,14 @@ Runtime::Runtime(NodeConfig config, os::Event& wake, const ControllerWork& contr
                   [&](Chore& chore) { follow_service(chore, config_, frontend, balancer_); });
   }
   if (config_.controller) start_controller_chores(wake, controller_work);
+}
+
+void Runtime::tend_images(Chore& chore) {
+  // An apiserver that is starting can use every core, and once it serves it idles for a second.
+  const Deadline patience(config_.find(component::kApiserver) != nullptr ? 10s : 0s, chore.stop());
+  keep_images(
+      chore, config_.images, [&] { poll_until(patience, [&] { return gates_.apiserver_serves(); }); },
+      [&] { gates_.open(Gate::images); });
 }
 
 void Runtime::start_controller_chores(os::Event& wake, const ControllerWork& controller_work) {
@@ -145,15 +152,20 @@ supervisor::Job Runtime::job_for(const Component& component) const {
   const std::string more = component.env_file.empty() ? "" : os::read_file_if_present(component.env_file).value_or("");
   for (const std::string& line : words(more))
     environment[line.substr(0, line.find('='))] = line.substr(line.find('=') + 1);
+  // The quorum and the API come first. These two also have time to spare when a cluster starts.
+  const bool gives_way = is_one_of(component.name, {component::kKubeProxy, component::kScheduler});
   return {component.name,
           component.version,
           {component.argv, environment, "/"},
           sha256_hex(encode(inputs)),
-          [this, component] { return obstacle(component); }};
+          [this, component] { return obstacle(component); },
+          gives_way ? 1 : 4};
 }
 
 std::string Runtime::obstacle(const Component& component) const {
   for (const Gate gate : component.gates) {
+    // Its rights come from the Node authorizer, so it need not wait while a new apiserver makes the others' roles.
+    if (gate == Gate::api && component.name == component::kKubelet && gates_.apiserver_serves()) continue;
     if (std::string awaited = gates_.obstacle(gate); !awaited.empty()) return awaited;
   }
   // After a while any will do, since the controllers may be away.

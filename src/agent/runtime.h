@@ -30,6 +30,7 @@ class Runtime {
   void add_controller(const IpAddress& address) const;
 
  private:
+  void tend_images(Chore& chore);
   void start_controller_chores(os::Event& wake, const ControllerWork& controller_work);
   supervisor::Job job_for(const Component& component) const;
   std::string obstacle(const Component& component) const;

@@ -7,6 +7,7 @@
 #include "assets/resolve.h"
 #include "base/error.h"
 #include "base/parallel.h"
+#include "model/layout.h"
 #include "pki/certificates.h"
 
 namespace slipway::app {
@@ -83,7 +84,10 @@ Strings CachedAssets::warnings(const Spec& spec) { return assets::warnings_about
 
 AssetSet CachedAssets::resolve(const Spec& spec) {
   const std::scoped_lock lock(mutex_);
-  return assets::resolve(spec, source(spec), cache(), report_to(progress_, spec), sources_.secret);
+  // Hosts take far longer than the hashing, and may cost money, so none is touched before the cache is known to be
+  // good.
+  return assets::resolve(spec, source(spec), cache(), report_to(progress_, spec), sources_.secret,
+                         spec.on_hosts() ? assets::Hashing::now : assets::Hashing::on_use);
 }
 
 AssetSet CachedAssets::update(const Spec& from, const AssetSet& assets, const Spec& to) {
@@ -101,7 +105,8 @@ ports::StagedFile CachedAssets::agent() {
   return {"slipway", own_digest_, cache().verified(own_digest_)};
 }
 
-std::vector<ports::StagedFile> CachedAssets::files(const Spec& spec, const AssetSet& assets) {
+std::vector<ports::StagedFile> CachedAssets::files(const Spec& spec, const AssetSet& assets,
+                                                   const std::optional<std::set<std::string>>& only) {
   const std::scoped_lock lock(mutex_);
   std::vector<ports::StagedFile> files;
   for (const auto* programs : {&assets.programs, &assets.host_files}) {
@@ -109,11 +114,18 @@ std::vector<ports::StagedFile> CachedAssets::files(const Spec& spec, const Asset
   }
   for (const Image& item : assets.images) files.push_back({"image.tar", item.sha256});
   for (const auto& [key, sha256] : assets.downloads) files.push_back({"file", sha256});
-  // Another member of the team may have made the cluster, from a source that is out of reach here.
-  for (const ports::StagedFile& file : files) try_refill(file.sha256, file.name);
-  assets::restore(spec, assets, cache(), report_to(progress_, spec));
-  for (ports::StagedFile& file : files) file.source = cache().verified(file.sha256);
-  return files;
+  std::vector<ports::StagedFile> wanted = files;
+  std::erase_if(wanted,
+                [&](const auto& file) { return only && !only->contains(layout::asset(file.sha256, file.name)); });
+  // One at a time, which leaves a core for a control plane that is starting.
+  const auto is_good = [&](const auto& file) { return cache().check(file.sha256) == assets::Cache::State::good; };
+  if (!std::ranges::all_of(wanted, is_good)) {
+    // Another member of the team may have made the cluster, from a source that is out of reach here.
+    for (const ports::StagedFile& file : files) try_refill(file.sha256, file.name);
+    assets::restore(spec, assets, cache(), report_to(progress_, spec));
+  }
+  for (ports::StagedFile& file : wanted) file.source = cache().verified(file.sha256);
+  return wanted;
 }
 
 std::vector<ports::StagedFile> CachedAssets::loaded(const Image& image) {

@@ -41,7 +41,8 @@ class CachedAssets : public ports::Assets {
   AssetSet resolve(const Spec& spec) override;
   AssetSet update(const Spec& from, const AssetSet& assets, const Spec& to) override;
   ports::StagedFile agent() override;
-  std::vector<ports::StagedFile> files(const Spec& spec, const AssetSet& assets) override;
+  std::vector<ports::StagedFile> files(const Spec& spec, const AssetSet& assets,
+                                       const std::optional<std::set<std::string>>& only) override;
 
   std::vector<ports::StagedFile> loaded(const Image& image) override;
 

@@ -163,7 +163,7 @@ void make_bare_machines(Workspace& workspace, const Spec& spec) {
   std::erase_if(plan.steps, [](const Step& step) { return step.action >= Action::enroll_node; });
   workspace.machines().preflight(spec);
   engine::execute(*operation, plan);
-  workspace.machines().stage("", workspace.assets.files(spec, operation->cluster().assets.value()));
+  workspace.machines().stage("", workspace.assets.files(spec, operation->cluster().assets.value(), std::nullopt));
 }
 
 }  // namespace slipway::app

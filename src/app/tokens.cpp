@@ -79,7 +79,7 @@ roster::Kit kit_for(Workspace& workspace, const Spec& spec, const Cluster& whole
   });
   // Controllers have a worker's programs already, but not its group's files.
   if (!cluster.assets->downloads.empty()) {
-    std::vector<ports::StagedFile> files = workspace.assets.files(spec, *whole.assets);
+    std::vector<ports::StagedFile> files = workspace.assets.files(spec, *whole.assets, std::nullopt);
     std::erase_if(files, [](const ports::StagedFile& file) { return file.name != "file"; });
     for (const RosterEntry& node : cluster.roster)
       with_context(node.name, [&] { workspace.machines().stage(node.name, files); });

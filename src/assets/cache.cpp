@@ -59,6 +59,8 @@ Cache::State Cache::check(const std::string& sha256) const {
   return State::good;
 }
 
+void Cache::discard(const std::string& sha256) const { ::unlink(blob_path(sha256).c_str()); }
+
 os::Path Cache::verified(const std::string& sha256) const {
   const State state = check(sha256);
   if (state == State::good) return blob_path(sha256);

@@ -29,6 +29,10 @@ class Cache {
 
   enum class State { good, missing, damaged };
   State check(const std::string& sha256) const;
+  // Without reading it. One that a power cut has left empty does not count.
+  bool has(const std::string& sha256) const { return os::size_of(blob_path(sha256)) > 0; }
+  // Removes a blob that is damaged, if it can, so that has() no longer vouches for it.
+  void discard(const std::string& sha256) const;
 
   // Stores what `produce` gives to its sink, in place of a damaged copy if there is one. Returns the digest.
   std::string add(const std::function<void(const Sink&)>& produce);

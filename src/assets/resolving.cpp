@@ -44,6 +44,7 @@ std::set<std::string> unusable(const StringMap& labels, const Cache& cache, cons
     if (states[i] != Cache::State::good) digests.insert(blobs[i].first);
     if (states[i] == Cache::State::damaged) {
       report.warning(fmt::format("the cached {} is damaged, and will be replaced", blobs[i].second));
+      cache.discard(blobs[i].first);
     }
   }
   return digests;

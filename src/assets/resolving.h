@@ -6,6 +6,7 @@
 #include "assets/cache.h"
 #include "assets/catalog.h"
 #include "assets/report.h"
+#include "assets/resolve.h"
 #include "model/assets.h"
 
 namespace slipway::assets {
@@ -16,12 +17,14 @@ Report serialized(const Report& report);
 // The source with the password that choose_source() masked.
 std::string reachable(const Spec& spec, const std::string& source);
 
-// The digests among `labels` (digest to name) that the cache cannot supply. It warns of each that is damaged.
+// The digests among `labels` (digest to name) that the cache cannot supply. It warns of each that is damaged, and
+// discards it.
 std::set<std::string> unusable(const StringMap& labels, const Cache& cache, const Report& report);
 
 std::vector<Program> programs_of(const Asset& asset, const AssetSet& set);
 
 // Programs, host files, and core images under the names that they were built with.
-AssetSet resolve_as_built(const Spec& spec, const std::string& source, Cache& cache, const Report& report);
+AssetSet resolve_as_built(const Spec& spec, const std::string& source, Cache& cache, const Report& report,
+                          Hashing hashing = Hashing::now);
 
 }  // namespace slipway::assets

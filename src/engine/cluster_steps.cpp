@@ -23,6 +23,37 @@ void put_dns(Operation& operation, const Strings& manifests, const Wait& wait = 
   operation.world.connector.addons().put_dns(operation.cluster(), manifests, pacing_for(operation, "", wait));
 }
 
+void apply_waves(Operation& operation, const std::vector<Strings>& waves) {
+  apply_all(operation, waves.at(0));
+  operation.for_each(2,
+                     [&](size_t i) { i == 0 ? apply_all(operation, waves.at(1)) : put_dns(operation, waves.at(2)); });
+}
+
+void await_api(Operation& operation, void (ports::Kubernetes::*check)()) {
+  operation.retry("the API", [&] {
+    watch_components(operation);
+    (operation.kubernetes().*check)();
+  });
+}
+
+// A new apiserver idles for a second before it makes its roles, and then all its clients start at once.
+void found_objects(Operation& operation, const std::vector<Strings>& waves) {
+  const std::string& name = operation.spec.name;
+  operation.say(name, "waiting for the API");
+  await_api(operation, &ports::Kubernetes::check_takes_objects);
+  operation.say(name, "applying access rules and CoreDNS");
+  bool is_applied = false;
+  try {
+    apply_waves(operation, waves);
+    is_applied = true;
+  } catch (const Error& error) {
+    // It may not yet have had kube-system, or its range of Service addresses. Any other cause shows again below.
+    if (error.kind() != ErrorKind::failed && error.kind() != ErrorKind::invalid) throw;
+  }
+  await_api(operation, &ports::Kubernetes::check_ready);
+  if (!is_applied) apply_waves(operation, waves);
+}
+
 // Deleting it is how certificates that were handed out are revoked, so it is made once and never put back.
 bool is_revocable(const std::string& manifest) {
   return render::identity_of(manifest) == std::string("ClusterRoleBinding//") + group::kAdmins;
@@ -75,25 +106,19 @@ void apply_manifests(Operation& operation, const Step& step) {
       if (!is_one_of(manifest, record.manifests_tried)) record.manifests_tried.push_back(manifest);
     }
   });
-  if (cluster.created) {
-    std::erase_if(waves.front(), is_revocable);
-  } else {
-    operation.say(step.target, "waiting for the API");
-    operation.retry("the API", [&] {
-      watch_components(operation);
-      operation.kubernetes().check_ready();
-    });
+  if (!cluster.created) {
     waves.at(1).push_back(render::controllers_manifest(cluster));
+    found_objects(operation, waves);
+    return prune_to(operation, wanted);
   }
 
+  std::erase_if(waves.front(), is_revocable);
   operation.say(step.target, "applying access rules and CoreDNS");
   try {
-    apply_all(operation, waves.at(0));
-    operation.for_each(2,
-                       [&](size_t i) { i == 0 ? apply_all(operation, waves.at(1)) : put_dns(operation, waves.at(2)); });
-    if (cluster.created) await_dns_rollout(operation);
+    apply_waves(operation, waves);
+    await_dns_rollout(operation);
   } catch (Error& error) {
-    if (!cluster.created || error.kind() != ErrorKind::failed) throw;
+    if (error.kind() != ErrorKind::failed) throw;
     // The old pods still serve, but would read the new Corefile as soon as they restarted.
     std::set<std::string> of_dns;
     for (const std::string& manifest : waves.at(2)) of_dns.insert(render::identity_of(manifest));

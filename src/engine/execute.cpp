@@ -18,6 +18,7 @@ const std::map<Action, Perform> kPerformers = {
     {Action::start_machine, start_machine},
     {Action::enroll_node, enroll_node},
     {Action::expose_api, expose_api},
+    {Action::start_control_plane, start_control_plane},
     {Action::configure_node, configure_node},
     {Action::bootstrap_etcd, bootstrap_etcd},
     {Action::apply_manifests, apply_manifests},

@@ -73,10 +73,18 @@ std::vector<SecretFile> secrets_for(Operation& operation, Role role) {
 }
 
 void stage_for(Operation& operation, const NodeConfig& config, const Wait& wait) {
-  const std::set<std::string> used = staged_paths(config);
-  std::vector<ports::StagedFile> files = operation.world.assets.files(operation.spec, *operation.cluster().assets);
-  std::erase_if(files,
-                [&](const ports::StagedFile& file) { return !used.contains(layout::asset(file.sha256, file.name)); });
+  std::vector<ports::StagedFile> files;
+  try {
+    files = operation.world.assets.files(operation.spec, *operation.cluster().assets, staged_paths(config));
+  } catch (Error& error) {
+    if (error.kind() != ErrorKind::conflict || operation.cluster().created || operation.cluster().rescue) throw;
+    throw std::move(error).next(
+        fmt::format("`slipway destroy {}` lets it start afresh, with what the source now gives", operation.spec.name));
+  }
+  // What every node has goes first, so that workers and controllers are sent it together.
+  std::ranges::stable_partition(files, [](const ports::StagedFile& file) {
+    return !is_one_of(file.name, kApiAndItsClients) && !file.name.starts_with(kEtcd);
+  });
   operation.retry(
       "its agent", [&] { operation.machines().stage(config.node.name, files); }, wait);
 }
@@ -102,6 +110,11 @@ void deliver(Operation& operation, const RosterEntry& node, const Strings& compo
   // A first trial needs something to go back to.
   if (trial == Trial::yes && !state.config) send(operation, render::blend({}, next, {}), Trial::no);
   send(operation, next, trial);
+}
+
+void deliver_first(Operation& operation, const NodeConfig& config) {
+  stage_for(operation, config, kWhole);
+  send(operation, config, Trial::no);
 }
 
 void stop_components(Operation& operation, const RosterEntry& node, const Strings& components, Trial trial) {

@@ -8,6 +8,12 @@ namespace slipway::kube {
 
 void Api::check_ready() { client_.get_text("/readyz"); }
 
+void Api::check_takes_objects() {
+  client_.get_text(
+      "/readyz?exclude=poststarthook/rbac/bootstrap-roles"
+      "&exclude=poststarthook/scheduling/bootstrap-system-priority-classes");
+}
+
 void Api::apply(const std::string& manifest) { client_.apply(parse_json(manifest), "slipway"); }
 
 void Api::remove(const std::string& manifest) { client_.remove(path_of(parse_json(manifest))); }

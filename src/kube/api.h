@@ -15,6 +15,7 @@ class Api : public ports::Kubernetes {
       : client_(std::move(connect), [credentials] { return credentials; }) {}
 
   void check_ready() override;
+  void check_takes_objects() override;
   void apply(const std::string& manifest) override;
   std::map<std::string, KubeNode> nodes() override;
   std::string dns_failure() override;

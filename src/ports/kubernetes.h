@@ -18,6 +18,8 @@ class Kubernetes {
 
   // Throws unless an apiserver is ready.
   virtual void check_ready() = 0;
+  // Passes sooner on a new apiserver: once it lacks only its built-in roles and priority classes.
+  virtual void check_takes_objects() = 0;
   // Server-side apply of one object, given as JSON.
   virtual void apply(const std::string& manifest) = 0;
   virtual std::map<std::string, KubeNode> nodes() = 0;

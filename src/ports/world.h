@@ -3,6 +3,8 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
+#include <set>
 
 #include "ports/addons.h"
 #include "ports/agents.h"
@@ -47,8 +49,9 @@ class Assets {
   virtual AssetSet update(const Spec& from, const AssetSet& assets, const Spec& to) = 0;
   // This program, to run as an agent.
   virtual StagedFile agent() = 0;
-  // Verified files for a set that was resolved earlier.
-  virtual std::vector<StagedFile> files(const Spec& spec, const AssetSet& assets) = 0;
+  // Verified files for a set that was resolved earlier: those whose paths on a node are among `only`, if that is given.
+  virtual std::vector<StagedFile> files(const Spec& spec, const AssetSet& assets,
+                                        const std::optional<std::set<std::string>>& only) = 0;
   // An archive from `image load`, for a provider that has to carry it to each new node.
   virtual std::vector<StagedFile> loaded(const Image& image) = 0;
 };

@@ -58,7 +58,10 @@ void Supervisor::start(const Job& job, Slot& slot) {
   std::optional<os::Process> process;
   // The record is written before the program runs, so there is never a process that the next supervisor cannot find.
   const pid_t pid = os::spawn(command, [&](pid_t child) {
-    for (const os::Path& parent : settings_.cgroup_parents) os::join_cgroup(parent / job.name, child);
+    for (const os::Path& parent : settings_.cgroup_parents) {
+      os::set_cpu_weight(parent / job.name, job.weight);
+      os::join_cgroup(parent / job.name, child);
+    }
     const std::string identity = os::Process::identity(child);
     const StringMap record = {
         {"identity", identity}, {"inputs", job.inputs}, {"starts", std::to_string(slot.starts + 1)}};

@@ -17,6 +17,7 @@ struct Job {
   std::string inputs;
   // What it must wait for before it starts, if anything. Asked only when it is not running.
   std::function<std::string()> obstacle;
+  int weight = 1;  // its claim on the processors, beside the other jobs
 };
 
 struct Settings {

@@ -47,8 +47,9 @@ def test_destroy_leaves_nothing_of_an_up_that_was_killed(slipway, moment):
     assert list(slipway.state.glob("clusters/*")) == []
 
 
-def test_an_up_that_was_killed_again_and_again_is_finished_by_the_next(slipway):
-    for moment in ("making the machine", "enrolling", "founding etcd"):
+@pytest.mark.parametrize("moments", [("making the machine", "enrolling", "founding etcd"), ("configuring",)])
+def test_an_up_that_was_killed_is_finished_by_the_next(slipway, moments):
+    for moment in moments:
         kill_up_at(slipway, moment)
     assert slipway.json("up")["nodes"] == 2
     assert slipway.json("status")["healthy"]

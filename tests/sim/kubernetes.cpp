@@ -9,9 +9,14 @@ class Kubernetes : public ports::Kubernetes {
  public:
   explicit Kubernetes(World& world) : world_(world) {}
 
-  void check_ready() override {
+  void check_takes_objects() override {
     world_.travel();
     need_api();
+  }
+
+  void check_ready() override {
+    check_takes_objects();
+    world_.chaos.api_refuses_until_ready = false;
   }
 
   std::map<std::string, KubeNode> nodes() override {
@@ -43,6 +48,7 @@ class Kubernetes : public ports::Kubernetes {
   }
 
   void apply(const std::string& manifest) override {
+    if (world_.chaos.api_refuses_until_ready) throw Error(ErrorKind::failed, "there is no such namespace");
     const std::string id = render::identity_of(manifest);
     change("apply " + id, [&] { world_.manifests[id] = manifest; });
   }

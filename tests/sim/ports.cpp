@@ -190,7 +190,8 @@ class Surroundings : public ports::Clock,
     return assets;
   }
 
-  std::vector<ports::StagedFile> files(const Spec&, const AssetSet& assets) override {
+  std::vector<ports::StagedFile> files(const Spec&, const AssetSet& assets,
+                                       const std::optional<std::set<std::string>>&) override {
     std::vector<ports::StagedFile> all;
     for (const Program& program : assets.programs) all.push_back({program.name, program.sha256});
     return all;

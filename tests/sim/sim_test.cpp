@@ -59,6 +59,12 @@ void crash_everywhere(const std::optional<Spec>& from, const Spec& to, const std
   EXPECT_GT(write, 10);
 }
 
+TEST(Creation, objects_that_a_starting_apiserver_refused_are_applied_once_it_is_ready) {
+  World world(1, {});
+  EXPECT_EQ(run(world, {first_spec(1, 0)}, {.api_refuses_until_ready = true}), Result::done);
+  EXPECT_TRUE(world.manifests.contains("Namespace//slipway-system"));
+}
+
 TEST(Crashes, of_a_creation) { crash_everywhere({}, first_spec(3, 1)); }
 TEST(Crashes, of_growth) { crash_everywhere(first_spec(1, 0), first_spec(3, 1)); }
 TEST(Crashes, of_shrinking) { crash_everywhere(first_spec(3, 2), first_spec(1, 1)); }

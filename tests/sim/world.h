@@ -76,6 +76,7 @@ struct Chaos {
   int interrupt_at_call = -1;
   int lost_percent = 0;
   bool peer_ports_blocked = false;
+  bool api_refuses_until_ready = false;
   std::function<void()> before_each_step;
 };
 

@@ -99,6 +99,7 @@ def test_the_components_come_before_pods_when_the_processors_are_short(cluster):
         return int(cluster.shell("control-1", f"cat {files} 2>/dev/null || true"))
 
     assert weight("slipway") > weight("kubepods")
+    assert weight("slipway/etcd") == weight("slipway/kube-apiserver") > weight("slipway/kube-proxy")
 
 
 def test_a_sealed_cluster_has_no_route_out(cluster):

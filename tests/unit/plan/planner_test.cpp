@@ -51,6 +51,20 @@ class Planning : public testing::Test {
 
 TEST_F(Planning, a_cluster_that_matches_its_spec_needs_nothing) { EXPECT_EQ(steps(), Strings{}); }
 
+TEST_F(Planning, new_controllers_start_before_any_node_is_configured_but_not_when_a_creation_resumes) {
+  cluster.created = false;
+  for (auto& [name, node] : observed.nodes) node.state->config.reset();
+  EXPECT_THAT(steps(), AllOf(Contains("configure-node control-1"), Not(Contains(HasSubstr("start-control-plane")))));
+
+  cluster = {.name = spec.name};
+  observed = {};
+  std::map<Action, std::set<int>> stages;
+  for (const Step& step : plan("{}").steps) stages[step.action].insert(step.stage);
+  EXPECT_THAT(steps(), Contains(HasSubstr("start-control-plane control-")).Times(3));
+  EXPECT_LT(*stages.at(Action::enroll_node).rbegin(), *stages.at(Action::start_control_plane).begin());
+  EXPECT_LT(*stages.at(Action::start_control_plane).rbegin(), *stages.at(Action::configure_node).begin());
+}
+
 TEST_F(Planning, an_unfinished_restore_and_an_old_store_each_block_everything) {
   cluster.rescue = {"slipway restore latest"};
   EXPECT_THAT(plan("{}").blockers, ElementsAre(HasSubstr("`slipway restore latest` did not finish")));
