@@ -15,6 +15,8 @@ from .kubeadm.kit import Kit, assemble_kit
 from .report import Figure
 
 TARGETS = {SINGLE: 4, HIGHLY_AVAILABLE: 6}
+# One node's time varies from run to run by far more than Slipway and the script differ.
+TURNS = {SINGLE: 5, HIGHLY_AVAILABLE: 1}
 EMPTY_APPLY_TARGET = 30
 PROBE_LIMIT = 300
 SETTLE_SECONDS = 5
@@ -39,8 +41,8 @@ def _time_until_usable(cluster: Cluster, build: Callable[[], Path]) -> Timing:
     return Timing(float(passed) - start, cpu.seconds())
 
 
-def _time_slipway(slipway: Path, shape: Shape, copy: Path) -> tuple[Timing, float]:
-    """To make it, and then to apply the same spec. What its nodes were given is copied for the script."""
+def _time_slipway(slipway: Path, shape: Shape, copy: Path) -> tuple[Timing, list[float]]:
+    """To make it, and to apply a highly available one again. What its nodes were given is copied for the script."""
     with temporary_cluster(slipway, shape) as cluster:
 
         def build() -> Path:
@@ -49,12 +51,14 @@ def _time_slipway(slipway: Path, shape: Shape, copy: Path) -> tuple[Timing, floa
 
         created = _time_until_usable(cluster, build)
         plain.capture(cluster, copy)
+        if shape != HIGHLY_AVAILABLE:
+            return created, []
         spec = cluster.kubeconfig.with_name("same.yaml")
         spec.write_text(cluster.slipway("history", "1"))
         time.sleep(SETTLE_SECONDS)
         began = time.monotonic()
         cluster.slipway("apply", "-f", str(spec), "--yes")
-        return created, time.monotonic() - began
+        return created, [time.monotonic() - began]
 
 
 def _time_script(slipway: Path, shape: Shape, copy: Path) -> Timing:
@@ -72,18 +76,18 @@ def _time_kubeadm(slipway: Path, shape: Shape, kit: Kit) -> Timing:
 
 
 def _race(slipway: Path, shape: Shape, runs: int, kit: Kit) -> Iterator[Figure]:
-    ours, again, script, kubeadm = [], [], [], []
+    ours, script, kubeadm = [], [], []
+    again: list[float] = []
     for run in range(1, runs + 1):
-        with tempfile.TemporaryDirectory(prefix="slipway-bench-") as copy:
-            created, applied = _time_slipway(slipway, shape, Path(copy))
-            script.append(_time_script(slipway, shape, Path(copy)))
-        ours.append(created)
-        again.append(applied)
+        for _ in range(TURNS[shape]):
+            with tempfile.TemporaryDirectory(prefix="slipway-bench-") as copy:
+                created, applied = _time_slipway(slipway, shape, Path(copy))
+                script.append(_time_script(slipway, shape, Path(copy)))
+            ours.append(created)
+            again += applied
+            say(f"create: {shape}, run {run}: Slipway {created.seconds:.1f} s, script {script[-1].seconds:.1f} s")
         kubeadm.append(_time_kubeadm(slipway, shape, kit).seconds)
-        say(
-            f"create: {shape}, run {run}: Slipway {created.seconds:.1f} s, again {applied:.2f} s, "
-            f"script {script[-1].seconds:.1f} s, kubeadm {kubeadm[-1]:.1f} s"
-        )
+        say(f"create: {shape}, run {run}: kubeadm {kubeadm[-1]:.1f} s")
     seconds = [timing.seconds for timing in ours]
     yield Figure(f"Create {shape}, against kubeadm", "s", TARGETS[shape], seconds, kubeadm)
     yield Figure("The same, against a plain script", "s", 1, seconds, [timing.seconds for timing in script])

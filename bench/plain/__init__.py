@@ -1,4 +1,4 @@
-"""The floor: Slipway's own commands, files and certificates, made beforehand and started by a shell script."""
+"""Slipway's own commands, files and certificates, made beforehand and started by a shell script."""
 
 import json
 import shlex

@@ -84,10 +84,10 @@ Strings CachedAssets::warnings(const Spec& spec) { return assets::warnings_about
 
 AssetSet CachedAssets::resolve(const Spec& spec) {
   const std::scoped_lock lock(mutex_);
-  // Hosts take far longer than the hashing, and may cost money, so none is touched before the cache is known to be
-  // good.
+  // Only a lone local node can start meanwhile. For any other cluster, damage is better found before anything is made.
+  const bool is_lone = !spec.on_hosts() && wanted_nodes(spec).size() == 1;
   return assets::resolve(spec, source(spec), cache(), report_to(progress_, spec), sources_.secret,
-                         spec.on_hosts() ? assets::Hashing::now : assets::Hashing::on_use);
+                         is_lone ? assets::Hashing::on_use : assets::Hashing::now);
 }
 
 AssetSet CachedAssets::update(const Spec& from, const AssetSet& assets, const Spec& to) {

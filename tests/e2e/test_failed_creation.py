@@ -29,8 +29,8 @@ def test_a_component_that_cannot_start_shows_its_own_error_and_a_corrected_spec_
     assert slipway.json("status")["revision"] == 4
 
 
-def kill_up_at(slipway, moment):
-    process = slipway.spawn("up", "--sealed", "--workers", "1")
+def kill_up_at(slipway, moment, workers=1):
+    process = slipway.spawn("up", "--sealed", "--workers", str(workers))
     assert any(moment in line for line in process.stdout), f"it never said {moment}"
     process.kill()
     process.wait()
@@ -47,9 +47,14 @@ def test_destroy_leaves_nothing_of_an_up_that_was_killed(slipway, moment):
     assert list(slipway.state.glob("clusters/*")) == []
 
 
-@pytest.mark.parametrize("moments", [("making the machine", "enrolling", "founding etcd"), ("configuring",)])
-def test_an_up_that_was_killed_is_finished_by_the_next(slipway, moments):
-    for moment in moments:
+def test_a_lone_node_that_had_only_its_control_plane_is_finished_by_the_next_up(slipway):
+    kill_up_at(slipway, "configuring", workers=0)
+    assert slipway.json("up")["nodes"] == 1
+    assert slipway.json("status")["healthy"]
+
+
+def test_an_up_that_was_killed_again_and_again_is_finished_by_the_next(slipway):
+    for moment in ("making the machine", "enrolling", "founding etcd"):
         kill_up_at(slipway, moment)
     assert slipway.json("up")["nodes"] == 2
     assert slipway.json("status")["healthy"]

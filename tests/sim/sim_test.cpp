@@ -66,6 +66,7 @@ TEST(Creation, objects_that_a_starting_apiserver_refused_are_applied_once_it_is_
 }
 
 TEST(Crashes, of_a_creation) { crash_everywhere({}, first_spec(3, 1)); }
+TEST(Crashes, of_a_lone_nodes_creation) { crash_everywhere({}, first_spec(1, 0)); }
 TEST(Crashes, of_growth) { crash_everywhere(first_spec(1, 0), first_spec(3, 1)); }
 TEST(Crashes, of_shrinking) { crash_everywhere(first_spec(3, 2), first_spec(1, 1)); }
 
