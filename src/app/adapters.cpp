@@ -84,10 +84,9 @@ Strings CachedAssets::warnings(const Spec& spec) { return assets::warnings_about
 
 AssetSet CachedAssets::resolve(const Spec& spec) {
   const std::scoped_lock lock(mutex_);
-  // Only a lone local node can start meanwhile. For any other cluster, damage is better found before anything is made.
-  const bool is_lone = !spec.on_hosts() && wanted_nodes(spec).size() == 1;
+  // Where nothing would start meanwhile, damage is better found before anything is made.
   return assets::resolve(spec, source(spec), cache(), report_to(progress_, spec), sources_.secret,
-                         is_lone ? assets::Hashing::on_use : assets::Hashing::now);
+                         starts_while_hashing(spec) ? assets::Hashing::on_use : assets::Hashing::now);
 }
 
 AssetSet CachedAssets::update(const Spec& from, const AssetSet& assets, const Spec& to) {

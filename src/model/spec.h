@@ -472,6 +472,9 @@ struct WantedNode {
 
 // Every node, in the spec's order. Those of a counted group are named GROUP-N, from 1.
 std::vector<WantedNode> wanted_nodes(const Spec& spec);
+// Whether a new cluster's control plane starts before its other programs are hashed. Only one local machine leaves a
+// core idle for that.
+bool starts_while_hashing(const Spec& spec);
 
 std::string node_name(const NodeGroup& group, int number);
 // The N of GROUP-N, or 0.

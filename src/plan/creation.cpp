@@ -90,9 +90,8 @@ class Creation : Stages {
       add(expose_api, spec_.name,
           spec_.on_hosts() ? "note which controllers serve it" : "balance a loopback port over the controllers");
     }
-    // A local machine's programs are hashed only as they are staged. Several machines leave no core idle for that, and
-    // when a creation resumes, the node may have them all.
-    if (!spec_.on_hosts() && nodes_.size() == 1 && roster_.empty()) {
+    // When a creation resumes, the node may have all its programs.
+    if (starts_while_hashing(spec_) && roster_.empty()) {
       add(start_control_plane, nodes_.front().name, "start etcd and the apiserver while other programs are verified",
           {component::kHaproxy, component::kEtcd, component::kApiserver});
       begin(kAllAtOnce);
