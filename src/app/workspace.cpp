@@ -4,6 +4,7 @@
 #include "app/hook.h"
 #include "app/pools.h"
 #include "app/store_copy.h"
+#include "assets/cache.h"
 #include "base/error.h"
 #include "base/parallel.h"
 #include "codec/codec.h"
@@ -121,7 +122,8 @@ Provider& Workspace::machines() {
       return;
     }
     if (!on_hosts()) {
-      provider_ = std::make_unique<local::Provider>([this] { return cluster(); }, Strings{root_.folder().value_or("")});
+      provider_ = std::make_unique<local::Provider>([this] { return cluster(); }, Strings{root_.folder().value_or("")},
+                                                    assets::default_cache_directory());
       return;
     }
     const ssh::Surroundings surroundings{[this] { return record(); }, [this]() -> auto& { return shared_agents(); },

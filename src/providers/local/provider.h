@@ -13,7 +13,8 @@ namespace slipway::local {
 class Provider : public slipway::Provider {
  public:
   // The record is asked for only when it is needed, since a new cluster has none at first. `hidden` are host folders.
-  Provider(std::function<Cluster()> record, Strings hidden) : record_(std::move(record)), hidden_(std::move(hidden)) {}
+  Provider(std::function<Cluster()> record, Strings hidden, const os::Path& cache)
+      : record_(std::move(record)), hidden_(std::move(hidden)), images_(cache) {}
 
   void preflight(const Spec& spec) override;
   Observed observe() override;

@@ -1,6 +1,5 @@
 #include "providers/local/shared_images.h"
 
-#include <sched.h>
 #include <sys/socket.h>
 
 #include <algorithm>
@@ -33,8 +32,7 @@ Strings unpacking_paths(const std::vector<ports::StagedFile>& files) {
 
 // containerd never changes a blob or an unpacked layer in place. It does change its databases, so those are copied.
 void link_root(const os::Path& from, const os::Path& to) {
-  os::make_directories(to.parent_path());
-  os::run_checked({{"cp", "-al", "--", from, to}}, 1min);
+  link_tree(from, to);
   for (const std::string& plugin : os::list_directory(to)) {
     if (!std::filesystem::is_directory(to / plugin)) continue;
     for (const std::string& name : os::list_directory(to / plugin)) {
@@ -42,12 +40,6 @@ void link_root(const os::Path& from, const os::Path& to) {
       if (std::filesystem::is_regular_file(file)) os::write_file(file, os::read_file(file), 0600);
     }
   }
-}
-
-// Machines inherit this process's.
-int usable_cores() {
-  cpu_set_t cores{};
-  return ::sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : CPU_SETSIZE;
 }
 
 bool accepts_connections(const os::Path& socket) {
@@ -90,10 +82,9 @@ void SharedImages::give(const ClusterFolder& cluster, const std::string& machine
   const os::Path draft = disk / draft_root().relative_path();
   const Strings paths = unpacking_paths(files);
   if (paths.empty() || !os::exists(disk) || os::exists(root)) return;
-  // With a core each, machines load their own while they wait for the API, and sharing would only hold them up.
-  if (std::ssize(os::list_directory(cluster.path() / "machines")) <= usable_cores()) return;
 
-  const os::Path shared = cluster.unpacked_images() / sha256_hex(encode(paths));
+  const std::string key = sha256_hex(encode(paths));
+  const os::Path shared = cluster.unpacked_images() / key;
   const std::scoped_lock lock(mutex_);
   if (has_failed_) return;
   try {
@@ -101,8 +92,11 @@ void SharedImages::give(const ClusterFolder& cluster, const std::string& machine
     if (!os::exists(shared)) {
       os::remove_tree(cluster.unpacked_images());
       os::make_directories(cluster.unpacked_images(), 0700);
-      run({"slipway", "machine", "unpack"}, encode(paths));
-      os::move_path(draft, shared);
+      if (!kept_.take(key, shared)) {
+        run({"slipway", "machine", "unpack"}, encode(paths));
+        os::move_path(draft, shared);
+        kept_.keep(key, shared);
+      }
     }
     link_root(shared, draft);
     os::move_path(draft, root);

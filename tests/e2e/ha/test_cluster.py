@@ -1,6 +1,5 @@
 import gzip
 import json
-import os
 import shutil
 
 from ..support.cli import until
@@ -14,16 +13,15 @@ def test_every_node_is_ready_when_apply_returns(cluster):
     assert {node["metadata"]["name"]: is_ready(node) for node in cluster.nodes_on_return} == dict.fromkeys(NODES, True)
 
 
-def test_machines_that_outnumber_the_cores_share_unpacked_images_and_no_database(cluster):
+def test_machines_share_unpacked_images_and_no_database(cluster):
     def files(pattern):
         found = list(cluster.folder.glob(f"machines/*/root/var/lib/slipway/containerd/{pattern}"))
         assert len(found) == len(NODES)
         return len({path.stat().st_ino for path in found})
 
-    shared = len(NODES) > len(os.sched_getaffinity(0))
-    assert files("*.overlayfs/snapshots/*/fs/coredns") == (1 if shared else len(NODES))
+    assert files("*.overlayfs/snapshots/*/fs/coredns") == 1
     assert files("*/meta.db") == files("*.overlayfs/metadata.db") == len(NODES)
-    assert ["loaded slipway.local/coredns" in cluster.log(node, "agent") for node in NODES] == [not shared] * len(NODES)
+    assert [node for node in NODES if "loaded slipway.local/coredns" in cluster.log(node, "agent")] == []
 
 
 def test_the_second_plan_is_empty_and_applying_it_restarts_nothing(cluster):
