@@ -15,8 +15,8 @@ from .kubeadm.kit import Kit, assemble_kit
 from .report import Figure
 
 TARGETS = {SINGLE: 4, HIGHLY_AVAILABLE: 6}
-# One node's time varies from run to run by far more than Slipway and the script differ.
-TURNS = {SINGLE: 5, HIGHLY_AVAILABLE: 1}
+# The time varies from run to run by far more than Slipway and the script differ.
+TURNS = {SINGLE: 5, HIGHLY_AVAILABLE: 3}
 EMPTY_APPLY_TARGET = 30
 PROBE_LIMIT = 300
 SETTLE_SECONDS = 5
