@@ -6,7 +6,7 @@
 namespace slipway::local {
 
 SLIPWAY_FIELDS(Network, node_cidrs, cluster_cidrs, egress, resolvers, api_port, api_backends, hidden)
-SLIPWAY_FIELDS(MachineSettings, name, number, machine_id)
+SLIPWAY_FIELDS(MachineSettings, name, number, machine_id, cluster_size)
 
 namespace {
 

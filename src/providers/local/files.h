@@ -27,6 +27,7 @@ struct MachineSettings {
   std::string name;
   int number = 0;  // from 0; it decides the addresses and the name of the machine's port on the switch
   std::string machine_id;
+  int cluster_size = 0;  // the number of machines that the spec asked for when this one was made
 
   IpAddress address_in(const Cidr& range) const { return range.address.plus(2 + number); }
 };

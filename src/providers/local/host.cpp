@@ -2,6 +2,7 @@
 
 #include <linux/capability.h>
 #include <linux/magic.h>
+#include <sched.h>
 #include <sys/prctl.h>
 #include <sys/statfs.h>
 #include <sys/utsname.h>
@@ -119,5 +120,15 @@ int choose_api_port(std::optional<int> wanted) {
 }
 
 bool may_override_limits() { return ::prctl(PR_CAPBSET_READ, CAP_SYS_RESOURCE) == 1; }
+
+int usable_cores() {
+  cpu_set_t cores{};
+  return ::sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : CPU_SETSIZE;
+}
+
+StringMap sharing_environment(int machines, int cores) {
+  if (machines <= cores) return {};
+  return {{"GOMAXPROCS", std::to_string((cores + 1) / 2)}};
+}
 
 }  // namespace slipway::local

@@ -21,4 +21,11 @@ int choose_api_port(std::optional<int> wanted);
 
 bool may_override_limits();
 
+// The cores that this process may use, and so the machines that it starts.
+int usable_cores();
+
+// For a machine's agent, whose components inherit it. Each Go program takes every core for its own, and spends what
+// looks idle on spinning and on collecting garbage. On a crowded host that time is the other machines'.
+StringMap sharing_environment(int machines, int cores);
+
 }  // namespace slipway::local

@@ -14,6 +14,7 @@
 #include "model/layout.h"
 #include "os/netlink.h"
 #include "os/socket.h"
+#include "providers/local/host.h"
 #include "providers/local/machine_root.h"
 #include "providers/local/switch.h"
 #include "supervisor/supervisor.h"
@@ -73,9 +74,11 @@ void hear(Caller& caller) {
   }
 }
 
-void serve(const os::Fd& listener, const os::Fd& signals) {
+void serve(const os::Fd& listener, const os::Fd& signals, const MachineSettings& machine) {
   supervisor::Supervisor supervisor({layout::kRun + "/init", layout::kLogs});
-  const std::vector<supervisor::Job> jobs = {{.name = "agent", .command = {{layout::kBin + "/slipway", "agent"}}}};
+  const os::Command agent{{layout::kBin + "/slipway", "agent"},
+                          sharing_environment(machine.cluster_size, usable_cores())};
+  const std::vector<supervisor::Job> jobs = {{.name = "agent", .command = agent}};
   std::list<Caller> callers;
   while (os::read_signal(signals) != SIGTERM) {
     try {
@@ -120,7 +123,7 @@ void launch_machine(const ClusterFolder& cluster, const std::string& name) {
     switch_network.close();
     enter_machine_root(cluster, network, machine);
     up();
-    serve(listener, signals);
+    serve(listener, signals, machine);
   });
 }
 

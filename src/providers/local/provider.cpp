@@ -105,7 +105,7 @@ void Provider::create(const Spec& spec, const std::string& name) {
         if (!range.contains(MachineSettings{name, number + 1}.address_in(range)))
           throw Error(ErrorKind::failed, "{} has no free address", range.str());
       }
-      cluster.save(MachineSettings{name, number, to_hex(random_bytes(16))});
+      cluster.save(MachineSettings{name, number, to_hex(random_bytes(16)), static_cast<int>(wanted.size())});
     }
   }
   start(name);

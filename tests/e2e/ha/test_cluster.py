@@ -1,5 +1,6 @@
 import gzip
 import json
+import os
 import shutil
 
 from ..support.cli import until
@@ -22,6 +23,19 @@ def test_machines_share_unpacked_images_and_no_database(cluster):
     assert files("*.overlayfs/snapshots/*/fs/coredns") == 1
     assert files("*/meta.db") == files("*.overlayfs/metadata.db") == len(NODES)
     assert [node for node in NODES if "loaded slipway.local/coredns" in cluster.log(node, "agent")] == []
+
+
+def test_components_leave_half_of_a_crowded_host_to_the_others_and_pods_are_not_told_to(cluster):
+    def limit(node, pid):
+        environment = cluster.on(node, "cat", f"/proc/{pid}/environ").stdout
+        return dict(entry.split("=", 1) for entry in environment.split("\0") if entry).get("GOMAXPROCS")
+
+    cores = len(os.sched_getaffinity(0))
+    expected = str((cores + 1) // 2) if cores < len(NODES) else None
+    assert {limit(node, pid) for (node, name), pid in cluster.pids().items() if name != "haproxy"} == {expected}
+    pods = cluster.get("pods", "-n", "kube-system", "-l", "k8s-app=kube-dns")["items"]
+    node = next(pod["spec"]["nodeName"] for pod in pods if pod["status"]["phase"] == "Running")
+    assert limit(node, cluster.on(node, "pidof", "-s", "coredns").stdout.strip()) is None
 
 
 def test_the_second_plan_is_empty_and_applying_it_restarts_nothing(cluster):
