@@ -33,7 +33,10 @@ Step step(Action action, const std::string& target, Stage stage) {
 }  // namespace
 
 Refounding::Refounding(Workspace& workspace, engine::Operation& operation, Rescue rescue)
-    : workspace_(workspace), operation_(operation), rescue_(std::move(rescue)), observed_(engine::observe(operation)) {
+    : workspace_(workspace),
+      operation_(operation),
+      rescue_(std::move(rescue)),
+      observed_(engine::observe(operation, engine::AskApi::no)) {
   const Cluster cluster = operation.cluster();
   const Spec& spec = operation.spec;
   era_ = std::max(cluster.era + kShortestEra, unix_time());
@@ -161,7 +164,7 @@ void Refounding::gather_nodes() {
   if (makes_nodes || !lost_.empty()) commit();
   engine::execute(operation_, machines_);
   if (!machines_.steps.empty()) {
-    observed_ = engine::observe(operation_);
+    observed_ = engine::observe(operation_, engine::AskApi::no);
     refuse_old_store();
   }
   for (const RosterEntry& node : present()) {

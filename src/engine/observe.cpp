@@ -24,7 +24,7 @@ bool is_on(const Observed& observed, const std::string& name) {
 
 }  // namespace
 
-Observed observe(Operation& operation) {
+Observed observe(Operation& operation, AskApi ask_api) {
   const Cluster cluster = operation.cluster();
   if (cluster.id.empty()) return {};
   Observed observed = operation.machines().observe();
@@ -33,7 +33,8 @@ Observed observe(Operation& operation) {
   std::vector<EtcdView> views(cluster.roster.size());
   operation.for_each(cluster.roster.size() + 1, [&](size_t turn) {
     if (turn == 0) {
-      if (cluster.created) failure_of([&] { observed.objects = operation.kubernetes().nodes(); });
+      if (cluster.created && ask_api == AskApi::yes)
+        failure_of([&] { observed.objects = operation.kubernetes().nodes(); });
       return;
     }
     const RosterEntry& entry = cluster.roster[turn - 1];

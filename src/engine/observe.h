@@ -5,7 +5,10 @@
 
 namespace slipway::engine {
 
-Observed observe(Operation& operation);
+// An API that has lost its etcd does not answer, so asking it for its Nodes takes the whole time limit.
+enum class AskApi { no, yes };
+
+Observed observe(Operation& operation, AskApi ask_api = AskApi::yes);
 
 // Makes every agent that answers refuse earlier holders of the lock. It comes before observing, so that they can change
 // nothing that the plan has seen.
