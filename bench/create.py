@@ -4,12 +4,13 @@ import os
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
 from . import plain, profile
 from .cluster import HIGHLY_AVAILABLE, SINGLE, Cluster, Shape, temporary_cluster
-from .commands import say
+from .commands import BenchError, say
 from .kubeadm import bootstrap
 from .kubeadm.kit import Kit, assemble_kit
 from .report import Figure
@@ -24,7 +25,17 @@ SETTLE_SECONDS = 5
 
 class Timing(NamedTuple):
     seconds: float
+    until_coredns: float
     cpu: dict[str, float]
+
+
+def _when_coredns_listened(cluster: Cluster) -> float:
+    """Its first line names its port, and containerd puts the time of day before it."""
+    logs = [log for node in cluster.nodes() for log in cluster.on_host(node, "/var/log/pods").glob("*/coredns/*.log")]
+    times = [line.split()[0] for log in logs for line in log.read_text().splitlines() if line.endswith(":53")]
+    if not times:
+        raise BenchError("DNS answers, but no CoreDNS has logged its port")
+    return min(datetime.fromisoformat(text).timestamp() for text in times)
 
 
 def _time_until_usable(cluster: Cluster, build: Callable[[], Path]) -> Timing:
@@ -32,13 +43,14 @@ def _time_until_usable(cluster: Cluster, build: Callable[[], Path]) -> Timing:
     # Otherwise etcd's fsyncs would queue behind whatever the preparations wrote.
     os.sync()
     cpu = profile.Profile()
-    start = time.monotonic()
+    start, time_of_day = time.monotonic(), time.time()
     kubeconfig = build()
     first = cluster.nodes()[0]
     cluster.install_guest(first, kubeconfig)
     passed = cluster.run_guest(first, "usable", str(cluster.shape.size), str(PROBE_LIMIT), limit=PROBE_LIMIT + 30)
-    # Machines share the host's monotonic clock.
-    return Timing(float(passed) - start, cpu.seconds())
+    used = cpu.seconds()
+    # Machines share the host's clocks.
+    return Timing(float(passed) - start, _when_coredns_listened(cluster) - time_of_day, used)
 
 
 def _time_slipway(slipway: Path, shape: Shape, copy: Path) -> tuple[Timing, list[float]]:
@@ -91,6 +103,11 @@ def _race(slipway: Path, shape: Shape, runs: int, kit: Kit) -> Iterator[Figure]:
     seconds = [timing.seconds for timing in ours]
     yield Figure(f"Create {shape}, against kubeadm", "s", TARGETS[shape], seconds, kubeadm)
     yield Figure("The same, against a plain script", "s", 1, seconds, [timing.seconds for timing in script])
+    if shape == SINGLE:
+        early = [[timing.until_coredns for timing in side] for side in (ours, script)]
+        late = [[timing.seconds - timing.until_coredns for timing in side] for side in (ours, script)]
+        yield Figure("Of that, until CoreDNS listens", "s", None, early[0], early[1])
+        yield Figure("From then until its Service answers", "s", None, late[0], late[1])
     yield from profile.figures([timing.cpu for timing in ours], [timing.cpu for timing in script])
     if shape == HIGHLY_AVAILABLE:
         yield Figure("Apply it again, against creating it", "s", EMPTY_APPLY_TARGET, again, seconds)
