@@ -69,10 +69,10 @@ class Check {
     results.push_back(on_each("exec", "ran a command in every pod", [&](size_t i) { return probe(i, {"peer"}); }));
     results.push_back(
         on_each("pod-to-pod", "full-size packets and TCP " + everywhere, [&](size_t i) { return reach_peers(i); }));
-    Strings service = {"service"};
-    for (const IpAddress& address : service_addresses_) service.push_back(Endpoint{address, 80}.str());
+    // No Service will work between pods that cannot reach each other.
+    const Deadline rules = results.back().ok ? patience : Duration::zero();
     results.push_back(on_each("service", "reached " + join(as_strings(service_addresses_), " and ") + " " + everywhere,
-                              [&](size_t i) { return probe(i, service); }));
+                              [&](size_t i) { return reach_service(i, rules); }));
     const Strings lookup = {"resolve", fmt::format("{}.{}.svc.{}", run_, layout::kNamespace, spec_.dns.domain),
                             service_addresses_.at(0).str()};
     results.push_back(
@@ -187,6 +187,15 @@ class Check {
       return fmt::format("cannot reach the pod on {}{}: {}", node,
                          vxlan ? fmt::format(" over UDP port {}", spec_.network.vxlan_port) : "", failure);
     }
+    return failure;
+  }
+
+  // On a busy node, kube-proxy can take longer to write the rules than the probe keeps trying.
+  std::string reach_service(size_t i, const Deadline& deadline) const {
+    Strings arguments = {"service"};
+    for (const IpAddress& address : service_addresses_) arguments.push_back(Endpoint{address, 80}.str());
+    std::string failure;
+    poll_until(deadline, [&] { return (failure = probe(i, arguments)).empty(); });
     return failure;
   }
 

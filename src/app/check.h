@@ -11,7 +11,7 @@ struct CheckResult {
   std::string detail;  // what was proven, or each failure
 };
 
-// `patience` bounds the wait for the pods to start. They are removed afterwards.
+// `patience` bounds the wait for the pods to start, and that for their Service. They are removed afterwards.
 std::vector<CheckResult> check_cluster(Workspace& workspace, Duration patience);
 
 }  // namespace slipway::app
