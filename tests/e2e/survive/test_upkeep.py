@@ -71,14 +71,11 @@ def test_a_warning_comes_before_the_quota_and_the_agents_clear_the_alarm_with_no
     assert cluster.etcdctl("control-1", "alarm", "list") == ""
     assert write(api, "churn", 200)
     until(lambda: all(metric(cluster, node, "etcd_size_bytes") < QUOTA / 2 for node in CONTROLLERS), "all are small")
-    turns = [
-        re.findall(r"^(\S+) defragment(?:ing|ed) etcd", cluster.log(node, "agent"), re.MULTILINE)
-        for node in CONTROLLERS
-    ]
-    assert all(turns)
-    assert [time for turn in sorted(turn[:2] for turn in turns) for time in turn] == sorted(
-        time for turn in turns for time in turn[:2]
-    )
+    # By etcd's own log, since the next in line may see that a member is done before that member's agent has said so.
+    turn = r'"ts":"([^"]+)".*"msg":"(?:defragmenting|finished defragmenting directory)"'
+    turns = [re.findall(turn, cluster.log(node, "etcd"))[:2] for node in CONTROLLERS]
+    assert all(len(times) == 2 for times in turns)
+    assert [time for times in sorted(turns) for time in times] == sorted(time for times in turns for time in times)
 
 
 def test_when_the_objects_themselves_do_not_fit_a_higher_quota_is_applied(cluster):
