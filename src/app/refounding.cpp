@@ -30,6 +30,13 @@ Step step(Action action, const std::string& target, Stage stage) {
       .action = action, .target = target, .reason = "it is needed", .stage = stage, .width = stage == network ? 1 : 32};
 }
 
+bool leads(const RosterEntry& node, const Observed& observed) {
+  return std::ranges::any_of(observed.etcd, [&](const EtcdView& view) {
+    const auto own = std::ranges::find(view.members, true, &EtcdMember::healthy);
+    return own != view.members.end() && own->leader && own->name == node.name;
+  });
+}
+
 }  // namespace
 
 Refounding::Refounding(Workspace& workspace, engine::Operation& operation, Rescue rescue)
@@ -202,15 +209,21 @@ void Refounding::switch_over(const StoreCopy* earlier) {
   operation_.change_keys(std::move(keys));
 
   const std::vector<RosterEntry> founders = present(Role::controller);
-  const auto on_each = [&](const char* activity, void (protocol::AgentsClient::*call)(const RosterEntry&, int64_t)) {
-    operation_.for_each(founders.size(), [&](size_t i) {
-      operation_.say(founders[i].name, activity);
-      operation_.retry(founders[i].name, [&] { (workspace_.shared_agents().*call)(founders[i], era_); },
+  const auto on_each = [&](const std::vector<RosterEntry>& nodes, const char* activity,
+                           void (protocol::AgentsClient::*call)(const RosterEntry&, int64_t)) {
+    operation_.for_each(nodes.size(), [&](size_t i) {
+      operation_.say(nodes[i].name, activity);
+      operation_.retry(nodes[i].name, [&] { (workspace_.shared_agents().*call)(nodes[i], era_); },
                        {.to_the_end = true});
     });
   };
-  on_each("stopping its control plane", &protocol::AgentsClient::halt);
-  on_each("setting its old data aside", &protocol::AgentsClient::adopt);
+  // A leader that stopped together with its followers would wait 7 s for one of them to take over.
+  std::vector<RosterEntry> followers;
+  std::vector<RosterEntry> leaders;
+  for (const RosterEntry& node : founders) (leads(node, observed_) ? leaders : followers).push_back(node);
+  for (const auto& nodes : {followers, leaders})
+    on_each(nodes, "stopping its control plane", &protocol::AgentsClient::halt);
+  on_each(founders, "setting its old data aside", &protocol::AgentsClient::adopt);
   operation_.record([&](Cluster& cluster) {
     cluster.etcd_members.clear();
     for (const RosterEntry& node : founders) cluster.etcd_members[node.name] = "";

@@ -56,6 +56,9 @@ def test_a_restore_brings_a_back_and_takes_b_away_everywhere(cluster):
     until(lambda: (servers_on(cluster, "workers-1"), servers_on(cluster, "workers-2")) == (1, 0), "only a runs", 180)
     for node in CONTROLLERS:
         assert len(list(disk(cluster, node).glob("var/lib/slipway/etcd/before-*/member/snap/db"))) == 1
+        log = cluster.log(node, "etcd")
+        assert "received signal; shutting down" in log
+        assert "leadership transfer starting" not in log
     cluster.await_check()
     assert cluster.steps() == []
 
