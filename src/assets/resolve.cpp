@@ -81,7 +81,7 @@ std::vector<Wanted> unpack(const Bundle& bundle, const Spec& spec, Cache& cache,
 
 std::string choose_source(const Spec& spec) {
   if (!spec.assets.source.empty()) return http::printable(spec.assets.source);
-  return conda_client() ? "packages" : "upstream";
+  return conda_client() && os::find_program("apt-get") ? "packages" : "upstream";
 }
 
 AssetSet resolve_as_built(const Spec& spec, const std::string& source, Cache& cache, const Report& report,

@@ -81,10 +81,14 @@ class Packages : public AssetsTest {
   ScopedVariable path_{"PATH", bin_.native() + ":" + os::environment("PATH")};
 };
 
-TEST_F(Packages, are_chosen_when_a_conda_client_is_on_path) {
-  EXPECT_EQ(choose_source(spec_), "packages");
-  const ScopedVariable bare("PATH", folder_.path());
-  EXPECT_EQ(choose_source(spec_), "upstream");
+TEST_F(Packages, are_chosen_when_a_conda_client_and_apt_are_on_path) {
+  const ScopedVariable bare("PATH", bin_);
+  for (const char* program : {"micromamba", "apt-get"}) {
+    EXPECT_EQ(choose_source(spec_), "packages");
+    os::move_path(bin_ / program, bin_ / "aside");
+    EXPECT_EQ(choose_source(spec_), "upstream") << program;
+    os::move_path(bin_ / "aside", bin_ / program);
+  }
 }
 
 TEST_F(Packages, a_warm_resolve_runs_no_client) {
