@@ -16,7 +16,7 @@ namespace {
 constexpr const char* kManifest = "bundle.json";
 constexpr const char* kChecksum = "bundle.json.sha256";
 constexpr int64_t kLargestManifest = int64_t{16} << 20;
-constexpr const char* kMakeOne = "make one from this spec with `slipway asset bundle`";
+constexpr const char* kMakeOne = "make one with `slipway asset bundle`, from this spec without its assets.source";
 constexpr const char* kCopyAgain = "copy the bundle again, and compare its SHA-256 with the original's";
 
 // What to call each blob, by its digest.
