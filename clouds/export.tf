@@ -19,10 +19,11 @@ output "slipway" {
       api     = { endpoint = coalesce(var.spec.endpoint, var.dns.name, local.api_address) }
       rollout = { maxSurge = null, maxUnavailable = null }
       nodeGroups = [for group in var.spec.groups : {
-        name    = group
-        count   = null
-        zones   = null
-        machine = null
+        name      = group
+        count     = null
+        autoscale = null
+        zones     = null
+        machine   = null
         hosts = [for name, made in local.made : {
           name        = name
           address     = var.topology == "public" ? made.public_address : made.address

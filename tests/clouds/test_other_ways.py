@@ -90,7 +90,8 @@ def test_terraform_uses_a_network_that_exists_and_leaves_it_and_a_backup_comes_b
 
 
 def test_an_export_is_applied_by_hand_and_its_outputs_come_back_as_hosts(tmp_path):
-    with InCloud.started("aws", tmp_path, [GROUPS[0] | {"machine": {"etcdVolume": 8}}, GROUPS[1]]) as cluster:
+    groups = [GROUPS[0] | {"machine": {"etcdVolume": 8}}, {"name": "workers", "autoscale": {"min": 1, "max": 3}}]
+    with InCloud.started("aws", tmp_path, groups) as cluster:
         cluster.own["authorizedKeys"] = [new_key(tmp_path / "key")]
         out = tmp_path / "out"
         cluster.slipway.run("export", "terraform", "-f", cluster.file(), "--to", out)
