@@ -6,6 +6,7 @@
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/target.h"
+#include "model/layout.h"
 #include "os/process.h"
 #include "spec/names.h"
 
@@ -61,9 +62,11 @@ int create(const Arguments& arguments) {
                            : format == "script"     ? app::as_script(token)
                            : format == "cloud-init" ? app::as_cloud_config(token)
                                                     : pretty(app::as_ignition(token));
-  print_note(fmt::format("This lets one host join as the {} {}, until {}.\n", role_name(token.role), token.name,
-                         dig_text(result, "/expires")));
-  result.update({{"name", token.name}, {"role", role_name(token.role)}, {"token", token.str()}});
+  const std::string secret = layout::token_secret(token.id);
+  print_note(fmt::format("This lets one host join as the {} {}, until {}.\nTo revoke it, delete the Secret {} in {}.\n",
+                         role_name(token.role), token.name, dig_text(result, "/expires"), secret, layout::kNamespace));
+  result.update(
+      {{"name", token.name}, {"role", role_name(token.role)}, {"token", token.str()}, {"secretName", secret}});
   if (format != "token") result["content"] = text;
   print_result(arguments, result, text);
   return 0;

@@ -57,6 +57,7 @@ inline const std::string kGroupLabel = "slipway/group";
 // On the ConfigMap that records a node which joined by a token.
 inline const std::string kJoinedLabel = "slipway/joined";
 inline std::string joined_record(const std::string& node) { return "joined-" + node; }
+inline std::string token_secret(const std::string& id) { return "join-" + id; }
 // In the list of controllers. No node can have this name.
 inline const std::string kEraKey = "_era";
 // A Secret that every cluster has, so that a backup can be shown to decrypt.

@@ -16,7 +16,7 @@ const std::string kRecords = "/api/v1/namespaces/" + layout::kNamespace + "/conf
 const std::string kExpiresLabel = "slipway/expires";
 constexpr int64_t kWeek = int64_t{7} * 24 * 3600;
 
-std::string secret_path(const std::string& id) { return kSecrets + "/join-" + id; }
+std::string secret_path(const std::string& id) { return kSecrets + "/" + layout::token_secret(id); }
 std::string field(const Json& secret, const std::string& name) {
   return from_base64(dig_text(secret, "/data/" + name));
 }
@@ -48,7 +48,8 @@ void publish_token(kube::Client& api, const Grant& grant, const std::string& kit
   const std::string text = encode(grant);
   api.create(
       kSecrets,
-      {{"metadata", {{"name", "join-" + grant.id}, {"labels", {{kExpiresLabel, std::to_string(grant.expires)}}}}},
+      {{"metadata",
+        {{"name", layout::token_secret(grant.id)}, {"labels", {{kExpiresLabel, std::to_string(grant.expires)}}}}},
        {"type", "slipway/join-token"},
        {"stringData", {{"grant", text}, {"signature", pki::sign(operators_key, grant_text(text))}, {"kit", kit}}}});
 }

@@ -42,7 +42,7 @@ def validate(*argv):
     return result.stdout + result.stderr
 
 
-def test_a_token_that_is_expired_or_for_another_name_or_role_is_refused(rig, cluster):
+def test_a_token_that_is_expired_revoked_or_for_another_name_or_role_is_refused(rig, cluster):
     host = rig["x"]
     before = files_on(host)
     good = token(cluster, "--name", "x")
@@ -51,6 +51,9 @@ def test_a_token_that_is_expired_or_for_another_name_or_role_is_refused(rig, clu
     assert "cut short" in join(host, good[:-20], code=2).stderr
     brief = token(cluster, "--name", "x", "--ttl", "1s")
     until(lambda: "the token expired at" in join(host, brief, "--name", "y", code=2).stderr, "the token expires")
+    revoked = json.loads(token(cluster, "--name", "x", "-o", "json"))
+    cluster.kubectl("-n", "slipway-system", "delete", "secret", revoked["secretName"])
+    assert "has no such token" in join(host, revoked["token"], code=2).stderr
     assert files_on(host) == before
     assert "has a node first already" in cluster.run("token", "create", "--name", "first", code=2).stderr
 
