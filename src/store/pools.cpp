@@ -19,7 +19,7 @@ void refuse_twins(const Pools& pools) {
   StringMap owners;
   for (const auto& [name, pool] : pools.by_name) {
     for (const PoolHost& entry : pool.hosts) {
-      const std::string way = entry.host.address + (entry.host.port ? fmt::format(" port {}", *entry.host.port) : "");
+      const std::string way = fmt::format("{} port {}", entry.host.address, entry.host.port.value_or(22));
       const std::string own = fmt::format("{} of pool {}", entry.host.name, name);
       if (const auto [first, is_new] = owners.emplace(way, own); !is_new)
         throw Error(ErrorKind::invalid, "{} is the address of both {} and {}", way, first->second, own);

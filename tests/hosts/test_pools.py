@@ -24,12 +24,12 @@ def red(rig, slipway):
         yield server.client("red", "admin")
 
 
-def set_pool(slipway, hosts, name="metal", code=0):
+def set_pool(slipway, hosts, name="metal", code=0, **fields):
     file = {
         "apiVersion": "slipway/v1",
         "kind": "HostPool",
         "metadata": {"name": name},
-        "spec": {"hosts": list(map(entry, hosts))},
+        "spec": {"hosts": [entry(host, **fields) for host in hosts]},
     }
     return slipway.run("pool", "set", "-f", "-", stdin=yaml.safe_dump(file), code=code).stderr
 
@@ -60,6 +60,7 @@ def test_a_counted_group_draws_hosts_and_returns_them_wiped(rig, slipway):
         slipway, [each for each in rig.hosts if each.name != worker.name], code=2
     )
     assert "address of both" in set_pool(slipway, [worker], "other", code=2)
+    assert "address of both" in set_pool(slipway, [worker], "other", code=2, port=22)
     cluster.change(nodeGroups=cluster.groups(workers={"count": 0}))
     assert states(slipway)[worker.name] == "free"
     assert files_on(worker) == before[worker.name]
