@@ -10,7 +10,7 @@ values:
   clusterDomain: {$cluster: dnsDomain}
   image: {imagePullPolicy: IfNotPresent}  # the chart pins it by digest
   auth:
-    password: {$password: admin}
-    erlangCookie: {$password: erlang-cookie}
+    password: {$password: rabbitmq}
+    erlangCookie: {$password: rabbitmq-cookie}
 when:
   - {with: kube-prometheus-stack, values: {metrics: {enabled: true, serviceMonitor: {enabled: true}}}}
