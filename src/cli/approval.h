@@ -36,6 +36,8 @@ void print_ready(const Arguments& arguments, Target& target, const Json& more, c
 
 inline Option skip_option() { return {"--skip", "Leave a node for later; may be repeated", Takes::node, false, true}; }
 inline Option message_option() { return {"-m,--message", "Why, for the history"}; }
-inline Option allow_delete_option() { return {"--allow-delete", "Let it remove nodes without asking", Takes::nothing}; }
+inline Option allow_delete_option() {
+  return {"--allow-delete", "With --yes or --plan, let it remove nodes", Takes::nothing};
+}
 
 }  // namespace slipway::cli

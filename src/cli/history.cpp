@@ -135,7 +135,7 @@ std::vector<Command> history_commands() {
            {{"REVISION", "Another good one to return to"},
             skip_option(),
             allow_delete_option(),
-            {"--discard-writes", "Let it go back to the backup from before an upgrade without asking", Takes::nothing},
+            {"--discard-writes", "With --yes, let it go back to the backup from before an upgrade", Takes::nothing},
             message_option(),
             timeout_option()},
            rollback},

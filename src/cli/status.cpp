@@ -116,7 +116,7 @@ std::vector<Command> status_commands() {
           {"status", "Show nodes, components and etcd; exit 1 unless healthy", {}, status},
           {"check",
            "Prove the cluster with real traffic",
-           {{"--timeout", "How long its pods may take to start (default: 2m)"}},
+           {{"--timeout", "How long its pods, and then its Service, may take (default: 2m)"}},
            check},
           {"support-bundle",
            "Collect status, configs and logs, with secrets removed",
