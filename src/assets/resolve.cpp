@@ -11,6 +11,7 @@
 #include "assets/resolving.h"
 #include "base/error.h"
 #include "http/download.h"
+#include "os/process.h"
 
 namespace slipway::assets {
 namespace {
