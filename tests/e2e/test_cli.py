@@ -77,9 +77,12 @@ def test_a_plan_for_a_new_cluster_lists_its_steps_and_touches_nothing(slipway):
     assert not slipway.state.exists()
 
 
-@pytest.mark.parametrize(("client", "source"), [("conda", "packages"), ("other", "upstream")])
-def test_the_plan_says_which_source_the_host_gets(slipway, tmp_path, client, source):
-    shutil.copy("/bin/true", tmp_path / client)
+@pytest.mark.parametrize(
+    ("programs", "source"), [("conda apt-get", "packages"), ("conda", "upstream"), ("apt-get", "upstream")]
+)
+def test_the_plan_says_which_source_the_host_gets(slipway, tmp_path, programs, source):
+    for program in programs.split():
+        shutil.copy("/bin/true", tmp_path / program)
     slipway.env["PATH"] = str(tmp_path)
     assert f"from {source}\n" in slipway.run("plan", "-f", EXAMPLE).stdout
 
