@@ -13,7 +13,7 @@ include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Layers.cmake)
 
-file(GLOB layers CONFIGURE_DEPENDS src/*/CMakeLists.txt)
+file(GLOB layers CONFIGURE_DEPENDS src/*/CMakeLists.txt src/*/*/CMakeLists.txt)
 foreach(layer IN LISTS layers)
   cmake_path(GET layer PARENT_PATH folder)
   add_subdirectory(${folder})

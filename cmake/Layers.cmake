@@ -15,14 +15,14 @@ function(compile_together target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 8)
   foreach(source IN LISTS ARGN)
     # Its neighbours would try to instantiate the codec for types whose fields are listed elsewhere.
-    file(STRINGS ${source} lists_fields REGEX "^#include \"codec/.*fields\\.h\"")
+    file(STRINGS ${source} lists_fields REGEX "^#include \"core/codec/.*fields\\.h\"")
     if(lists_fields)
       set_source_files_properties(${source} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
     endif()
   endforeach()
 endfunction()
 
-# One target a folder of src/. USES names the folders whose headers it may include: scripts/check_layers.py holds the
+# One target for each layer: a folder under src/ with a CMakeLists.txt. USES names the layers whose headers it may include: scripts/check_layers.py holds the
 # sources to that. LIBS names outside libraries. A main.cpp is left for the folder's own executable.
 # APART compiles each source by itself, for a folder whose files use the same names for things of their own.
 function(slipway_layer name)

@@ -2,10 +2,10 @@
 
 #include <span>
 
+#include "core/model/addons.h"
+#include "core/plan/planner.h"
 #include "engine/execute.h"
-#include "engine/steps.h"
-#include "model/addons.h"
-#include "plan/planner.h"
+#include "engine/steps/steps.h"
 
 namespace slipway::engine {
 namespace {

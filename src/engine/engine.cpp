@@ -3,15 +3,15 @@
 #include <set>
 
 #include "base/trace.h"
+#include "core/model/addons.h"
+#include "core/plan/planner.h"
+#include "core/plan/roll.h"
 #include "engine/addons.h"
 #include "engine/execute.h"
 #include "engine/observe.h"
-#include "engine/readiness.h"
 #include "engine/revisions.h"
-#include "engine/trial.h"
-#include "model/addons.h"
-#include "plan/planner.h"
-#include "plan/roll.h"
+#include "engine/steps/readiness.h"
+#include "engine/steps/trial.h"
 
 namespace slipway::engine {
 namespace {
@@ -154,7 +154,7 @@ void follow_keys(const ports::World& world, Cluster& cluster) {
   world.store.save(cluster);
 }
 
-void count_heads(const ports::World& world, Spec before, Request& request, Cluster& cluster) {
+void resolve_members(const ports::World& world, Spec before, Request& request, Cluster& cluster) {
   // A group that is to grow takes back any node whose removal did not get far, before it makes a new one.
   for (const RosterEntry& node : cluster.roster) {
     const NodeGroup* was = group_of(before, node.name);
@@ -173,7 +173,7 @@ void count_heads(const ports::World& world, Spec before, Request& request, Clust
     for (const auto& [node, zone] : asked->zones) before.headcount.zones[node] = zone;
   }
   settle_headcount(request.spec, before);
-  world.connector.staff(request.spec);
+  world.connector.assign_hosts(request.spec);
   // It may have given hosts back.
   if (const auto stored = request.spec.lists_hosts() ? world.store.cluster() : std::nullopt)
     cluster.hosts = stored->hosts;
@@ -260,7 +260,7 @@ std::unique_ptr<Operation> begin(const ports::World& world, Request request) {
   if (!cluster.id.empty()) adopt(cluster, world.connector.joined());
   Spec latest = cluster.id.empty() ? Spec{} : world.store.spec(cluster.revision);
   latest.headcount = cluster.headcount;
-  count_heads(world, latest, request, cluster);
+  resolve_members(world, latest, request, cluster);
   check_names(request, cluster);
   cluster.secret_stamps = stamps_for(request.spec, world.store);
   for (const auto& [name, host] : hosts_of(request.spec)) {

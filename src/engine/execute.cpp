@@ -1,7 +1,7 @@
 #include "engine/execute.h"
 
 #include "base/trace.h"
-#include "engine/steps.h"
+#include "engine/steps/steps.h"
 
 namespace slipway::engine {
 namespace {

@@ -1,7 +1,7 @@
 #include "engine/observe.h"
 
 #include <set>
-#include "engine/identity.h"
+#include "engine/steps/identity.h"
 
 namespace slipway::engine {
 namespace {

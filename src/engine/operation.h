@@ -6,8 +6,8 @@
 #include <mutex>
 
 #include "base/error.h"
-#include "model/plan.h"
-#include "ports/world.h"
+#include "core/model/plan.h"
+#include "engine/ports/world.h"
 
 namespace slipway::engine {
 

@@ -3,8 +3,8 @@
 
 #include <functional>
 
-#include "os/files.h"
-#include "ports/machines.h"
+#include "adapters/os/files.h"
+#include "engine/ports/machines.h"
 
 namespace slipway {
 
@@ -20,7 +20,7 @@ class Provider : public ports::Machines {
   virtual bool read(const std::string& name, const os::Path& file,
                     const std::function<void(std::string_view)>& take) = 0;
   // For a provider that keeps a copy of the spec: the nodes and machines that there are to be.
-  virtual void staff(const Spec& /*spec*/) {}
+  virtual void assign_hosts(const Spec& /*spec*/) {}
 
   virtual void unstage(const std::string& sha256) = 0;
 

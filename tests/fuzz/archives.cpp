@@ -1,11 +1,11 @@
 // One file as an image archive, a bundle, a program and a backup.
-#include "assets/bundle.h"
-#include "assets/bundle_manifest.h"
-#include "assets/elf.h"
-#include "assets/image_archive.h"
-#include "backup/archive.h"
+#include "adapters/assets/bundle.h"
+#include "adapters/assets/bundle_manifest.h"
+#include "adapters/assets/elf.h"
+#include "adapters/assets/image_archive.h"
+#include "adapters/backup/archive.h"
+#include "adapters/pki/age.h"
 #include "harness.h"
-#include "pki/age.h"
 
 void slipway::fuzz::try_input(const std::string& input) {
   static const Secret key = pki::new_age_key();

@@ -2,9 +2,9 @@
 // takes.
 #include <sys/socket.h>
 
+#include "adapters/http/url.h"
+#include "frontends/server/call.h"
 #include "harness.h"
-#include "http/url.h"
-#include "server/call.h"
 
 namespace slipway::fuzz {
 namespace {

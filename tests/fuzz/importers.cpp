@@ -1,6 +1,6 @@
 // A tool's name on the first line, and then its files. What is imported must validate.
+#include "frontends/import/import.h"
 #include "harness.h"
-#include "import/import.h"
 
 void slipway::fuzz::try_input(const std::string& input) {
   const size_t end = std::min(input.find('\n'), input.size());

@@ -1,7 +1,7 @@
 // A spec, and after a form feed its overlay. What loads must come back the same from the store.
+#include "core/spec/dump.h"
+#include "core/spec/load.h"
 #include "harness.h"
-#include "spec/dump.h"
-#include "spec/load.h"
 
 void slipway::fuzz::try_input(const std::string& input) {
   std::vector<spec::Source> sources;

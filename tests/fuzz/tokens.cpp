@@ -1,10 +1,10 @@
 // Join tokens, and the other messages that an agent reads from a caller.
+#include "adapters/protocol/api.h"
+#include "adapters/protocol/pieces.h"
+#include "adapters/roster/messages.h"
 #include "base/encoding.h"
-#include "codec/codec.h"
+#include "core/codec/codec.h"
 #include "harness.h"
-#include "protocol/api.h"
-#include "protocol/pieces.h"
-#include "roster/messages.h"
 
 void slipway::fuzz::try_input(const std::string& input) {
   attempt([&] { roster::Token::parse(input); });

@@ -1,11 +1,11 @@
 #include "driver.h"
 
+#include "core/model/layout.h"
+#include "core/render/manifests.h"
+#include "core/render/node.h"
 #include "engine/engine.h"
-#include "engine/rotation.h"
-#include "model/layout.h"
+#include "engine/steps/rotation.h"
 #include "ports.h"
-#include "render/manifests.h"
-#include "render/node.h"
 
 namespace slipway::sim {
 namespace {

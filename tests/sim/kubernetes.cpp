@@ -1,6 +1,6 @@
 // kubernetes_of() of ports.h.
+#include "core/render/manifests.h"
 #include "ports.h"
-#include "render/manifests.h"
 
 namespace slipway::sim {
 namespace {

@@ -14,20 +14,25 @@ ROOT = Path(__file__).resolve().parents[2]
 
 # What goes wrong, the file, and the text that is replaced wherever it stands there.
 MUTANTS = [
-    ("a member restarts with another down", "plan/quorum.cpp", "voters() == 1 || up >= majority(voters())", "up < 99"),
-    ("a member leaves with another down", "plan/quorum.cpp", "up >= majority(voters() - 1)", "up < 99"),
-    ("only the plan checks quorum", "engine/etcd_steps.cpp", "  make_way_for_", "  if (false) make_way_for_"),
-    ("the leader is removed as it leads", "engine/members.cpp", "!member.leader ||", "true ||"),
-    ("a failed join stops a voter", "engine/etcd_steps.cpp", "if (with_vote_of(operation, node, kUndoing)) throw;", ""),
-    ("unreachable is taken for absent", "plan/subjects.cpp", "!seen.machine || seen.blank", "!seen.state"),
-    ("kubelets pass a skipped apiserver", "plan/rollout.cpp", "!must_wait_for_apiservers()", "true"),
-    ("an interrupted trial is ignored", "plan/rollout.cpp", "|| !node->state->previous", "|| true"),
-    ("the last apiserver is stopped", "engine/members.cpp", "if (others.empty()) return;", "return;"),
-    ("a kubelet crosses a minor undrained", "engine/node_steps.cpp", "if (step.disruptive)", "if (false)"),
-    ("a cordon is forgotten after a crash", "plan/rollout_nodes.cpp", "&& object->second.borrowed", "&& false"),
-    ("Secrets stay under a retired key", "engine/rotation.cpp", "operation.kubernetes().rewrite_secrets();", ""),
-    ("an apiserver keeps its old keys", "render/control_plane.cpp", "draft.cluster.keys.encryption_stamp", '""'),
-    ("a stray machine is not removed", "plan/subjects.cpp", "!named_.contains(name)", "false"),
+    (
+        "a member restarts with another down",
+        "core/plan/quorum.cpp",
+        "voters() == 1 || up >= majority(voters())",
+        "up < 99",
+    ),
+    ("a member leaves with another down", "core/plan/quorum.cpp", "up >= majority(voters() - 1)", "up < 99"),
+    ("only the plan checks quorum", "engine/steps/etcd.cpp", "  make_way_for_", "  if (false) make_way_for_"),
+    ("the leader is removed as it leads", "engine/steps/members.cpp", "!member.leader ||", "true ||"),
+    ("a failed join stops a voter", "engine/steps/etcd.cpp", "if (with_vote_of(operation, node, kUndoing)) throw;", ""),
+    ("unreachable is taken for absent", "core/plan/subjects.cpp", "!seen.machine || seen.blank", "!seen.state"),
+    ("kubelets pass a skipped apiserver", "core/plan/rollout.cpp", "!must_wait_for_apiservers()", "true"),
+    ("an interrupted trial is ignored", "core/plan/rollout.cpp", "|| !node->state->previous", "|| true"),
+    ("the last apiserver is stopped", "engine/steps/members.cpp", "if (others.empty()) return;", "return;"),
+    ("a kubelet crosses a minor undrained", "engine/steps/node.cpp", "if (step.disruptive)", "if (false)"),
+    ("a cordon is forgotten after a crash", "core/plan/rollout_nodes.cpp", "&& object->second.borrowed", "&& false"),
+    ("Secrets stay under a retired key", "engine/steps/rotation.cpp", "operation.kubernetes().rewrite_secrets();", ""),
+    ("an apiserver keeps its old keys", "core/render/control_plane.cpp", "draft.cluster.keys.encryption_stamp", '""'),
+    ("a stray machine is not removed", "core/plan/subjects.cpp", "!named_.contains(name)", "false"),
 ]
 
 

@@ -1,6 +1,6 @@
 // plan_timing NODES: prints the seconds that it takes to plan a minor upgrade of that many simulated nodes.
 #include "base/error.h"
-#include "plan/planner.h"
+#include "core/plan/planner.h"
 #include "support/clusters.h"
 
 using namespace slipway;

@@ -1,6 +1,6 @@
 #include "ports.h"
 
-#include "model/layout.h"
+#include "core/model/layout.h"
 
 namespace slipway::sim {
 namespace {

@@ -1,7 +1,7 @@
 // The engine's ports, over a simulated world.
 #pragma once
 
-#include "ports/world.h"
+#include "engine/ports/world.h"
 #include "world.h"
 
 namespace slipway::sim {

@@ -1,6 +1,6 @@
 #include "world.h"
 
-#include "model/layout.h"
+#include "core/model/layout.h"
 
 namespace slipway::sim {
 

@@ -6,7 +6,7 @@
 #include <set>
 
 #include "base/error.h"
-#include "model/observed.h"
+#include "core/model/observed.h"
 #include "scheduler.h"
 
 namespace slipway::sim {

@@ -2,11 +2,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "adapters/os/user.h"
 #include "base/error.h"
 #include "base/parallel.h"
-#include "os/user.h"
+#include "core/render/cloud.h"
 #include "providers/cloud/provider.h"
-#include "render/cloud.h"
 
 namespace slipway::cloud {
 namespace {

@@ -3,8 +3,8 @@
 #include "base/error.h"
 #include "base/json.h"
 #include "base/parallel.h"
+#include "core/render/cloud.h"
 #include "providers/cloud/provider.h"
-#include "render/cloud.h"
 
 namespace slipway::cloud {
 namespace {

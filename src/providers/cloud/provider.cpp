@@ -4,7 +4,7 @@
 #include "base/encoding.h"
 #include "base/error.h"
 #include "base/json.h"
-#include "render/cloud.h"
+#include "core/render/cloud.h"
 
 namespace slipway::cloud {
 namespace {

@@ -1,10 +1,10 @@
 // All that OpenTofu manages for a cluster. Its state lives in the store, and is in a folder only while it runs.
 #pragma once
 
-#include "ports/world.h"
+#include "adapters/store/cluster_store.h"
+#include "engine/ports/world.h"
 #include "providers/cloud/changes.h"
 #include "providers/cloud/tofu.h"
-#include "store/cluster_store.h"
 
 namespace slipway::cloud {
 

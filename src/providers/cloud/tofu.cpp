@@ -7,7 +7,7 @@
 #include "base/encoding.h"
 #include "base/error.h"
 #include "base/json.h"
-#include "data/embedded.h"
+#include "core/data/embedded.h"
 #include "providers/cloud/changes.h"
 
 namespace slipway::cloud {

@@ -1,9 +1,9 @@
 // Runs OpenTofu, or Terraform, on one cloud's module.
 #pragma once
 
+#include "adapters/os/process.h"
 #include "base/json_fwd.h"
-#include "model/cloud_spec.h"
-#include "os/process.h"
+#include "core/model/cloud_spec.h"
 
 namespace slipway::cloud {
 

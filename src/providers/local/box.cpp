@@ -8,11 +8,11 @@
 
 #include <csignal>
 
+#include "adapters/os/cgroup.h"
 #include "base/encoding.h"
 #include "base/error.h"
 #include "base/log.h"
-#include "model/layout.h"
-#include "os/cgroup.h"
+#include "core/model/layout.h"
 
 namespace slipway::local {
 namespace {

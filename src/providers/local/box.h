@@ -4,7 +4,7 @@
 
 #include <functional>
 
-#include "os/process.h"
+#include "adapters/os/process.h"
 
 namespace slipway::local {
 

@@ -1,7 +1,7 @@
 #include "providers/local/files.h"
 
-#include "codec/fields.h"
-#include "os/process.h"
+#include "adapters/os/process.h"
+#include "core/codec/fields.h"
 
 namespace slipway::local {
 

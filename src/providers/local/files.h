@@ -3,8 +3,8 @@
 
 #include <vector>
 
+#include "adapters/os/files.h"
 #include "base/address.h"
-#include "os/files.h"
 
 namespace slipway::local {
 

@@ -9,11 +9,11 @@
 
 #include <set>
 
+#include "adapters/os/dns.h"
+#include "adapters/os/process.h"
+#include "adapters/os/socket.h"
+#include "adapters/os/user.h"
 #include "base/error.h"
-#include "os/dns.h"
-#include "os/process.h"
-#include "os/socket.h"
-#include "os/user.h"
 
 namespace slipway::local {
 namespace {

@@ -1,7 +1,7 @@
 // What the local provider needs of this host, and what it finds out about it.
 #pragma once
 
-#include "model/spec.h"
+#include "core/model/spec.h"
 #include "providers/local/files.h"
 
 namespace slipway::local {

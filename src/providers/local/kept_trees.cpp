@@ -5,9 +5,9 @@
 
 #include <algorithm>
 
+#include "adapters/os/process.h"
 #include "base/encoding.h"
 #include "base/error.h"
-#include "os/process.h"
 
 namespace slipway::local {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "os/files.h"
+#include "adapters/os/files.h"
 
 namespace slipway::local {
 

@@ -9,15 +9,15 @@
 #include <csignal>
 #include <list>
 
+#include "adapters/os/netlink.h"
+#include "adapters/os/socket.h"
+#include "adapters/supervisor/supervisor.h"
 #include "base/error.h"
 #include "base/log.h"
-#include "model/layout.h"
-#include "os/netlink.h"
-#include "os/socket.h"
+#include "core/model/layout.h"
 #include "providers/local/host.h"
 #include "providers/local/machine_root.h"
 #include "providers/local/switch.h"
-#include "supervisor/supervisor.h"
 
 namespace slipway::local {
 namespace {

@@ -7,9 +7,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "adapters/os/cgroup.h"
 #include "base/error.h"
-#include "model/layout.h"
-#include "os/cgroup.h"
+#include "core/model/layout.h"
 
 namespace slipway::local {
 namespace {

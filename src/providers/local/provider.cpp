@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <csignal>
 
+#include "adapters/os/socket.h"
+#include "adapters/os/user.h"
 #include "base/encoding.h"
 #include "base/error.h"
 #include "base/parallel.h"
-#include "codec/codec.h"
-#include "model/layout.h"
-#include "os/socket.h"
-#include "os/user.h"
+#include "core/codec/codec.h"
+#include "core/model/layout.h"
 #include "providers/local/host.h"
 #include "providers/local/machine.h"
 #include "providers/local/switch.h"

@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <csignal>
 
+#include "adapters/os/process.h"
+#include "adapters/os/socket.h"
 #include "base/encoding.h"
 #include "base/error.h"
-#include "codec/codec.h"
-#include "model/layout.h"
-#include "os/process.h"
-#include "os/socket.h"
+#include "core/codec/codec.h"
+#include "core/model/layout.h"
 
 namespace slipway::local {
 namespace {

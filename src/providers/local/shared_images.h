@@ -6,7 +6,7 @@
 #include <functional>
 #include <mutex>
 
-#include "ports/machines.h"
+#include "engine/ports/machines.h"
 #include "providers/local/files.h"
 #include "providers/local/kept_trees.h"
 

@@ -6,12 +6,12 @@
 
 #include <csignal>
 
+#include "adapters/haproxy/balancer.h"
+#include "adapters/os/netlink.h"
+#include "adapters/os/socket.h"
+#include "adapters/supervisor/supervisor.h"
 #include "base/error.h"
-#include "data/embedded.h"
-#include "haproxy/balancer.h"
-#include "os/netlink.h"
-#include "os/socket.h"
-#include "supervisor/supervisor.h"
+#include "core/data/embedded.h"
 
 namespace slipway::local {
 namespace {
@@ -77,8 +77,8 @@ void run_switch(const ClusterFolder& cluster, const std::function<void()>& up) {
     supervisor.reconcile(jobs);
     throw Error(ErrorKind::failed, "slirp4netns cannot start: {}", supervisor.status(jobs).back().detail);
   }
-  Chores chores;
-  chores.start("balancer", [&](Chore& chore) { balancer.run(chore); });
+  BackgroundTasks tasks;
+  tasks.start("balancer", [&](BackgroundTask& task) { balancer.run(task); });
   up();
   for (int signal = 0; signal != SIGTERM; signal = os::read_signal(signals)) {
     if (signal == SIGHUP) balancer.set_backends("api", cluster.network().value().api_backends);

@@ -1,8 +1,8 @@
 #include "providers/ssh/connection.h"
 
 #include "base/error.h"
-#include "host/messages.h"
-#include "model/layout.h"
+#include "core/model/layout.h"
+#include "node/host/messages.h"
 
 namespace slipway::ssh {
 namespace {

@@ -4,7 +4,7 @@
 #include <list>
 #include <mutex>
 
-#include "model/spec.h"
+#include "core/model/spec.h"
 #include "providers/ssh/session.h"
 
 namespace slipway::ssh {

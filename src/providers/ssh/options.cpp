@@ -1,8 +1,8 @@
 // login_options() and missing_files() of providers/ssh/connection.h.
 #include <algorithm>
 
+#include "adapters/os/user.h"
 #include "base/error.h"
-#include "os/user.h"
 #include "providers/ssh/connection.h"
 
 namespace slipway::ssh {

@@ -6,10 +6,10 @@
 
 #include "base/error.h"
 #include "base/parallel.h"
-#include "codec/codec.h"
-#include "model/layout.h"
+#include "core/codec/codec.h"
+#include "core/model/layout.h"
+#include "core/render/corefile.h"
 #include "providers/ssh/provider.h"
-#include "render/corefile.h"
 
 namespace slipway::ssh {
 namespace {

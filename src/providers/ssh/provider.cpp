@@ -6,10 +6,10 @@
 #include "base/encoding.h"
 #include "base/error.h"
 #include "base/parallel.h"
-#include "codec/codec.h"
-#include "host/install.h"
-#include "model/layout.h"
-#include "render/outside.h"
+#include "core/codec/codec.h"
+#include "core/model/layout.h"
+#include "core/render/outside.h"
+#include "node/host/install.h"
 
 namespace slipway::ssh {
 namespace {
@@ -47,7 +47,7 @@ void Provider::assign(const Host& host) {
   remember(host);
 }
 
-void Provider::staff(const Spec& spec) {
+void Provider::assign_hosts(const Spec& spec) {
   spec_.node_groups = spec.node_groups;
   spec_.provider.cloud = spec.provider.cloud;
   spec_.headcount = spec.headcount;

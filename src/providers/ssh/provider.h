@@ -2,8 +2,8 @@
 #pragma once
 
 #include <semaphore>
-#include "host/messages.h"
-#include "protocol/client.h"
+#include "adapters/protocol/client.h"
+#include "node/host/messages.h"
 #include "providers/provider.h"
 #include "providers/ssh/connection.h"
 
@@ -47,7 +47,7 @@ class Provider : public slipway::Provider {
   os::Fd connect_api(const Deadline& deadline) override;
   int exec(const std::string& name, const Strings& argv) override;
   bool read(const std::string& name, const os::Path& file, const std::function<void(std::string_view)>& take) override;
-  void staff(const Spec& spec) override;
+  void assign_hosts(const Spec& spec) override;
   void unstage(const std::string& sha256) override;
   void stop(const std::string& name) override;
   void stop_all() override;

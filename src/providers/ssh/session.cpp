@@ -6,8 +6,8 @@
 
 #include <csignal>
 
+#include "adapters/os/socket.h"
 #include "base/error.h"
-#include "os/socket.h"
 
 namespace slipway::ssh {
 namespace {

@@ -1,7 +1,7 @@
 // One run of the ssh program, with its stdin and stdout on a socket of ours.
 #pragma once
 
-#include "os/process.h"
+#include "adapters/os/process.h"
 
 namespace slipway::ssh {
 

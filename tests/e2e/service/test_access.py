@@ -26,7 +26,7 @@ def routes():
 
 
 def test_the_document_describes_every_native_route_and_is_served(barren):
-    sources = "".join(file.read_text() for file in (REPOSITORY / "src/server/native").glob("*.cpp"))
+    sources = "".join(file.read_text() for file in (REPOSITORY / "src/frontends/server/native").glob("*.cpp"))
     built = set(re.findall(r'\{"([A-Z]+)", "(/(?:api|healthz|metrics)[^"]*)"', sources))
     assert built == {(method, path) for method, path, _ in routes()}
     assert Client(barren, "").get("/openapi.json") == description()

@@ -1,14 +1,14 @@
 #include <regex>
 
-#include "addons/catalog.h"
-#include "addons/objects.h"
-#include "addons/wiring.h"
+#include "adapters/addons/catalog.h"
+#include "adapters/addons/objects.h"
+#include "adapters/addons/wiring.h"
 #include "base/encoding.h"
 #include "base/json.h"
-#include "data/embedded.h"
-#include "model/addons.h"
-#include "spec/load.h"
-#include "spec/starter.h"
+#include "core/data/embedded.h"
+#include "core/model/addons.h"
+#include "core/spec/load.h"
+#include "core/spec/starter.h"
 #include "support/errors.h"
 
 namespace slipway::addons {

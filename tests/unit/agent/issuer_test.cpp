@@ -1,7 +1,7 @@
-#include "agent/issuer.h"
+#include "node/agent/issuer.h"
 
-#include "pki/certificates.h"
-#include "pki/keys.h"
+#include "adapters/pki/certificates.h"
+#include "adapters/pki/keys.h"
 #include "support/errors.h"
 
 namespace slipway::agent {

@@ -1,10 +1,10 @@
-#include "assets/bundle.h"
+#include "adapters/assets/bundle.h"
 
-#include "assets/elf.h"
-#include "assets/file_mirror.h"
+#include "adapters/assets/elf.h"
+#include "adapters/assets/file_mirror.h"
 #include "assets/mirror.h"
 #include "base/encoding.h"
-#include "data/embedded.h"
+#include "core/data/embedded.h"
 
 namespace slipway::assets {
 namespace {

@@ -1,8 +1,8 @@
-#include "http/download.h"
+#include "adapters/http/download.h"
 
+#include "adapters/os/process.h"
 #include "assets/support.h"
 #include "base/encoding.h"
-#include "os/process.h"
 
 namespace slipway::assets {
 namespace {

@@ -1,11 +1,11 @@
-#include "assets/image_archive.h"
+#include "adapters/assets/image_archive.h"
 
-#include "assets/catalog.h"
-#include "assets/image_name.h"
+#include "adapters/assets/catalog.h"
+#include "adapters/assets/image_name.h"
+#include "adapters/assets/tar.h"
+#include "adapters/os/process.h"
 #include "assets/support.h"
-#include "assets/tar.h"
 #include "base/encoding.h"
-#include "os/process.h"
 
 namespace slipway::assets {
 namespace {

@@ -2,7 +2,7 @@
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
-#include "assets/image_name.h"
+#include "adapters/assets/image_name.h"
 #include "base/text.h"
 
 namespace slipway::assets {

@@ -1,10 +1,10 @@
-#include "assets/images.h"
+#include "adapters/assets/images.h"
 
-#include "assets/catalog.h"
+#include "adapters/assets/catalog.h"
 #include "assets/support.h"
 #include "base/encoding.h"
 #include "base/json.h"
-#include "data/embedded.h"
+#include "core/data/embedded.h"
 
 namespace slipway::assets {
 namespace {

@@ -1,6 +1,6 @@
 #include "assets/mirror.h"
 
-#include "assets/catalog.h"
+#include "adapters/assets/catalog.h"
 #include "base/encoding.h"
 
 namespace slipway::assets {

@@ -1,8 +1,8 @@
 // The failures that real repositories cannot be made to show. The end-to-end tests use the real clients.
-#include "assets/catalog.h"
-#include "assets/fetch.h"
+#include "adapters/assets/catalog.h"
+#include "adapters/assets/fetch.h"
+#include "adapters/os/process.h"
 #include "assets/support.h"
-#include "os/process.h"
 
 namespace slipway::assets {
 namespace {

@@ -1,9 +1,9 @@
-#include "assets/image_name.h"
+#include "adapters/assets/image_name.h"
+#include "adapters/assets/oci_archive.h"
+#include "adapters/os/process.h"
 #include "assets/mirror.h"
-#include "assets/oci_archive.h"
 #include "base/encoding.h"
 #include "base/json.h"
-#include "os/process.h"
 
 namespace slipway::assets {
 namespace {

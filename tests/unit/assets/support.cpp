@@ -1,8 +1,8 @@
 #include "assets/support.h"
 
-#include "assets/tar.h"
-#include "os/process.h"
-#include "os/socket.h"
+#include "adapters/assets/tar.h"
+#include "adapters/os/process.h"
+#include "adapters/os/socket.h"
 
 namespace slipway::assets {
 

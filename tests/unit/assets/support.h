@@ -7,9 +7,9 @@
 #include <mutex>
 #include <thread>
 
-#include "assets/resolve.h"
+#include "adapters/assets/resolve.h"
+#include "adapters/http/tls.h"
 #include "base/error.h"
-#include "http/tls.h"
 
 namespace slipway::assets {
 

@@ -1,4 +1,4 @@
-#include "assets/catalog.h"
+#include "adapters/assets/catalog.h"
 #include "assets/mirror.h"
 #include "base/encoding.h"
 

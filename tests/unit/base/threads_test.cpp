@@ -1,6 +1,6 @@
 #include <atomic>
 
-#include "base/chores.h"
+#include "base/background_tasks.h"
 #include "base/parallel.h"
 #include "support/errors.h"
 
@@ -17,15 +17,15 @@ TEST(Parallel, begins_no_more_work_after_a_failure) {
   EXPECT_EQ(begun, 3);
 }
 
-TEST(Chores, a_failing_chore_shows_its_problem_until_a_retry_works) {
+TEST(BackgroundTasks, a_failing_task_shows_its_problem_until_a_retry_works) {
   std::atomic<bool> mended = false;
-  Chores chores;
-  chores.start("routes", [&](Chore&) {
+  BackgroundTasks tasks;
+  tasks.start("routes", [&](BackgroundTask&) {
     if (!mended) throw Error(ErrorKind::failed, "no link");
   });
-  EXPECT_TRUE(poll_until(1min, [&] { return chores.problems() == Strings{"routes: no link"}; }));
+  EXPECT_TRUE(poll_until(1min, [&] { return tasks.problems() == Strings{"routes: no link"}; }));
   mended = true;
-  EXPECT_TRUE(poll_until(1min, [&] { return chores.problems().empty(); }));
+  EXPECT_TRUE(poll_until(1min, [&] { return tasks.problems().empty(); }));
 }
 
 }  // namespace

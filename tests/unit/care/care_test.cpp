@@ -1,4 +1,4 @@
-#include "care/care.h"
+#include "core/care/care.h"
 
 #include <gmock/gmock.h>
 
@@ -24,13 +24,13 @@ class Care : public testing::Test {
     spec.headcount.numbers["workers"] = resized({}, workers);
     for (const auto& [name, group] : wanted_nodes(spec)) {
       cluster.roster.push_back({name, "id-of-" + name, group->name, group->role});
-      scene.nodes[name] = {name,
-                           {{"kubernetes.io/hostname", name}},
-                           {},
-                           {{"cpu", "2"}, {"memory", "4Gi"}, {"pods", "110"}},
-                           {{"Ready", "True"}}};
+      snapshot.nodes[name] = {name,
+                              {{"kubernetes.io/hostname", name}},
+                              {},
+                              {{"cpu", "2"}, {"memory", "4Gi"}, {"pods", "110"}},
+                              {{"Ready", "True"}}};
     }
-    scene.nodes["control-1"].taints = {{"control", "", "NoSchedule"}};
+    snapshot.nodes["control-1"].taints = {{"control", "", "NoSchedule"}};
   }
 
   // With no node, it is unschedulable. `more` is merged over it.
@@ -40,25 +40,25 @@ class Care : public testing::Test {
       spec: {{nodeName: "{}", containers: [{{resources: {{requests: {{cpu: "{}"}}}}}}]}}, status: {{conditions: [{{type: PodScheduled, reason: Unschedulable}}]}}}})",
         name, node, cpu))[0];
     object.merge_patch(parse_yaml(more)[0]);
-    scene.add_pod(object);
+    snapshot.add_pod(object);
   }
 
-  Verdict look(Duration later = 0s) { return decide({spec, cluster, scene, record, now += later, zones}, watch); }
+  Verdict look(Duration later = 0s) { return decide({spec, cluster, snapshot, record, now += later, zones}, watch); }
   Verdict look_after(Duration wait) { return look(), look(wait); }
   static std::string told(const Verdict& verdict) {
     return verdict.task ? verdict.task->kind + " " + join(verdict.task->nodes, " ") : "";
   }
   static std::string holds(const Verdict& verdict) { return join(verdict.holds, "\n"); }
-  void end(const Verdict& verdict, Ending ending, const std::string& error = "") {
+  void end(const Verdict& verdict, TaskResult ending, const std::string& error = "") {
     record.add(verdict.task.value(), ending, error, now);
   }
   void set_ready(const std::string& node, bool ready) {
-    scene.nodes.at(node).conditions["Ready"] = ready ? "True" : "Unknown";
+    snapshot.nodes.at(node).conditions["Ready"] = ready ? "True" : "Unknown";
   }
 
   // Whether a group with one full node grows for a pod with these fields.
   bool grows_for(const std::string& more) {
-    scene.pods.clear();
+    snapshot.pods.clear();
     pod("filler", "workers-1", "2");
     pod("new", "", "1", more);
     return look().task.has_value();
@@ -66,7 +66,7 @@ class Care : public testing::Test {
 
   Spec spec;
   Cluster cluster;
-  Scene scene;
+  ClusterSnapshot snapshot;
   CareRecord record;
   Watch watch;
   std::map<std::string, Strings> zones;
@@ -82,12 +82,12 @@ TEST_F(Care, a_repair_waits_for_the_threshold_and_each_failure_leads_to_the_next
   for (const char* expected : {"restart workers-2", "reboot workers-2", "replace workers-2"}) {
     const Verdict verdict = look();
     EXPECT_EQ(told(verdict), expected);
-    end(verdict, Ending::failed);
+    end(verdict, TaskResult::failed);
   }
   EXPECT_THAT(holds(look(9min)), HasSubstr("backs off for 10m"));
-  end(look(1min), Ending::failed);
+  end(look(1min), TaskResult::failed);
   EXPECT_THAT(holds(look(19min)), HasSubstr("backs off for 20m"));
-  end(look(1min), Ending::failed);
+  end(look(1min), TaskResult::failed);
   EXPECT_THAT(holds(look(50min)), HasSubstr("3 replacements in 24 hours"));
 }
 
@@ -100,11 +100,11 @@ TEST_F(Care, a_relapse_escalates_but_an_illness_on_another_day_or_a_refusal_does
     set_ready("workers-1", false);
     return look_after(5min);
   };
-  end(fall_ill(0s), Ending::succeeded);
+  end(fall_ill(0s), TaskResult::succeeded);
   EXPECT_EQ(told(fall_ill(10min)), "reboot workers-1");
   const Verdict later = fall_ill(5h);
   EXPECT_EQ(told(later), "restart workers-1");
-  end(later, Ending::refused);
+  end(later, TaskResult::refused);
   EXPECT_EQ(told(look(1min)), "");
   EXPECT_EQ(told(look(4min)), "restart workers-1");
 }
@@ -116,7 +116,7 @@ TEST_F(Care, the_last_node_back_from_a_mass_failure_gets_the_whole_threshold) {
   set_ready("workers-2", false);
   pod("homeless", "", "1");
   EXPECT_EQ(told(look_after(1h)), "");
-  scene.pods.clear();
+  snapshot.pods.clear();
   set_ready("workers-1", true);
   EXPECT_EQ(told(look_after(4min)), "");
   EXPECT_EQ(told(look(1min)), "restart workers-2");
@@ -125,7 +125,7 @@ TEST_F(Care, the_last_node_back_from_a_mass_failure_gets_the_whole_threshold) {
 TEST_F(Care, a_node_that_someone_has_cordoned_is_left_alone) {
   begin(1);
   set_ready("workers-1", false);
-  scene.nodes["workers-1"].held = true;
+  snapshot.nodes["workers-1"].held = true;
   EXPECT_THAT(holds(look_after(1h)), HasSubstr("cordoned"));
 }
 
@@ -171,7 +171,7 @@ TEST_F(Care, pods_that_repel_each_other_or_share_a_port_get_a_node_each) {
   for (const char* more : {"{spec: {affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: "
                            "[{topologyKey: kubernetes.io/hostname, labelSelector: {matchLabels: {app: web}}}]}}}}",
                            "{spec: {containers: [{ports: [{hostPort: 80, protocol: TCP}]}]}}"}) {
-    scene.pods.clear();
+    snapshot.pods.clear();
     for (const char* name : {"a", "b", "c"}) pod(name, "", "1m", more);
     EXPECT_EQ(told(look()), "grow workers-2 workers-3");
   }
@@ -188,17 +188,17 @@ TEST_F(Care, a_group_of_unknown_size_gets_one_node_and_is_then_remembered) {
 TEST_F(Care, nodes_go_to_the_zone_of_a_pods_volume_and_away_from_one_that_has_failed) {
   begin(1);
   zones["workers"] = {"a", "b", "c"};
-  scene.nodes["workers-1"].labels[kZone] = "a";
+  snapshot.nodes["workers-1"].labels[kZone] = "a";
   pod("filler", "workers-1", "2");
   for (const char* name : {"one", "two"}) pod(name, "", "2");
   const Verdict first = look();
   EXPECT_EQ(first.task.value().after.zones, (StringMap{{"workers-2", "b"}, {"workers-3", "c"}}));
-  end(first, Ending::failed, "workers-2: no capacity");
+  end(first, TaskResult::failed, "workers-2: no capacity");
   const StringMap second = look().task.value().after.zones;
   EXPECT_EQ(second.at("workers-2"), "c");
   EXPECT_NE(second.at("workers-3"), "b");
 
-  scene.volumes = {
+  snapshot.volumes = {
       {"pv", "ns/data", parse_yaml("[{matchExpressions: [{key: " + kZone + ", operator: In, values: [b]}]}]")[0]}};
   EXPECT_FALSE(grows_for("{spec: {volumes: [{persistentVolumeClaim: {claimName: data}}]}}"));
   EXPECT_THAT(holds(look()), HasSubstr("backs off after a failure in b"));
@@ -209,7 +209,7 @@ TEST_F(Care, empty_nodes_go_together_down_to_the_floor_and_not_soon_after_growin
   begin(4);
   spec.node_groups[1].autoscale.min = 2;
   pod("small", "workers-4", "100m");
-  record.add({task::kGrow, "workers"}, Ending::succeeded, "", now + 30s);
+  record.add({task::kGrow, "workers"}, TaskResult::succeeded, "", now + 30s);
   EXPECT_EQ(told(look_after(61s)), "");
   const Verdict verdict = look(30s);
   EXPECT_EQ(told(verdict), "shrink workers-3 workers-2");
@@ -219,9 +219,9 @@ TEST_F(Care, empty_nodes_go_together_down_to_the_floor_and_not_soon_after_growin
 TEST_F(Care, a_node_stays_for_what_would_be_lost_with_it) {
   begin(2);
   const auto obstacle = [&](const std::string& more) {
-    scene.pods.clear();
+    snapshot.pods.clear();
     pod("own", "workers-2", "100m", more);
-    return obstacle_to_removal(scene, "workers-2");
+    return obstacle_to_removal(snapshot, "workers-2");
   };
   EXPECT_EQ(obstacle("{}"), "");
   EXPECT_THAT(obstacle("{metadata: {ownerReferences: null}}"), HasSubstr("no controller"));
@@ -230,7 +230,7 @@ TEST_F(Care, a_node_stays_for_what_would_be_lost_with_it) {
                      "{volumes: [{emptyDir: {}}]}}"),
             "");
   EXPECT_THAT(obstacle("{spec: {nodeSelector: {kubernetes.io/hostname: workers-2}}}"), HasSubstr("fits no other node"));
-  scene.volumes = {
+  snapshot.volumes = {
       {"pv", "/",
        parse_yaml("[{matchExpressions: [{key: kubernetes.io/hostname, operator: In, values: [workers-2]}]}]")[0]}};
   EXPECT_THAT(obstacle("{}"), HasSubstr("volume pv is on its disk"));

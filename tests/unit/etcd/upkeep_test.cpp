@@ -1,4 +1,4 @@
-#include "etcd/upkeep.h"
+#include "adapters/etcd/upkeep.h"
 
 #include <gmock/gmock.h>
 

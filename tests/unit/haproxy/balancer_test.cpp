@@ -1,4 +1,4 @@
-#include "haproxy/balancer.h"
+#include "adapters/haproxy/balancer.h"
 
 #include "support/errors.h"
 

@@ -1,4 +1,4 @@
-#include "host/items.h"
+#include "node/host/items.h"
 
 #include <gtest/gtest.h>
 

@@ -1,14 +1,14 @@
-#include "http/outbound.h"
+#include "adapters/http/outbound.h"
 
 #include <gmock/gmock.h>
 
 #include <thread>
 
+#include "adapters/http/download.h"
+#include "adapters/http/tls.h"
+#include "adapters/os/process.h"
+#include "adapters/os/socket.h"
 #include "base/encoding.h"
-#include "http/download.h"
-#include "http/tls.h"
-#include "os/process.h"
-#include "os/socket.h"
 
 namespace slipway::http {
 namespace {

@@ -1,12 +1,12 @@
-#include "http/tls.h"
+#include "adapters/http/tls.h"
 
 #include <gmock/gmock.h>
 
 #include <thread>
 
+#include "adapters/os/process.h"
+#include "adapters/os/socket.h"
 #include "base/error.h"
-#include "os/process.h"
-#include "os/socket.h"
 
 namespace slipway::http {
 namespace {

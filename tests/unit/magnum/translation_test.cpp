@@ -1,12 +1,12 @@
-#include "magnum/translation.h"
+#include "frontends/magnum/translation.h"
 
 #include <gmock/gmock.h>
 
-#include "addons/catalog.h"
+#include "adapters/addons/catalog.h"
+#include "adapters/os/files.h"
 #include "base/error.h"
 #include "base/yaml.h"
-#include "os/files.h"
-#include "spec/load.h"
+#include "core/spec/load.h"
 
 namespace slipway::magnum {
 namespace {

@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "model/spec.h"
+#include "core/model/spec.h"
 
 namespace slipway {
 namespace {

@@ -1,4 +1,4 @@
-#include "model/keys.h"
+#include "core/model/keys.h"
 
 #include <gmock/gmock.h>
 

@@ -3,9 +3,9 @@
 #include <csignal>
 #include <thread>
 
-#include "os/dns.h"
-#include "os/process.h"
-#include "os/socket.h"
+#include "adapters/os/dns.h"
+#include "adapters/os/process.h"
+#include "adapters/os/socket.h"
 #include "support/errors.h"
 
 namespace slipway::os {

@@ -1,11 +1,11 @@
 // The real age is the judge of the format.
-#include "pki/age.h"
+#include "adapters/pki/age.h"
 
 #include <gmock/gmock.h>
 
+#include "adapters/os/process.h"
 #include "base/encoding.h"
 #include "base/error.h"
-#include "os/process.h"
 
 namespace slipway::pki {
 namespace {

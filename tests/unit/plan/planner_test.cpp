@@ -1,4 +1,4 @@
-#include "plan/planner.h"
+#include "core/plan/planner.h"
 
 #include "support/clusters.h"
 #include "support/errors.h"

@@ -1,12 +1,12 @@
-#include "protocol/pieces.h"
+#include "adapters/protocol/pieces.h"
 
 #include <thread>
 
+#include "adapters/http/server.h"
+#include "adapters/os/socket.h"
+#include "adapters/protocol/client.h"
 #include "base/encoding.h"
-#include "codec/codec.h"
-#include "http/server.h"
-#include "os/socket.h"
-#include "protocol/client.h"
+#include "core/codec/codec.h"
 #include "support/errors.h"
 
 namespace slipway::protocol {

@@ -1,9 +1,9 @@
-#include "render/cloud.h"
+#include "core/render/cloud.h"
 
 #include <gmock/gmock.h>
 
 #include "base/json.h"
-#include "spec/starter.h"
+#include "core/spec/starter.h"
 #include "support/clusters.h"
 #include "support/golden.h"
 

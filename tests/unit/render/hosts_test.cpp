@@ -1,5 +1,5 @@
-#include "render/blend.h"
-#include "render/outside.h"
+#include "core/render/blend.h"
+#include "core/render/outside.h"
 #include "support/clusters.h"
 #include "support/errors.h"
 

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
+#include "adapters/roster/messages.h"
 #include "base/error.h"
-#include "roster/messages.h"
 
 namespace slipway::roster {
 namespace {

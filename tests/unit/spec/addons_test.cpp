@@ -1,4 +1,4 @@
-#include "spec/dump.h"
+#include "core/spec/dump.h"
 #include "specs.h"
 
 namespace slipway::spec {

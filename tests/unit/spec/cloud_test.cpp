@@ -1,6 +1,6 @@
-#include "model/cloud.h"
+#include "core/model/cloud.h"
 
-#include "spec/dump.h"
+#include "core/spec/dump.h"
 #include "spec/specs.h"
 
 namespace slipway::spec {

@@ -1,4 +1,4 @@
-#include "spec/names.h"
+#include "core/spec/names.h"
 #include "specs.h"
 
 namespace slipway::spec {

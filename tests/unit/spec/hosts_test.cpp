@@ -1,7 +1,7 @@
 #include "base/json.h"
 #include "base/yaml.h"
-#include "spec/dump.h"
-#include "spec/starter.h"
+#include "core/spec/dump.h"
+#include "core/spec/starter.h"
 #include "specs.h"
 
 namespace slipway::spec {

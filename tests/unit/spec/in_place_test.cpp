@@ -1,5 +1,5 @@
 // Files that are written in the spec itself.
-#include "spec/dump.h"
+#include "core/spec/dump.h"
 #include "specs.h"
 
 namespace slipway::spec {

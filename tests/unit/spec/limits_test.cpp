@@ -1,4 +1,4 @@
-#include "spec/findings.h"
+#include "core/spec/findings.h"
 #include "specs.h"
 
 namespace slipway::spec {

@@ -4,9 +4,9 @@
 
 #include "base/json.h"
 #include "base/yaml.h"
-#include "spec/dump.h"
-#include "spec/schema.h"
-#include "spec/starter.h"
+#include "core/spec/dump.h"
+#include "core/spec/schema.h"
+#include "core/spec/starter.h"
 #include "specs.h"
 
 namespace slipway::spec {

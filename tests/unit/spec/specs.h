@@ -7,7 +7,7 @@
 #include <string>
 
 #include "base/error.h"
-#include "spec/load.h"
+#include "core/spec/load.h"
 
 namespace slipway::spec {
 

@@ -1,4 +1,4 @@
-#include "steward/duties.h"
+#include "node/steward/duties.h"
 
 #include <gtest/gtest.h>
 

@@ -1,10 +1,10 @@
 // A bucket that is reached, or not, and what the user is told.
-#include "store/s3/bucket.h"
+#include "adapters/store/s3/bucket.h"
 
-#include "pki/certificates.h"
-#include "pki/keys.h"
+#include "adapters/pki/certificates.h"
+#include "adapters/pki/keys.h"
+#include "adapters/store/s3/replies.h"
 #include "store/proxy.h"
-#include "store/s3/replies.h"
 #include "store/support.h"
 
 namespace slipway::store {

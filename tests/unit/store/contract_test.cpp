@@ -1,8 +1,8 @@
 // What every kind of store must do with a cluster's files.
+#include "adapters/store/layout.h"
 #include "base/encoding.h"
 #include "base/parallel.h"
-#include "spec/load.h"
-#include "store/layout.h"
+#include "core/spec/load.h"
 #include "store/support.h"
 
 namespace slipway::store {

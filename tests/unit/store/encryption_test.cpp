@@ -1,8 +1,8 @@
+#include "adapters/pki/cipher.h"
+#include "adapters/store/layout.h"
+#include "adapters/store/vault.h"
 #include "base/encoding.h"
-#include "pki/cipher.h"
-#include "store/layout.h"
 #include "store/support.h"
-#include "store/vault.h"
 
 namespace slipway::store {
 namespace {

@@ -1,9 +1,9 @@
 // A bucket whose requests and replies are lost, late or wrong.
+#include "adapters/store/layout.h"
+#include "adapters/store/move.h"
+#include "adapters/store/s3/bucket.h"
 #include "base/parallel.h"
-#include "store/layout.h"
-#include "store/move.h"
 #include "store/proxy.h"
-#include "store/s3/bucket.h"
 #include "store/support.h"
 
 namespace slipway::store {

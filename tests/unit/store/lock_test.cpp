@@ -4,8 +4,8 @@
 
 #include <csignal>
 
+#include "adapters/os/process.h"
 #include "base/parallel.h"
-#include "os/process.h"
 #include "store/support.h"
 
 namespace slipway::store {

@@ -1,6 +1,6 @@
-#include "store/move.h"
+#include "adapters/store/move.h"
 
-#include "store/layout.h"
+#include "adapters/store/layout.h"
 #include "store/support.h"
 
 namespace slipway::store {

@@ -1,8 +1,8 @@
 #include "store/proxy.h"
 
+#include "adapters/http/url.h"
+#include "adapters/os/socket.h"
 #include "base/error.h"
-#include "http/url.h"
-#include "os/socket.h"
 
 namespace slipway::store {
 namespace {

@@ -4,8 +4,8 @@
 #include <mutex>
 #include <thread>
 
-#include "http/tls.h"
-#include "store/location.h"
+#include "adapters/http/tls.h"
+#include "adapters/store/location.h"
 
 namespace slipway::store {
 

@@ -1,5 +1,5 @@
 // Addresses, credentials and signatures. Nothing here makes a request.
-#include "store/s3/settings.h"
+#include "adapters/store/s3/settings.h"
 
 #include "support/errors.h"
 

@@ -4,9 +4,9 @@
 
 #include <csignal>
 
+#include "adapters/os/process.h"
+#include "adapters/store/s3/bucket.h"
 #include "base/encoding.h"
-#include "os/process.h"
-#include "store/s3/bucket.h"
 
 namespace slipway::store {
 namespace {

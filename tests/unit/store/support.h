@@ -1,8 +1,8 @@
 // Stores to test with: a folder, or a prefix of its own in a real S3 server on loopback.
 #pragma once
 
-#include "store/cluster_store.h"
-#include "store/objects.h"
+#include "adapters/store/cluster_store.h"
+#include "adapters/store/objects.h"
 #include "support/errors.h"
 
 namespace slipway::store {

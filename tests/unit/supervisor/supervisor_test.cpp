@@ -1,6 +1,6 @@
-#include "supervisor/supervisor.h"
+#include "adapters/supervisor/supervisor.h"
 
-#include "supervisor/logs.h"
+#include "adapters/supervisor/logs.h"
 #include "support/errors.h"
 
 namespace slipway::supervisor {

@@ -1,11 +1,11 @@
 // Specs, and the records of clusters that were made from them.
 #pragma once
 
-#include "model/cluster.h"
-#include "model/observed.h"
-#include "render/manifests.h"
-#include "render/node.h"
-#include "spec/load.h"
+#include "core/model/cluster.h"
+#include "core/model/observed.h"
+#include "core/render/manifests.h"
+#include "core/render/node.h"
+#include "core/spec/load.h"
 
 namespace slipway {
 

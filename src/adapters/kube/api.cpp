@@ -1,0 +1,66 @@
+#include "adapters/kube/api.h"
+
+#include "adapters/kube/follow.h"
+#include "base/error.h"
+#include "base/json.h"
+
+namespace slipway::kube {
+
+void Api::check_ready() { client_.get_text("/readyz"); }
+
+void Api::check_takes_objects() {
+  client_.get_text(
+      "/readyz?exclude=poststarthook/rbac/bootstrap-roles"
+      "&exclude=poststarthook/scheduling/bootstrap-system-priority-classes");
+}
+
+void Api::apply(const std::string& manifest) { client_.apply(parse_json(manifest), "slipway"); }
+
+void Api::remove(const std::string& manifest) { client_.remove(path_of(parse_json(manifest))); }
+
+std::string Api::controller_heartbeat() {
+  return dig_text(client_.find("/apis/coordination.k8s.io/v1/namespaces/kube-system/leases/kube-controller-manager"),
+                  "/spec/renewTime");
+}
+
+std::string Api::run_pod(const std::string& manifest) {
+  const Json wanted = parse_json(manifest);
+  const Json pod = client_.find(path_of(wanted));
+  if (pod.is_null()) client_.apply(wanted, "slipway");
+  if (pod.is_null() || !dig(pod, "/metadata/deletionTimestamp").is_null()) return "the test pod is starting";
+  const std::string phase = dig_text(pod, "/status/phase");
+  // A kubelet that turns a pod away for want of room has shown that it works, and that it has pods running.
+  if (phase == "Succeeded" || dig_text(pod, "/status/reason") == "OutOfpods") return "";
+  if (phase == "Failed") client_.remove(path_of(wanted));
+  std::string state = dig_text(pod, "/status/message");
+  for (const Json& container : dig(pod, "/status/containerStatuses")) {
+    state += dig_text(container, "/state/waiting/reason") + last_line(dig_text(container, "/state/terminated/message"));
+  }
+  return fmt::format("the test pod is {}{}", phase, state.empty() ? "" : ": " + state);
+}
+
+bool Api::dns_rolled_out() {
+  const Json deployment = client_.find("/apis/apps/v1/namespaces/kube-system/deployments/coredns");
+  return dig_number(deployment, "/status/observedGeneration") >= dig_number(deployment, "/metadata/generation") &&
+         dig_number(deployment, "/status/updatedReplicas") == dig_number(deployment, "/status/replicas");
+}
+
+std::string Api::dns_failure() {
+  const std::string pods = "/api/v1/namespaces/kube-system/pods";
+  const Json list = client_.get(with_query(pods, "labelSelector", "k8s-app=kube-dns"));
+  const Json deployment = client_.find("/apis/apps/v1/namespaces/kube-system/deployments/coredns");
+  const char* corefile = "/metadata/annotations";
+  for (const Json& pod : dig(list, "/items")) {
+    // A pod from before the Corefile was corrected is on its way out.
+    if (dig(pod, corefile) != dig(dig(deployment, "/spec/template"), corefile)) continue;
+    for (const Json& container : dig(pod, "/status/containerStatuses")) {
+      if (dig_text(container, "/state/waiting/reason") != "CrashLoopBackOff") continue;
+      // A power cut also leaves a container waiting to restart, but not with an exit of its own.
+      if (dig_text(container, "/lastState/terminated/reason") != "Error") continue;
+      return last_line(client_.get_text(pods + "/" + dig_text(pod, "/metadata/name") + "/log?tailLines=5"));
+    }
+  }
+  return "";
+}
+
+}  // namespace slipway::kube

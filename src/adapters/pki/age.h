@@ -1,0 +1,24 @@
+// Encryption to a public key in age's format (age-encryption.org/v1, X25519), so that `age` itself opens the files.
+#pragma once
+
+#include <functional>
+
+#include "adapters/os/files.h"
+#include "base/secret.h"
+
+namespace slipway::pki {
+
+using Sink = std::function<void(std::string_view)>;
+
+// "AGE-SECRET-KEY-1...", and its public half, "age1...".
+Secret new_age_key();
+std::string age_recipient(const Secret& key);
+// The key in a file's text, whatever else is there. Throws an Error of kind `invalid` if there is none.
+Secret find_age_key(std::string text);
+
+// Each holds 64 KiB at a time. decrypt() gives only bytes that are authentic, and throws an Error of kind `invalid` for
+// another key, or for data that is damaged or cut short.
+void age_encrypt(const std::string& recipient, const os::Pieces& plain, const Sink& sink);
+void age_decrypt(const Secret& key, const os::Pieces& sealed, const Sink& sink);
+
+}  // namespace slipway::pki

@@ -1,0 +1,205 @@
+#include "adapters/store/cluster_store.h"
+
+#include <algorithm>
+
+#include "adapters/store/claim.h"
+#include "adapters/store/layout.h"
+#include "adapters/store/move.h"
+#include "adapters/store/vault.h"
+#include "base/encoding.h"
+#include "base/error.h"
+#include "base/log.h"
+#include "base/parallel.h"
+#include "core/codec/codec.h"
+#include "core/spec/dump.h"
+
+namespace slipway::store {
+namespace {
+
+// An entry of the secrets' index is "STAMP TIME".
+std::string stamp_in(const std::string& entry) { return split(entry, ' ').front(); }
+
+}  // namespace
+
+Strings cluster_names(const Location& root) {
+  Strings names = names_in(root);
+  parallel_for(
+      names.size(),
+      [&](size_t i) {
+        const auto objects = open_objects(root, names[i]);
+        if (!objects->has(kRecord) || objects->has(kMoveNote)) names[i].clear();
+      },
+      8);
+  std::erase(names, "");
+  return names;
+}
+
+ClusterStore::ClusterStore(const Location& root, const std::string& name, Duration lease)
+    : name_(name), objects_(open_objects(root, name, lease)), vault_(std::make_unique<Vault>(*objects_, name)) {}
+
+ClusterStore::~ClusterStore() {
+  try {
+    if (!locked_ || objects_->has(kRecord)) return;
+    const Strings files = objects_->list();
+    if (!files.empty() && std::ranges::none_of(files, is_worth_keeping)) objects_->remove(files);
+  } catch (const Error& error) {
+    log("{}", error.what());
+  }
+}
+
+void ClusterStore::lock(std::string_view purpose, Takeover takeover) {
+  const auto check = [&] {
+    refuse_if_moved(*objects_, name_);
+    vault_->check_key();
+    if (const auto key = key_for_new_cluster()) check_strength(*key);
+  };
+  check();
+  with_context("cluster " + name_, [&] { objects_->lock(describe_holder(purpose), takeover); });
+  locked_ = true;
+  // The last holder may have changed either.
+  check();
+}
+
+std::optional<std::string> ClusterStore::lock_holder() const { return objects_->holder(); }
+Fence ClusterStore::fence() { return locked_ ? objects_->fence() : Fence{}; }
+void ClusterStore::raise_fence_above(int64_t epoch) { objects_->raise_fence_above(epoch); }
+
+void ClusterStore::erase() {
+  Strings files = objects_->list();
+  // Nothing goes before what needs it.
+  std::ranges::stable_sort(files, {}, [](const std::string& file) {
+    if (file == kSecretIndex || file == kCloudRecord) return 0;
+    if (is_secret_file(file)) return 1;
+    if (file == kKeyring || file == kObserver || file == kJournal) return 2;
+    return file == kRecord ? 3 : 4;
+  });
+  objects_->remove(files);
+  objects_->sweep();
+}
+
+template <typename T>
+std::optional<T> ClusterStore::read(const std::string& file) const {
+  const auto text = is_secret_file(file) ? vault_->read(file) : objects_->read(file);
+  if (!text) return std::nullopt;
+  return decode_stored<T>(*text, objects_->where(file));
+}
+
+std::optional<Cluster> ClusterStore::cluster() {
+  auto cluster = read<Cluster>(kRecord);
+  // Afterwards, because a move writes its note before it removes the record.
+  refuse_if_moved(*objects_, name_);
+  // The id becomes part of paths that root deletes.
+  if (cluster && (!is_dns_label(cluster->id) || cluster->name != name_)) {
+    throw Error(ErrorKind::failed, "{} is damaged: it is not the record of cluster {}", objects_->where(kRecord),
+                name_);
+  }
+  return cluster;
+}
+
+void ClusterStore::save(const Cluster& cluster) { objects_->write(kRecord, encode_stored(cluster)); }
+
+Spec ClusterStore::spec(int revision) {
+  const std::string where = objects_->where(revision_file(revision));
+  const auto text = objects_->read(revision_file(revision));
+  if (!text) throw Error(ErrorKind::failed, "{} is missing", where).next("put it back from a copy of the store");
+  return with_context(where, [&] { return spec::thaw(*text); });
+}
+
+void ClusterStore::save(int revision, const Spec& spec) {
+  objects_->write(revision_file(revision), spec::freeze(spec));
+}
+
+std::optional<ClusterKeys> ClusterStore::keys() { return read<ClusterKeys>(kKeys); }
+
+void ClusterStore::save(const ClusterKeys& keys) {
+  // No key is ever deleted: data that it encrypted may turn up.
+  if (const auto old = this->keys())
+    write_secret(older_keys_file(format_timestamp(WallClock::now())), encode_stored(*old));
+  write_secret(kKeys, encode_stored(keys));
+}
+
+std::optional<Access> ClusterStore::observer() { return read<Access>(kObserver); }
+
+void ClusterStore::save(const Access& observer) { objects_->write(kObserver, encode_stored(observer)); }
+
+std::optional<CloudRecord> ClusterStore::cloud_record() { return read<CloudRecord>(kCloudRecord); }
+void ClusterStore::save(const CloudRecord& record) { objects_->write(kCloudRecord, encode_stored(record)); }
+std::optional<CloudKeys> ClusterStore::cloud_keys() { return read<CloudKeys>(kCloudKeys); }
+void ClusterStore::save(const CloudKeys& keys) { write_secret(kCloudKeys, encode_stored(keys)); }
+std::optional<TofuState> ClusterStore::tofu_state() { return read<TofuState>(kTofuState); }
+void ClusterStore::save(const TofuState& state) { write_secret(kTofuState, encode_stored(state)); }
+
+void ClusterStore::journal(std::string_view event, std::string_view action, std::string_view target) {
+  const StringMap entry = {{"time", format_timestamp(WallClock::now())},
+                           {"event", std::string(event)},
+                           {"action", std::string(action)},
+                           {"target", std::string(target)}};
+  objects_->append_to_journal(encode(entry) + "\n");
+}
+
+StringMap ClusterStore::secret_stamps() {
+  StringMap stamps = read<StringMap>(kSecretIndex).value_or(StringMap{});
+  for (auto& [name, entry] : stamps) entry = stamp_in(entry);
+  return stamps;
+}
+
+StringMap ClusterStore::secret_times() {
+  StringMap times = read<StringMap>(kSecretIndex).value_or(StringMap{});
+  for (auto& [name, entry] : times) entry = split(entry, ' ').back();
+  return times;
+}
+
+Secret ClusterStore::secret(const std::string& name) {
+  const StringMap stamps = secret_stamps();
+  const std::string advice = fmt::format("`slipway secret set {} -c {}` stores it", name, name_);
+  if (!stamps.contains(name)) throw Error(ErrorKind::invalid, "cluster {} has no secret {}", name_, name).next(advice);
+  auto stored = read<StringMap>(value_file(name, stamps.at(name)));
+  if (!stored) throw Error(ErrorKind::failed, "the store has lost the value of secret {}", name).next(advice);
+  return Secret(from_base64((*stored)["base64"]));
+}
+
+// The index is what makes a value current, so a crash never leaves a new value under an old stamp.
+void ClusterStore::set_secret(const std::string& name, const Secret& value, std::string stamp) {
+  StringMap index = read<StringMap>(kSecretIndex).value_or(StringMap{});
+  if (stamp.empty()) stamp = to_hex(random_bytes(8));
+  write_secret(value_file(name, stamp), encode_stored(StringMap{{"base64", to_base64(value.reveal())}}));
+  index[name] = stamp + " " + format_timestamp(WallClock::now()).substr(0, 19) + "Z";
+  objects_->write(kSecretIndex, encode_stored(index));
+  remove_values_of(name, stamp);
+}
+
+void ClusterStore::remove_secret(const std::string& name) {
+  StringMap index = read<StringMap>(kSecretIndex).value_or(StringMap{});
+  index.erase(name);
+  index.empty() ? objects_->remove({kSecretIndex}) : objects_->write(kSecretIndex, encode_stored(index));
+  remove_values_of(name, "");
+}
+
+void ClusterStore::remove_values_of(const std::string& name, const std::string& kept_stamp) {
+  Strings files = objects_->list();
+  std::erase_if(files, [&](const std::string& file) {
+    return !file.starts_with(value_files(name)) || file == value_file(name, kept_stamp);
+  });
+  objects_->remove(files);
+}
+
+std::optional<StoreKey> ClusterStore::key_for_new_cluster() {
+  return objects_->has(kRecord) || is_encrypted() ? std::nullopt : vault_->key();
+}
+
+void ClusterStore::write_secret(const std::string& file, const std::string& content) {
+  if (const auto key = key_for_new_cluster()) vault_->encrypt(*key);
+  vault_->write(file, content);
+}
+
+void ClusterStore::use_key(StoreKey key) { vault_->use_key(std::move(key)); }
+bool ClusterStore::is_encrypted() { return vault_->is_encrypted(); }
+bool ClusterStore::is_opened_by(const StoreKey& key) { return vault_->is_opened_by(key); }
+void ClusterStore::decrypt() { vault_->decrypt(); }
+
+void ClusterStore::encrypt(const StoreKey& key) {
+  vault_->encrypt(key);
+  objects_->sweep();
+}
+
+}  // namespace slipway::store

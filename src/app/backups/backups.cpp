@@ -1,0 +1,220 @@
+#include "app/backups/backups.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <set>
+
+#include "adapters/backup/storage.h"
+#include "adapters/os/user.h"
+#include "adapters/pki/age.h"
+#include "app/workspace/store_copy.h"
+#include "base/error.h"
+#include "base/parallel.h"
+
+namespace slipway::app {
+namespace {
+
+os::TempDir large_scratch() { return assets::Cache(assets::default_cache_directory()).scratch(); }
+
+// Members that follow come first, since a snapshot costs the one that makes it something.
+std::vector<RosterEntry> controllers_to_ask(Workspace& workspace) {
+  const Cluster cluster = workspace.cluster();
+  const std::vector<RosterEntry> nodes = cluster.serving_controllers();
+  std::vector<std::optional<EtcdMember>> own(nodes.size());
+  parallel_for(nodes.size(), [&](size_t i) {
+    try {
+      const EtcdView view = workspace.shared_agents().etcd(nodes[i]);
+      const auto member = std::ranges::find(view.members, true, &EtcdMember::healthy);
+      if (member != view.members.end() && view.era == cluster.era) own[i] = *member;
+    } catch (const Error&) {
+      // It is not asked.
+    }
+  });
+  std::vector<RosterEntry> healthy;
+  for (const bool leads : {false, true}) {
+    for (size_t i = 0; i < nodes.size(); ++i) {
+      if (own[i] && own[i]->leader == leads) healthy.push_back(nodes[i]);
+    }
+  }
+  if (healthy.empty()) throw Error(ErrorKind::failed, "no member of etcd is healthy").next("see `slipway status`");
+  return healthy;
+}
+
+BackupEntry export_from(Workspace& workspace, const RosterEntry& node, const backup::Place& place) {
+  const os::TempDir folder = large_scratch();
+  const os::Path file = folder.path() / "backup";
+  os::write_pieces(file, [&](const pki::Sink& sink) { workspace.shared_agents().export_backup(node, sink); });
+  const backup::Contents contents = backup::open_archive([&](const pki::Sink& sink) { os::read_chunks(file, sink); },
+                                                         workspace.keys().backup_key, folder.path());
+  const Cluster& cluster = contents.state.cluster;
+  BackupEntry entry{place.file,        "",
+                    os::size_of(file), cluster.id,
+                    cluster.era,       contents.manifest.time,
+                    node.name,         contents.manifest.kind};
+  std::erase_if(entry.time, [](char c) { return c == '-' || c == ':'; });
+  if (entry.file.empty()) entry.file = backup::file_name(cluster.name, entry);
+  entry.where = place.storage->where(entry.file);
+
+  // Under sudo, the user cannot enter root's folder.
+  const os::Fd source = os::open_file(file, O_RDONLY);
+  checked(::fchmod(source.get(), 0644), "set the mode of", file.native());
+  const os::AsInvokingUser user;
+  place.storage->put(entry.file, fmt::format("/proc/self/fd/{}", source.get()), {});
+  return entry;
+}
+
+std::unique_ptr<backup::BackupStorage> own_bucket(Workspace& workspace) {
+  const BackupSpec spec = workspace.spec().backup;
+  return backup::spec_storage(spec, workspace.store.secret(spec.secret));
+}
+
+backup::Contents open_at(const std::string& typed, const Secret& key, const os::Path& folder) {
+  const backup::Place place = backup::place_at(typed);
+  if (place.file.empty())
+    throw Error(ErrorKind::invalid, "{} is a folder, and no backup", typed)
+        .next("`slipway backup list --from` shows what is in one");
+  return with_context(place.storage->where(place.file), [&] {
+    return backup::open_archive([&](const pki::Sink& sink) { place.storage->get(place.file, sink); }, key, folder);
+  });
+}
+
+backup::Contents open_found(Workspace& workspace, const FoundBackup& found, const Secret& key, const os::Path& folder) {
+  const auto read = [&](const pki::Sink& sink) {
+    if (found.holder.empty()) return own_bucket(workspace)->get(found.entry.file, sink);
+    workspace.shared_agents().read_backup(workspace.node(found.holder), found.entry, sink);
+  };
+  workspace.progress.update(workspace.name, "reading backup " + found.entry.id());
+  return with_context("backup " + found.entry.id(), [&] { return backup::open_archive(read, key, folder); });
+}
+
+}  // namespace
+
+BackupEntry create_backup(Workspace& workspace, const std::string& to) {
+  workspace.use_keys();
+  const backup::Place place = to.empty() ? backup::Place{} : backup::place_at(to);
+  if (!place.file.empty() && place.storage->has(place.file))
+    throw Error(ErrorKind::invalid, "{} exists, and is not overwritten", place.storage->where(place.file))
+        .next("name another with --to");
+  Strings failures;
+  for (const RosterEntry& node : controllers_to_ask(workspace)) {
+    workspace.progress.update(node.name, "making a backup");
+    try {
+      BackupEntry entry =
+          to.empty() ? workspace.shared_agents().make_backup(node) : export_from(workspace, node, place);
+      workspace.progress.update(node.name, "made a backup");
+      for (const std::string& failure : failures) workspace.progress.warn(failure);
+      return entry;
+    } catch (const Error& error) {
+      workspace.progress.update(node.name, "made no backup");
+      failures.push_back(node.name + ": " + error.what());
+    }
+  }
+  throw Error(ErrorKind::failed, "{}", join(failures, "\n"));
+}
+
+std::vector<FoundBackup> list_backups(Workspace& workspace) {
+  const Cluster cluster = workspace.cluster();
+  const std::vector<RosterEntry> nodes = cluster.controllers();
+  std::vector<BackupList> lists(nodes.size());
+  parallel_for(nodes.size(), [&](size_t i) {
+    try {
+      lists[i] = workspace.shared_agents().backups(nodes[i]);
+    } catch (const Error& error) {
+      lists[i].problem = error.what();
+    }
+  });
+  std::vector<FoundBackup> found;
+  std::set<std::string> files;
+  const auto add = [&](const std::vector<BackupEntry>& entries, const std::string& holder) {
+    for (const BackupEntry& entry : entries) {
+      const bool is_ours = entry.cluster_id == cluster.id || is_one_of(entry.cluster_id, cluster.ancestors);
+      if (is_ours && files.insert(entry.file).second) found.push_back({entry, holder});
+    }
+  };
+  for (size_t i = 0; i < nodes.size(); ++i) {
+    add(lists[i].entries, nodes[i].name);
+    if (!lists[i].problem.empty())
+      workspace.progress.warn(fmt::format("backups on {} may be missing: {}", nodes[i].name, lists[i].problem));
+  }
+  if (workspace.spec().backup.is_bucket() && std::ranges::count(lists, "", &BackupList::problem) == 0)
+    add(backup::entries_on(*own_bucket(workspace)), "");
+  std::ranges::stable_sort(found, {}, [](const FoundBackup& one) { return one.entry.time; });
+  return found;
+}
+
+std::vector<FoundBackup> backups_at(const std::string& place) {
+  const bool is_url = lower(place).starts_with("s3://");
+  if (!is_url && !std::filesystem::is_directory(place)) throw Error(ErrorKind::invalid, "there is no folder {}", place);
+  const size_t query = is_url ? std::min(place.find('?'), place.size()) : place.size();
+  const std::string path = place.substr(0, query);
+  std::vector<FoundBackup> found;
+  for (BackupEntry& entry :
+       backup::entries_on(*backup::place_at(path + (path.ends_with('/') ? "" : "/") + place.substr(query)).storage))
+    found.push_back({std::move(entry)});
+  return found;
+}
+
+bool is_place(const std::string& typed) { return contains(typed, "/") || contains(typed, ".") || os::exists(typed); }
+
+FoundBackup find_backup(Workspace& workspace, const std::string& typed) {
+  const std::vector<FoundBackup> all = list_backups(workspace);
+  const std::string wanted = lower(trim(typed));
+  if (wanted == "latest" && !all.empty()) {
+    // The cluster that this one was restored from may run on, and share its bucket.
+    const std::string id = workspace.cluster().id;
+    return std::ranges::max(all, {}, [&](const FoundBackup& one) {
+      return std::tuple(one.entry.cluster_id == id, one.entry.time, one.entry.era);
+    });
+  }
+  const auto found = std::ranges::find(all, wanted, [](const FoundBackup& one) { return lower(one.entry.id()); });
+  if (found != all.end()) return *found;
+  throw Error(ErrorKind::invalid, "cluster {} has no backup{}", workspace.name,
+              wanted == "latest" ? "" : " \"" + typed + "\"")
+      .next(all.empty() ? "`slipway backup create` makes one" : "`slipway backup list` shows them");
+}
+
+Secret read_backup_key(const std::string& file) {
+  try {
+    return pki::find_age_key(os::read_file(file, 1 << 16));
+  } catch (const Error& error) {
+    throw Error(ErrorKind::invalid, "--key-file {}: {}", file, error.what())
+        .next("it should hold what `slipway backup key` printed");
+  }
+}
+
+OpenBackup::OpenBackup(const std::string& place, const Secret& backup_key)
+    : folder_(large_scratch()), name(place), key(backup_key), contents(open_at(place, backup_key, folder_.path())) {}
+
+OpenBackup::OpenBackup(Workspace& workspace, const FoundBackup& found, const Secret& backup_key)
+    : folder_(large_scratch()),
+      name(found.entry.id()),
+      key(backup_key),
+      contents(open_found(workspace, found, backup_key, folder_.path())) {}
+
+Spec OpenBackup::spec() const { return spec_in(contents.state, contents.manifest.revision); }
+
+const AssetSet& OpenBackup::assets() const { return assets_in(contents.state, contents.manifest.revision); }
+
+backup::Rehearsal verify_backup(Workspace& workspace, const OpenBackup& backup) {
+  const Spec spec = backup.spec();
+  const auto program = [&](const std::string& name) { return workspace.assets.program(spec, backup.assets(), name); };
+  const backup::EtcdPrograms programs{program("etcd"), program("etcdctl"), program(restorer_in(backup.assets()).name)};
+  workspace.progress.update(workspace.name, "restoring it into a scratch etcd");
+  return with_context("backup " + backup.name,
+                      [&] { return backup::rehearse(backup.contents, programs, etcd_prefix(spec)); });
+}
+
+std::string etcd_prefix(const Spec& spec) {
+  const auto flag = spec.api_server.extra_args.find("etcd-prefix");
+  if (flag == spec.api_server.extra_args.end() || flag->second.empty()) return "/registry";
+  Strings parts = split(flag->second.back(), '/');
+  std::erase(parts, "");
+  return "/" + join(parts, "/");
+}
+
+const Program& restorer_in(const AssetSet& assets) {
+  return assets.program(std::ranges::count(assets.programs, "etcdutl", &Program::name) > 0 ? "etcdutl" : "etcdctl");
+}
+
+}  // namespace slipway::app

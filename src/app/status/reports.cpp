@@ -1,0 +1,61 @@
+#include "app/status/reports.h"
+
+#include "base/error.h"
+#include "base/json.h"
+
+namespace slipway::app {
+namespace {
+
+// "20261225T170000Z" gives "2026-12-25T17:00:00Z".
+std::string readable(const std::string& time) {
+  if (time.size() != 16) return time;
+  return fmt::format("{}-{}-{}:{}:{}", time.substr(0, 4), time.substr(4, 2), time.substr(6, 5), time.substr(11, 2),
+                     time.substr(13));
+}
+
+}  // namespace
+
+Json status_json(const StatusReport& report) {
+  Json nodes = Json::array();
+  for (const NodeReport& node : report.nodes) {
+    Json components = Json::array();
+    for (const ComponentStatus& part : node.components) {
+      components.push_back({{"name", part.name},
+                            {"version", part.version},
+                            {"state", state_name(part.state)},
+                            {"restarts", part.restarts},
+                            {"pid", part.pid},
+                            {"detail", part.detail}});
+    }
+    nodes.push_back({{"name", node.name},
+                     {"group", node.group},
+                     {"role", role_name(node.role)},
+                     {"address", node.address},
+                     {"running", node.running},
+                     {"ready", node.ready},
+                     {"components", components}});
+  }
+  Json members = Json::array();
+  for (const EtcdMember& member : report.etcd) {
+    members.push_back({{"name", member.name},
+                       {"id", member.id},
+                       {"learner", member.learner},
+                       {"leader", member.leader},
+                       {"healthy", member.healthy}});
+  }
+  return {{"name", report.name},
+          {"revision", report.revision},
+          {"api", report.api},
+          {"healthy", report.healthy},
+          {"warnings", report.warnings},
+          {"nodes", nodes},
+          {"etcd", {{"members", members}}},
+          {"paused", report.paused}};
+}
+
+Json backup_json(const BackupEntry& entry) {
+  return {{"id", entry.id()},   {"time", readable(entry.time)}, {"kind", entry.kind},
+          {"node", entry.node}, {"size", entry.size},           {"location", entry.where}};
+}
+
+}  // namespace slipway::app

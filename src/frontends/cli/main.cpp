@@ -1,0 +1,26 @@
+// Runs one command, and turns what it throws into a message and an exit status.
+#include <openssl/crypto.h>
+
+#include <csignal>
+
+#include "base/error.h"
+#include "frontends/cli/command.h"
+#include "frontends/cli/output.h"
+
+using namespace slipway;
+
+int main(int argc, char** argv) {
+  // A closed socket is an error to report, not a reason to die.
+  std::signal(SIGPIPE, SIG_IGN);
+  // The host's openssl.cnf may name modules, which a static binary cannot load.
+  OPENSSL_init_crypto(OPENSSL_INIT_NO_LOAD_CONFIG, nullptr);
+  try {
+    return cli::dispatch({argv + 1, argv + argc});
+  } catch (const Error& error) {
+    cli::print_error(error.what(), error.next_step());
+    return error.kind() == ErrorKind::invalid ? 2 : error.kind() == ErrorKind::locked ? 3 : 1;
+  } catch (const std::exception& error) {
+    cli::print_error(error.what(), "");
+    return 1;
+  }
+}

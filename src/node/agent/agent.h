@@ -1,0 +1,50 @@
+// The process on every node that makes the node match its NodeConfig, and answers for it.
+#pragma once
+
+#include <memory>
+
+#include "base/guarded.h"
+#include "node/agent/runtime.h"
+
+namespace slipway::agent {
+
+class Agent {
+ public:
+  Agent(Enrolment enrolment, ControllerWork controller_work);
+
+  // Supervises until a stop is requested, or until it retires. The components are left running.
+  os::Path run(const std::stop_token& stop);
+
+  // These are for the API's threads.
+  const Enrolment& enrolment() const { return enrolment_; }
+  NodeStatus status() const;
+  // Null until the node has a config that it could act on.
+  std::shared_ptr<const Runtime> runtime() const { return runtime_.get(); }
+  NodeState state();
+  // Each returns once the status reflects the new config.
+  void configure(const protocol::Delivery& delivery);
+  void revert();
+  void wake() { wake_.raise(); }
+  // Ends run(), which then returns that program.
+  void retire_for(const os::Path& successor);
+
+ private:
+  void reload();
+  void reconcile(supervisor::Supervisor& supervisor);
+
+  const Enrolment enrolment_;
+  const ControllerWork controller_work_;
+  os::Event wake_;
+  std::mutex configuring_;
+  std::atomic<int> delivered_ = 1;  // counts configs, starting with the one on disk
+  int loaded_ = 0;
+  std::atomic<int> reported_ = 0;
+  Guarded<NodeStatus> status_;
+  Guarded<os::Path> successor_;
+  Guarded<std::shared_ptr<const Runtime>> runtime_;
+};
+
+// Waits to be enrolled, then supervises and serves until SIGTERM or SIGINT.
+void run_agent(const ControllerWork& controller_work);
+
+}  // namespace slipway::agent

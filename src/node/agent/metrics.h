@@ -1,0 +1,10 @@
+// A node's state in Prometheus' text format.
+#pragma once
+
+#include "core/model/observed.h"
+
+namespace slipway::agent {
+
+std::string metrics_text(const NodeConfig& config, const NodeStatus& status, const Vitals& vitals);
+
+}  // namespace slipway::agent

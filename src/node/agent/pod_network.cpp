@@ -1,0 +1,148 @@
+#include "node/agent/pod_network.h"
+
+#include <set>
+
+#include "adapters/os/netlink.h"
+#include "adapters/os/process.h"
+#include "base/error.h"
+#include "base/json.h"
+#include "core/codec/codec.h"
+#include "core/data/embedded.h"
+#include "core/model/layout.h"
+
+namespace slipway::agent {
+namespace {
+
+using layout::kBridge;
+using layout::kTunnel;
+
+os::Path saved_table() { return layout::kData + "/routes.json"; }
+
+std::string cni_config(const std::vector<Cidr>& ranges, int mtu) {
+  Json sets = Json::array();
+  for (const Cidr& range : ranges) sets.push_back(Json::array({{{"subnet", range.str()}}}));
+  // Leases live under /run, so that a power cut leaks no address.
+  const Json ipam = {{"type", "host-local"}, {"ranges", sets}, {"dataDir", layout::kRun + "/cni"}};
+  // A node that is newer than a restored backup may be given another range, and its bridge must then take that.
+  const Json bridge = {{"type", "bridge"}, {"bridge", kBridge}, {"isDefaultGateway", true}, {"hairpinMode", true},
+                       {"mtu", mtu},       {"ipam", ipam},      {"forceAddress", true}};
+  const Json portmap = {{"type", "portmap"}, {"capabilities", {{"portMappings", true}}}};
+  return pretty({{"cniVersion", "1.0.0"}, {"name", "slipway"}, {"plugins", {bridge, portmap}}});
+}
+
+// A node's end of the tunnel is the first address of its pod range, which no pod is given. Its MAC address follows from
+// the node's own address, so the table need not carry one.
+os::Link make_tunnel(os::Netlink& netlink, const NodeRoute& own, int port, int underlay_mtu) {
+  const IpAddress& local = own.addresses.front();
+  const int mtu = underlay_mtu - (local.family() == Family::ipv4 ? 50 : 70);
+  os::Link tunnel = netlink.find_link(kTunnel)
+                        ? netlink.set_up(kTunnel)
+                        : netlink.add_vxlan(kTunnel, {1, {local, port}, mtu, os::mac_for(local)});
+  for (const Cidr& range : own.pod_cidrs) netlink.add_address(tunnel, {range.address, range.address.bits()});
+  return tunnel;
+}
+
+// IPv6 takes no gateway that lies inside the route's own destination, so there the next hop is link-local.
+IpAddress tunnel_hop(const Cidr& range, const IpAddress& node) {
+  if (range.family() == Family::ipv4) return range.address;
+  const std::string_view bytes = node.bytes();
+  return IpAddress::from_bytes(std::string("\xfe\x80") + std::string(10, '\0') +
+                               std::string(bytes.substr(bytes.size() - 4)));
+}
+
+}  // namespace
+
+PodRoutes::PodRoutes(const NodeConfig& config) : config_(config) {
+  if (const auto text = os::read_file_if_present(saved_table()))
+    rows_.set(decode_stored<StringMap>(*text, saved_table()));
+}
+
+void PodRoutes::set_table(const StringMap& rows) {
+  if (!rows.contains(config_.node.name)) return;
+  rows_.set(rows);
+  changed_.raise();
+}
+
+void PodRoutes::masquerade(const std::stop_token& stop) const {
+  std::string rules;
+  for (const Cidr& pods : config_.network.cidrs) {
+    const bool v4 = pods.family() == Family::ipv4;
+    rules +=
+        expand(embedded("manifests/node/masquerade.nft"),
+               {{"table", v4 ? "ip" : "ip6"}, {"pods", pods.str()}, {"multicast", v4 ? "224.0.0.0/4" : "ff00::/8"}});
+  }
+  os::run_checked({{"nft", "-f", "-"}}, {30s, stop}, rules);
+}
+
+void PodRoutes::program(const RouteTable& table, bool is_checkup) {
+  os::Netlink netlink;
+  const NodeRoute own{config_.node.addresses, table.at(config_.node.name).pod_cidrs};
+  std::map<Family, os::Link> links;
+  for (const IpAddress& address : own.addresses) {
+    const auto link = netlink.link_with(address);
+    if (!link) throw Error(ErrorKind::unavailable, "no link has the node's address {}", address.str());
+    links[address.family()] = *link;
+  }
+  os::Link carrier = links[own.addresses.front().family()];
+  carrier.mtu = std::min(carrier.mtu, config_.network.mtu.value_or(carrier.mtu));
+  const std::optional<int> vxlan = config_.network.vxlan_port;
+  if (vxlan) carrier = make_tunnel(netlink, own, *vxlan, carrier.mtu);
+  os::update_file(layout::kCniFile, cni_config(own.pod_cidrs, carrier.mtu), 0600);
+
+  const std::vector<os::Route> listed = netlink.own_routes();
+  std::set<os::Route> stale(listed.begin(), listed.end());
+  std::erase_if(stale, [](const os::Route& route) { return route.destination.prefix == 0; });
+  std::vector<os::Route> missing;
+  if (is_checkup) peers_.clear();
+  for (const auto& [name, peer] : table) {
+    if (name == config_.node.name) continue;
+    for (const Cidr& range : peer.pod_cidrs) {
+      os::Route route{range, of_family(peer.addresses, range.family()), links[range.family()].index};
+      if (vxlan) {
+        const IpAddress& node = peer.addresses.front();
+        route = {range, tunnel_hop(range, node), carrier.index};
+        // A peer that has moved keeps its route.
+        const auto known = peers_.find(range);
+        if (is_checkup || !stale.contains(route) || known == peers_.end() || known->second != node) {
+          netlink.set_neighbour(carrier, *route.gateway, os::mac_for(node));
+          netlink.set_tunnel_peer(carrier, os::mac_for(node), node);
+          peers_[range] = node;
+        }
+      }
+      if (route.gateway && stale.erase(route) == 0) missing.push_back(route);
+    }
+  }
+  for (const os::Route& route : stale) netlink.remove_route(route);
+  for (const os::Route& route : missing) netlink.add_route(route);
+}
+
+void PodRoutes::run(BackgroundTask& task) {
+  std::optional<SteadyClock::time_point> checked_up;
+  StringMap saved;
+  while (!task.stop().stop_requested()) {
+    const bool is_checkup = !checked_up || since(*checked_up) > 1min;
+    if (is_checkup) {
+      // Reloading the host's firewall may have flushed it.
+      masquerade(task.stop());
+      checked_up = SteadyClock::now();
+    }
+    changed_.clear();
+    const StringMap rows = rows_.get();
+    RouteTable table;
+    for (const auto& [name, row] : rows) {
+      if (const auto route = NodeRoute::parse(row)) table[name] = *route;
+    }
+    if (table.contains(config_.node.name)) {
+      program(table, is_checkup);
+      if (rows != saved) os::update_file(saved_table(), encode_stored(rows), 0644, os::Durable::yes);
+      saved = rows;
+    }
+    task.succeeded();
+    // A pass reads every route, so a larger cluster gets fewer of them.
+    sleep_for(1ms * std::ssize(rows) / 5, task.stop());
+    // The pause also bounds how long a route that someone deleted stays missing.
+    os::wait_readable({changed_.fd()}, {10s, task.stop()});
+  }
+}
+
+}  // namespace slipway::agent
