@@ -3,15 +3,12 @@
 
 #include "engine/operation.h"
 #include "frontends/cli/command.h"
+#include "frontends/cli/plan_view.h"
 #include "frontends/cli/target.h"
 
 #include "base/json_fwd.h"
 
 namespace slipway::cli {
-
-// Blockers are listed among the warnings.
-Json plan_json(const Plan& plan);
-std::string plan_text(const std::string& cluster, const Plan& plan);
 
 // From --only, --skip, --upgrade-agents, --timeout and --message, where the command has them.
 engine::Request request_from(const Arguments& arguments, Spec spec);
