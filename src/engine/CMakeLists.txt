@@ -1,1 +1,1 @@
-slipway_layer(engine USES base model render plan ports)
+slipway_layer(engine USES base model render plan care ports)

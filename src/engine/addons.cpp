@@ -35,37 +35,22 @@ bool crosses_none(Operation& operation) {
   });
 }
 
-void append(std::vector<Step>& steps, std::span<const Step> more) {
-  const int first = steps.empty() ? 0 : steps.back().stage + 1;
-  for (const Step& step : more) steps.emplace_back(step).stage += first;
-}
-
-void refuse_unapproved(const Step& step, const Plan& approved) {
-  const auto twin = std::ranges::find_if(
-      approved.steps, [&](const Step& other) { return other.action == step.action && other.target == step.target; });
-  const bool is_planned = twin != approved.steps.end();
-  const auto refuse = [&](const std::string& what) {
-    throw Error(ErrorKind::conflict, "add-on {}: the plan did not show that {} would be deleted", step.target, what)
-        .next("run the command again to see and approve the new plan");
-  };
-  if (step.action == Action::remove_addon && !is_planned) refuse("it");
-  for (const std::string& line : step.details) {
-    if (line.starts_with("- ") && !(is_planned && is_one_of(line, twin->details))) refuse(line.substr(2));
-  }
-}
-
 bool drops_kube_proxy(Operation& operation) {
   return operation.spec.network.service_proxy == ServiceProxy::none && crosses_none(operation);
 }
 
-void apply_in_rounds(Operation& operation, const Plan& approved, bool only_network) {
+void apply_in_rounds(Operation& operation, bool only_network) {
   if (!operation.cluster().has_addons) operation.record([](Cluster& cluster) { cluster.has_addons = true; });
   for (int round = 0;; ++round) {
     Plan plan;
-    operation.wait_for("the API", [&] { return plan = survey(operation), join(plan.left_alone, "; "); }, {.pace = 1s});
+    operation.wait_for("the API",
+                       [&] {
+                         plan = survey(operation);
+                         return join(plan.left_alone, "; ");
+                       },
+                       {.pace = 1s});
     if (only_network) plan.steps.resize(network_steps(operation.spec, plan.steps));
     if (plan.steps.empty()) return;
-    for (const Step& step : plan.steps) refuse_unapproved(step, approved);
     if (round == kMostAddonRounds) {
       const Step& step = plan.steps.front();
       throw Error(ErrorKind::failed, "add-on {} keeps changing:\n{}", step.target, join(step.details, "\n"))
@@ -99,29 +84,36 @@ void plan_addons(Operation& operation, Plan& plan) {
     std::erase_if(plan.steps, [](const Step& step) { return step.action == Action::record_spec; });
   const std::vector<Step> own = std::exchange(plan.steps, {});
   const size_t early = network_goes_first(operation, more) ? network_steps(operation.spec, more.steps) : 0;
-  append(plan.steps, std::span(more.steps).first(early));
-  append(plan.steps, own);
-  append(plan.steps, std::span(more.steps).subspan(early));
+  plan.append(std::span(more.steps).first(early));
+  plan.append(own);
+  plan.append(std::span(more.steps).subspan(early));
   plan.warnings.insert(plan.warnings.end(), more.warnings.begin(), more.warnings.end());
 }
 
 void converge_network(Operation& operation, const Plan& approved) {
-  if (network_steps(operation.spec, approved.steps) > 0) apply_in_rounds(operation, approved, true);
+  if (network_steps(operation.spec, approved.steps) > 0) apply_in_rounds(operation, true);
 }
 
-void converge_addons(Operation& operation, const Plan& approved) { apply_in_rounds(operation, approved, false); }
+void converge_addons(Operation& operation) { apply_in_rounds(operation, false); }
 
 bool leaves_addons_in_doubt(Operation& operation) {
   const Cluster cluster = operation.cluster();
   const PlanOptions& options = operation.request.options;
-  return cluster.has_addons && !options.addons && !options.rescuing &&
-         cluster.history.back().outcome == Outcome::failed;
+  const Revision& latest = cluster.history.back();
+  const bool has_failed =
+      latest.outcome == Outcome::failed || (latest.outcome == Outcome::unfinished && !latest.earlier.empty());
+  return cluster.has_addons && !options.addons && !options.restoring && has_failed;
 }
 
 ports::Pacing pacing_for(Operation& operation, const std::string& subject, const Wait& wait) {
   const auto wait_for = [&operation, wait](const std::string& what, const std::function<std::string()>& attempt) {
     operation.wait_for(
-        what, [&] { return operation.world.store.fence(), attempt(); }, wait);
+        what,
+        [&] {
+          operation.world.store.fence();
+          return attempt();
+        },
+        wait);
   };
   const auto say = [&operation, subject](const std::string& activity) {
     if (!subject.empty()) operation.say(subject, activity);

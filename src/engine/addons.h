@@ -19,8 +19,7 @@ bool network_goes_first(Operation& operation, const Plan& plan);
 // Only that add-on and those that it waits for, if `approved` changes it. No node is Ready without it.
 void converge_network(Operation& operation, const Plan& approved);
 
-// Plans them again, now that the rest is done, and goes on until they need nothing. It removes none that `approved`
-// does not.
-void converge_addons(Operation& operation, const Plan& approved);
+// Plans them again, now that the rest is done, and goes on until they need nothing.
+void converge_addons(Operation& operation);
 
 }  // namespace slipway::engine

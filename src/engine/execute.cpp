@@ -42,6 +42,34 @@ const std::map<Action, Perform> kPerformers = {
     {Action::rotate_keys, rotate_keys},
     {Action::apply_addon, change_addon},
     {Action::remove_addon, change_addon},
+    {Action::restart_node, restart_node},
+    {Action::reboot_node, reboot_node},
+    {Action::drain_node, drain_node},
+    {Action::uncordon_node, uncordon_node},
+    {Action::release_node, release_node},
+    {Action::lease_host, lease_host},
+    {Action::wipe_host, wipe_host},
+    {Action::return_host, return_host},
+    {Action::restore_keys, restore_keys},
+    {Action::record_restore, record_restore},
+    {Action::stop_control_plane, stop_control_plane},
+    {Action::copy_etcd_data, copy_etcd_data},
+    {Action::send_snapshot, send_snapshot},
+    {Action::replace_etcd_ca, replace_etcd_ca},
+    {Action::switch_etcd_data, switch_etcd_data},
+    {Action::start_etcd, start_etcd},
+    {Action::start_api, start_api},
+    {Action::reconcile_objects, reconcile_objects},
+    {Action::empty_cloud, empty_cloud},
+    {Action::destroy_machines, destroy_machines},
+    {Action::return_all_hosts, return_all_hosts},
+    {Action::erase_cluster, erase_cluster},
+    {Action::start_rotation, start_rotation},
+    {Action::stop_machine, stop_machine},
+    {Action::stop_cluster, stop_cluster},
+    {Action::reset_host, reset_host},
+    // It stands for a plan of its own, which can be made only once the API is back.
+    {Action::finish_restore, [](Operation&, const Step&) {}},
     // Every apply records its spec before its first step.
     {Action::record_spec, [](Operation&, const Step&) {}},
 };
@@ -50,6 +78,7 @@ void run_step(Operation& operation, const Step& step) {
   ports::Store& store = operation.world.store;
   operation.stop_if_asked();
   const trace::Span span(action_name(step.action), step.target);
+  operation.approval->is_used = true;
   store.journal("begin", action_name(step.action), step.target);
   try {
     kPerformers.at(step.action)(operation, step);
@@ -62,12 +91,14 @@ void run_step(Operation& operation, const Step& step) {
     store.journal("fail", action_name(step.action), step.target);
     throw;
   }
-  store.journal("end", action_name(step.action), step.target);
+  // The journal has gone with the rest.
+  if (step.action != Action::erase_cluster) store.journal("end", action_name(step.action), step.target);
 }
 
 }  // namespace
 
 void execute(Operation& operation, const Plan& plan) {
+  operation.approval->check(plan);
   operation.plan_is_stale = false;
   for (auto first = plan.steps.begin(); first != plan.steps.end() && !operation.plan_is_stale;) {
     const auto end =

@@ -57,6 +57,15 @@ Observed observe(Operation& operation, AskApi ask_api) {
   return observed;
 }
 
+std::optional<NodeStatus> status_if_any(Operation& operation, const RosterEntry& node) {
+  std::optional<NodeStatus> status;
+  // One that takes long to fail is not asked again.
+  const Duration began = operation.world.clock.now();
+  for (int tries = 0; tries < 3 && !status && operation.world.clock.now() - began < 2s; ++tries)
+    failure_of([&] { status = operation.agents().status(node); });
+  return status;
+}
+
 void fence_agents(Operation& operation) {
   const Cluster cluster = operation.cluster();
   if (cluster.roster.empty()) return;
@@ -76,12 +85,17 @@ void fence_agents(Operation& operation) {
 }
 
 void survey_new_machines(Operation& operation, Plan& plan) {
+  // Such a host has its preflight once the former node is off it.
+  const auto is_wiped_first = [&](const std::string& node) {
+    return std::ranges::any_of(
+        plan.steps, [&](const Step& step) { return step.action == Action::wipe_host && step.target == node; });
+  };
   Strings names;
   for (const Step& step : plan.steps) {
-    if (step.action == Action::create_machine) names.push_back(step.target);
+    if (step.action == Action::create_machine && !is_wiped_first(step.target)) names.push_back(step.target);
   }
   // A cloud that would refuse a deletion must say so before the node has left etcd.
-  const bool deletes = std::ranges::any_of(plan.steps, &Step::deletes);
+  const bool deletes = std::ranges::any_of(plan.steps, &Step::deletes_node);
   if (names.empty() && !(operation.spec.in_cloud() && (operation.request.options.addons || deletes))) return;
   const Survey survey = operation.machines().survey(operation.spec, names);
   if (!survey.silence.empty())
@@ -107,14 +121,12 @@ void survey_new_machines(Operation& operation, Plan& plan) {
 Strings cautions(Operation& operation, const Plan& plan, const Observed& observed) {
   const Cluster cluster = operation.cluster();
   Strings drained;
-  Strings removed;
   for (const Step& step : plan.steps) {
     if (step.disruptive && cluster.roster.size() > 1) drained.push_back(step.target);
-    if (step.deletes) removed.push_back(step.target);
   }
   Strings found;
-  if (!drained.empty() || !removed.empty()) {
-    const std::string failure = failure_of([&] { found = operation.kubernetes().cautions(drained, removed); });
+  if (!drained.empty()) {
+    const std::string failure = failure_of([&] { found = operation.kubernetes().cautions(drained, {}); });
     if (!failure.empty()) found.push_back("the pods to be drained could not be checked: " + failure);
   }
 

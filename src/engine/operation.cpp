@@ -22,7 +22,9 @@ void Operation::record(const std::function<void(Cluster&)>& change) {
   const std::scoped_lock lock(mutex_);
   change(cluster_);
   cluster_.written_by = *Version::parse(slipway_version());
-  if (!cluster_.id.empty()) world.store.save(cluster_);
+  if (cluster_.id.empty()) return;
+  approval->is_used = true;
+  world.store.save(cluster_);
 }
 
 const ClusterKeys& Operation::keys() {
@@ -43,7 +45,7 @@ void Operation::change_keys(ClusterKeys next) {
   keys_ = std::move(next);
   agents_.reset();
   kubernetes_.reset();
-  if (request.keys_changed) request.keys_changed();
+  world.cleanup.renew_contexts();
 }
 
 Secret Operation::secret(const std::string& name) {
@@ -104,7 +106,12 @@ void Operation::wait_for(const std::string& what, const std::function<std::strin
 
 void Operation::retry(const std::string& what, const std::function<void()>& call, const Wait& wait) {
   wait_for(
-      what, [&] { return call(), std::string(); }, wait);
+      what,
+      [&] {
+        call();
+        return std::string();
+      },
+      wait);
 }
 
 }  // namespace slipway::engine

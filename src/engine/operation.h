@@ -7,29 +7,41 @@
 
 #include "base/error.h"
 #include "core/model/plan.h"
+#include "engine/approval.h"
 #include "engine/ports/world.h"
 
 namespace slipway::engine {
 
+// What every intent takes.
 struct Request {
-  Spec spec;
+  Spec spec;  // with no name, it stands for the cluster's own
   PlanOptions options;
   Duration patience = 5min;  // for any one wait
   std::string who;
   std::string message;
-  int restores = 0;                       // the revision that `spec` was taken from, in a rollback
-  std::optional<Duration> drain_timeout;  // in place of the spec's
-  Strings command;                        // what a roll runs on each node
+  // For a change that was decided earlier, on this revision. It is refused if someone else has made another since.
+  std::optional<int> decided_on;
   // For the groups that it names: the nodes to have, in place of those on record.
   std::optional<Headcount> headcount;
 
-  // Called with each node that has been drained for its removal. It may throw.
-  std::function<void(const std::string&)> before_deleting;
-
-  // For a rotation.
+  // The rest is set by the intents.
+  int restores = 0;                       // the revision that `spec` was taken from, in a rollback
+  std::optional<Duration> drain_timeout;  // in place of the spec's
+  Strings command;                        // what a roll runs on each node
+  Strings rotate;                         // the subjects of a rotation that is to start
   bool restart_pods = false;
-  bool force = false;  // retire the old keys whoever still holds them
-  std::function<void()> keys_changed;
+  bool force = false;
+  // The spec is neither checked nor resolved, and no agent is asked. That suits a cluster which may be in any state.
+  bool as_recorded = false;
+};
+
+// What the steps of a restore or a recovery share.
+struct RestoreRun {
+  RestoreInProgress record;
+  std::shared_ptr<const ports::Backup> backup;  // null in a recovery
+  int64_t era = 0;                              // 0 if the data is in place already
+  std::filesystem::path snapshot;
+  std::string sha256;
 };
 
 struct Wait {
@@ -41,12 +53,19 @@ struct Wait {
 // Safe for the threads that steps run on.
 class Operation {
  public:
-  Operation(const ports::World& ports, Request wanted, Cluster cluster)
-      : world(ports), request(std::move(wanted)), spec(request.spec), cluster_(std::move(cluster)) {}
+  Operation(const ports::World& ports, Request wanted, Cluster cluster,
+            std::shared_ptr<Approval> given = std::make_shared<Approval>())
+      : world(ports),
+        request(std::move(wanted)),
+        spec(request.spec),
+        approval(std::move(given)),
+        cluster_(std::move(cluster)) {}
 
   const ports::World world;
   const Request request;
   const Spec& spec;
+  const std::shared_ptr<Approval> approval;  // of the whole change, which may take several operations
+  RestoreRun restore;
 
   Cluster cluster() const;
   RosterEntry node(const std::string& name) const;

@@ -21,12 +21,37 @@ void add_revision(Operation& operation, const std::function<void(Cluster&)>& als
   });
 }
 
+void note_another_attempt(Operation& operation) {
+  const Request& request = operation.request;
+  const Cluster known = operation.cluster();
+  if (known.id.empty()) return;
+  const Revision& last = known.history.back();
+  const bool is_news = last.outcome == Outcome::failed || (!request.message.empty() && request.message != last.message);
+  if (last.outcome == Outcome::applied || !is_news) return;
+  const std::string now = operation.world.clock.timestamp();
+  operation.record([&](Cluster& cluster) {
+    Revision& latest = cluster.history.back();
+    if (latest.earlier.size() == kMostAttempts) latest.earlier.erase(latest.earlier.begin() + 1);
+    latest.earlier.push_back({latest.time, latest.who, latest.message, latest.outcome});
+    latest.time = now;
+    latest.who = request.who;
+    if (!request.message.empty()) latest.message = request.message;
+    latest.outcome = Outcome::unfinished;
+  });
+}
+
+std::string prefixed(const std::string& lead, const std::string& message) {
+  return message.empty() ? lead : lead + ": " + message;
+}
+
 void set_outcome(Operation& operation, Outcome outcome) {
   operation.record([&](Cluster& cluster) {
     if (cluster.history.empty() || cluster.history.back().outcome == Outcome::applied) return;
     cluster.history.back().outcome = outcome;
-    if (cluster.history.back().message.empty()) cluster.history.back().message = operation.request.message;
-    if (outcome == Outcome::applied) cluster.hooks_done.clear();
+    if (outcome != Outcome::applied) return;
+    cluster.hooks_done.clear();
+    // A restore does that last of all, so that it is resumed for as long as it can be interrupted.
+    if (!operation.request.options.restoring) cluster.finishing.reset();
   });
 }
 

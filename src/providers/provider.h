@@ -23,12 +23,6 @@ class Provider : public ports::Machines {
   virtual void assign_hosts(const Spec& /*spec*/) {}
 
   virtual void unstage(const std::string& sha256) = 0;
-
-  // A power cut. Each is refused by a provider that cannot bring the power back.
-  virtual void stop(const std::string& name) = 0;
-  virtual void stop_all() = 0;
-  // Every machine but those to `skip`. `gone` is told of each that a second try could not reach. Returns warnings.
-  virtual Strings destroy_all(const Strings& skip, const std::function<void(const std::string&)>& gone) = 0;
 };
 
 }  // namespace slipway

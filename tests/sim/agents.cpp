@@ -18,7 +18,7 @@ Strings ciphers_in(const std::string& config) {
 
 class Agents : public ports::Agents {
  public:
-  explicit Agents(World& world) : world_(world) {}
+  Agents(World& world, int64_t epoch) : world_(world), epoch_(epoch) {}
 
   NodeStatus status(const RosterEntry& node) override { return status_of(ask(node)); }
 
@@ -37,21 +37,63 @@ class Agents : public ports::Agents {
 
   void check_dns(const RosterEntry& node) override { need(world_.serves(ask(node), kKubeProxy), "no answer"); }
   StringMap doomed_apis(const RosterEntry&) override { return {}; }
-  Fence fence(const RosterEntry&) override { return {1, "token"}; }
+  Fence fence(const RosterEntry& node) override {
+    Host& host = ask(node);
+    host.fence = std::max(host.fence, epoch_);
+    return {host.fence, "token"};
+  }
   void rehearse(const NodeConfig& config) override { ask(config.node); }
   void load_image(const RosterEntry&, const std::string&) override {}
 
-  Vitals vitals(const RosterEntry& node) override { return ask(node), Vitals{}; }
+  Vitals vitals(const RosterEntry& node) override { return {.has_etcd_data = !ask(node).etcd_data.empty()}; }
 
-  std::string snapshot_etcd(const RosterEntry& node, int) override {
+  std::string snapshot_etcd(const RosterEntry& node, int revision) override {
     need(world_.serves(ask(node), kEtcd), "etcd is down");
-    return "a snapshot";
+    return world_.make_backup(backup_kind::kBeforeUpgrade, revision);
+  }
+
+  void restart(const RosterEntry& node, const Strings& components) override {
+    change(node, "restart " + join(components, ", "), [&](Host& host) {
+      for (const std::string& name : components) host.processes.erase(name);
+    });
+  }
+
+  void prepare(const RosterEntry& node, const EtcdRestore& order, const std::filesystem::path&) override {
+    change(node, "prepare " + order.sha256, [&](Host& host) { host.prepared = order; });
+  }
+
+  void halt(const RosterEntry& node, int64_t era) override {
+    change(node, "halt", [&](Host& host) { host.latest_era = std::max(host.latest_era, era); });
+  }
+
+  std::string salvage(const RosterEntry& node, const std::filesystem::path&) override {
+    const Host& host = ask(node);
+    world_.require(!host.processes.contains(kEtcd), "a database was copied while its member ran");
+    std::string digest = fmt::format("salvaged {}", ++world_.serial);
+    world_.snapshots[digest] = world_.take_snapshot(host.writes);
+    return digest;
+  }
+
+  void adopt(const RosterEntry& node, int64_t era) override {
+    change(node, "adopt", [&](Host& host) {
+      if (host.data_era == era) return;
+      world_.require(!host.processes.contains(kEtcd), "the data of a running member was replaced");
+      if (!host.prepared || host.prepared->era != era)
+        throw Error(ErrorKind::conflict, "it has not been sent the snapshot");
+      world_.adopt(node.name);
+    });
+  }
+
+  void forget(const RosterEntry& node, const Strings&) override {
+    change(node, "forget leases", [&](Host&) { need(world_.has_quorum(), "there is no quorum"); });
   }
 
   void configure(const NodeConfig& config, const std::vector<SecretFile>& secrets, Trial trial) override {
     Strings running;
     for (const Component& entry : config.components) running.push_back(entry.name + " " + entry.version);
     change(config.node, "configure with " + join(running, ", "), [&](Host& host) {
+      world_.require(!host.config || config.era >= host.config->era, "a config of an earlier era was sent");
+      host.latest_era = std::max(host.latest_era, config.era);
       if (trial == Trial::yes && !host.previous) host.previous = host.config;
       host.config = config;
       for (const SecretFile& file : secrets) {
@@ -86,7 +128,7 @@ class Agents : public ports::Agents {
 
   EtcdView etcd(const RosterEntry& node) override {
     const std::string id = member_at(ask(node)).id;
-    EtcdView view{world_.members};
+    EtcdView view{world_.members, world_.era};
     for (EtcdMember& member : view.members) member.healthy = member.id == id && world_.has_quorum();
     return view;
   }
@@ -140,8 +182,12 @@ class Agents : public ports::Agents {
   }
 
   void change(const RosterEntry& node, const std::string& what, const std::function<void(Host&)>& effect) {
+    world_.maybe_pause();
     world_.act(node.name + ": " + what, [&] {
-      effect(reach(node));
+      Host& host = reach(node);
+      if (host.fence > epoch_) throw Error(ErrorKind::locked, "the node has seen a later holder of the lock");
+      host.fence = epoch_;
+      effect(host);
       world_.reconcile(node.name);
     });
   }
@@ -162,14 +208,19 @@ class Agents : public ports::Agents {
       status.components.push_back(
           {.name = name, .version = process.version.str(), .state = state, .failures = process.crashes ? 9 : 0});
     }
+    for (const Component& wanted : host.config ? host.config->components : std::vector<Component>{}) {
+      if (!host.processes.contains(wanted.name))
+        status.components.push_back({.name = wanted.name, .version = wanted.version, .detail = "its era"});
+    }
     return status;
   }
 
   World& world_;
+  const int64_t epoch_;
 };
 
 }  // namespace
 
-std::unique_ptr<ports::Agents> agents_of(World& world) { return std::make_unique<Agents>(world); }
+std::unique_ptr<ports::Agents> agents_of(World& world, int64_t epoch) { return std::make_unique<Agents>(world, epoch); }
 
 }  // namespace slipway::sim

@@ -3,8 +3,6 @@
 #include "core/model/layout.h"
 #include "core/render/manifests.h"
 #include "core/render/node.h"
-#include "engine/engine.h"
-#include "engine/steps/rotation.h"
 #include "ports.h"
 
 namespace slipway::sim {
@@ -28,14 +26,6 @@ void fail_a_host(World& world) {
   const bool dies = world.clock.chance(50);
   world.note(name + (dies ? " DIES" : " IS CUT OFF"));
   (dies ? world.hosts[name].on : world.hosts[name].cut_off) = !dies;
-}
-
-void mend_hosts(World& world) {
-  for (auto& [name, host] : world.hosts) {
-    host.cut_off = false;
-    if (!host.on && !host.key.empty()) world.boot(name);
-  }
-  world.clock.sleep(5s);
 }
 
 // Only where the rest can do without it: losing etcd's majority is for a restore to mend.
@@ -72,19 +62,64 @@ engine::Request random_request(World& world, const Spec& spec) {
   return request;
 }
 
-void remove_a_node(World& world, const Spec& spec) {
+void remove_a_node(World& world) {
   const std::vector<RosterEntry>& roster = world.record->roster;
-  const PlanOptions options{.skip_unreachable = true, .remove = roster[world.clock.below(roster.size())].name};
+  const Command removal{engine::intent::RemoveNode{roster[world.clock.below(roster.size())].name}};
   if (world.clock.chance(50)) {
-    run(world, {spec, options}, random_chaos(world));
+    run(world, removal, random_chaos(world));
   } else {
-    world.require(run(world, {spec, options}) != Result::failed, "a calm removal failed");
+    world.require(run(world, removal) != Result::failed, "a calm removal failed");
   }
 }
 
+// With faults, and then again, as an operator would, until it is done.
+void restore_a_backup(World& world) {
+  Command restore{engine::intent::Restore{world.make_backup(backup_kind::kManual, world.record->revision)}};
+  restore.keeps_eras_after = world.record->era;
+  let_clients_write(world);
+  const auto is_over = [&] {
+    return world.record->era != restore.keeps_eras_after && !world.record->rescue && !world.record->finishing;
+  };
+  run(world, restore, random_chaos(world));
+  if (!is_over()) run(world, restore, random_chaos(world));
+  mend_hosts(world);
+  if (!is_over()) world.require(run(world, restore) == Result::done, "a calm restore did not finish");
+}
+
+// It knows only what it is shown.
+class Operator : public engine::Approver {
+ public:
+  Operator(World& world, const Command& command) : world_(world), command_(command) {}
+
+  engine::Consent consent() const override { return command_.consent; }
+  void review(const engine::Operation&, const Plan& plan) override { shown_ = plan; }
+  void confirm(const std::string&) override { throw Error(ErrorKind::cancelled, "not confirmed"); }
+  std::string how_to_allow(const Deletions&) const override { return "say so"; }
+
+  void approved() override {
+    Agreement& agreement = world_.agreement = {.is_given = true, .keeps_eras_after = command_.keeps_eras_after};
+    for (const Deletion& deletion : shown_.deletions()) {
+      agreement.deletions.push_back(deletion.key());
+      agreement.discards_writes |= deletion.kind == Deletion::Kind::writes;
+      agreement.destroys |= deletion.kind == Deletion::Kind::cluster;
+    }
+    // The nodes that an autoscaler fails to make are its own to take away again.
+    if (const auto* scaling = std::get_if<engine::intent::Autoscale>(&command_.intent)) {
+      for (const std::string& node : scaling->task.nodes) agreement.deletions.push_back("node/" + node);
+    }
+  }
+
+ private:
+  World& world_;
+  const Command& command_;
+  Plan shown_;
+};
+
 void check_matches(World& world, const Spec& spec) {
   const Cluster& record = *world.record;
-  const std::vector<WantedNode> wanted = wanted_nodes(spec);
+  Spec settled = spec;
+  settled.headcount = record.headcount;
+  const std::vector<WantedNode> wanted = wanted_nodes(settled);
   world.require(world.hosts.size() == wanted.size() && record.roster.size() == wanted.size(),
                 "a machine is orphaned or missing");
   world.require(world.objects.size() == wanted.size(), "a Node is orphaned or missing");
@@ -99,6 +134,9 @@ void check_matches(World& world, const Spec& spec) {
                 "agents are not sent to the controllers");
   world.require(record.history.back().outcome == Outcome::applied && record.surge.empty() && record.hooks_owed.empty(),
                 "the record is not closed");
+  world.require(!record.rescue && !record.finishing, "a restore is still on record");
+  const size_t leases = std::ranges::count_if(world.pool, [](const auto& host) { return !host.second.node.empty(); });
+  world.require(leases == (spec.draws_hosts() ? wanted.size() : 0), "a pool's host is leaked or missing");
   world.require(
       !record.keys.rotation && record.keys.cipher == spec.security.encryption && world.ciphers_in_etcd.size() == 1,
       "Secrets are not all stored as the spec says");
@@ -106,7 +144,7 @@ void check_matches(World& world, const Spec& spec) {
   for (const auto& [name, group] : wanted) {
     const Host& host = world.hosts.at(name);
     world.require(host.image == group->machine.image, name + " has another image");
-    world.require(!host.previous && host.config == render::node_config(spec, record, *record.find_node(name)),
+    world.require(!host.previous && host.config == render::node_config(settled, record, *record.find_node(name)),
                   name + " does not run the spec");
     NodeObject object = world.objects.at(name);
     object.state.labels.erase(layout::kVersionLabel);
@@ -119,11 +157,41 @@ void check_matches(World& world, const Spec& spec) {
 
 }  // namespace
 
-Spec first_spec(int controllers, int workers) {
+void mend_hosts(World& world) {
+  for (auto& [name, host] : world.hosts) {
+    host.cut_off = false;
+    if (!host.on && !host.key.empty()) world.boot(name);
+  }
+  world.clock.sleep(5s);
+}
+
+void let_clients_write(World& world) {
+  for (int i = 0; i < 3; ++i) {
+    world.clock.sleep(1s);
+    world.settle();
+  }
+}
+
+int stride() {
+  const char* chosen = std::getenv("STRIDE");
+  return chosen != nullptr ? static_cast<int>(parse_integer(chosen).value()) : 1;
+}
+
+std::string story(const World& world) {
+  const auto first =
+      std::ranges::find_if(world.trace, [](const std::string& line) { return contains(line, "VIOLATION"); });
+  return join(
+      {first - std::min<ptrdiff_t>(first - world.trace.begin(), 40), first + (first == world.trace.end() ? 0 : 1)},
+      "\n");
+}
+
+Spec first_spec(int controllers, int workers, ProviderKind provider) {
   Spec spec{.name = "sim", .kubernetes = {{1, 32, 3}}};
   spec.etcd.version = {3, 4, 23};
   spec.containerd.version = {1, 6, 20};
   spec.node_groups = {{"control", Role::controller, controllers}, {"workers", Role::worker, workers}};
+  spec.provider.kind = provider;
+  for (NodeGroup& group : spec.node_groups) group.pool = provider == ProviderKind::ssh ? "metal" : "";
   for (const std::string& point : hook_points())
     spec.hooks.push_back({lower(point), static_cast<HookPoint>(spec.hooks.size()), "", {"true"}});
   return spec;
@@ -165,22 +233,29 @@ void edit_at_random(Spec& spec, Scheduler& dice) {
 }
 
 Result run(World& world, engine::Request request, Chaos chaos) {
-  world.chaos = std::move(chaos);
-  world.aim = &request.spec;
-  world.writes = world.calls = 0;
-  world.crashed = false;
+  return run(world, Command{engine::intent::Apply{}, std::move(request)}, std::move(chaos));
+}
+
+Result run(World& world, Command command, Chaos chaos) {
+  // A second writer runs in the middle of the first.
+  const Chaos outer_chaos = std::exchange(world.chaos, std::move(chaos));
+  const Agreement outer_agreement = std::exchange(world.agreement, {.is_given = world.agreement.is_given,
+                                                                    .deletions = world.agreement.deletions,
+                                                                    .destroys = world.agreement.destroys});
+  const Spec* const outer_aim = world.aim;
+  world.writes = world.calls = world.pauses = 0;
   world.out_of_service.clear();
   world.most_out_of_service = 0;
-  request.patience = 15s;
+  if (world.pool.empty()) {
+    for (int i = 0; i < 12; ++i) world.pool[fmt::format("host {:02}", i)].unwiped = i % 3 == 1;
+  }
+  command.request.patience = 15s;
   Result result = Result::done;
-  world.note(request.command.empty() ? "==== apply" : "==== roll");
+  world.note(fmt::format("==== intent {}", command.intent.index()));
+  const std::unique_ptr<ports::Environment> environment = environment_of(world);
   try {
-    with_ports(world, [&](const ports::World& ports) {
-      const auto operation = engine::begin(ports, request);
-      if (request.options.rotating && !operation->keys().rotation) engine::start_rotation(*operation, {subject::kAll});
-      if (request.command.empty()) return engine::apply(*operation, engine::make_plan(*operation));
-      engine::roll(*operation, engine::make_roll_plan(*operation));
-    });
+    Operator person(world, command);
+    engine::change(*environment, "a test", command.intent, command.request, person);
   } catch (const Error& error) {
     world.note(fmt::format("==== {}", error.what()));
     result = error.kind() == ErrorKind::invalid ? Result::refused : Result::failed;
@@ -188,10 +263,15 @@ Result run(World& world, engine::Request request, Chaos chaos) {
     world.note("==== CRASH");
     result = Result::crashed;
   }
-  world.chaos = {};
-  world.aim = nullptr;
+  const RolloutSpec limits = world.aim != nullptr ? world.aim->rollout : RolloutSpec{};
+  const bool restores = std::holds_alternative<engine::intent::Restore>(command.intent) ||
+                        std::holds_alternative<engine::intent::Recover>(command.intent);
+  if (restores) world.most_out_of_service = 0;
+  world.chaos = outer_chaos;
+  world.chaos.pause_at = -1;
+  world.agreement = outer_agreement;
+  world.aim = outer_aim;
   world.crashed = false;
-  const RolloutSpec& limits = request.spec.rollout;
   world.require(result != Result::done ||
                     std::cmp_less_equal(world.most_out_of_service, limits.max_unavailable + limits.max_surge),
                 "too many nodes were drained at once");
@@ -200,19 +280,19 @@ Result run(World& world, engine::Request request, Chaos chaos) {
 
 void finish(World& world, const Spec& spec) {
   mend_hosts(world);
-  world.require(run(world, {spec}) == Result::done, "a calm apply did not finish");
+  world.require(run(world, engine::Request{spec}) == Result::done, "a calm apply did not finish");
   if (!world.violations.empty()) return;
-  world.aim = &spec;
-  with_ports(world, [&](const ports::World& ports) {
-    world.require(engine::make_plan(*engine::begin(ports, {spec})).steps.empty(), "the next plan is not empty");
+  engine::preview(*environment_of(world), {spec}, [&](const engine::Operation&, const Plan& plan) {
+    world.require(plan.steps.empty(), "the next plan is not empty");
   });
+  world.aim = nullptr;
   check_matches(world, spec);
 }
 
 void live(World& world) {
   Scheduler& dice = world.clock;
   Spec spec = first_spec(dice.chance(70) ? 3 : 1, dice.below(3));
-  run(world, {spec}, random_chaos(world));
+  run(world, engine::Request{spec}, random_chaos(world));
   finish(world, spec);
 
   for (int round = 0; round < 3 && world.violations.empty(); ++round) {
@@ -220,9 +300,10 @@ void live(World& world) {
       world.objects[name].cordoned = true;
       world.cordoned_by_operator.insert(name);
     }
+    if (dice.chance(12)) restore_a_backup(world);
     if (dice.chance(20)) lose_a_disk(world);
-    if (dice.chance(15)) remove_a_node(world, spec);
-    if (dice.chance(12)) run(world, {.spec = spec, .command = {"patch"}}, random_chaos(world));
+    if (dice.chance(15)) remove_a_node(world);
+    if (dice.chance(12)) run(world, Command{engine::intent::Roll{{"patch"}}}, random_chaos(world));
     for (int attempt = 0; attempt < 3; ++attempt) {
       for (int edits = attempt == 0 ? 1 + dice.below(3) : dice.below(2); edits > 0; --edits) edit_at_random(spec, dice);
       if (dice.chance(15)) fail_a_host(world);

@@ -1,4 +1,5 @@
 // kubernetes_of() of ports.h.
+#include "base/json.h"
 #include "core/render/manifests.h"
 #include "ports.h"
 
@@ -92,6 +93,28 @@ class Kubernetes : public ports::Kubernetes {
       object.taints.insert(object.taints.end(), wanted.taints.begin(), wanted.taints.end());
     });
     return true;
+  }
+
+  void delete_pods(const std::string& node, ports::Pods which) override {
+    change("delete pods of " + node, [&] {
+      if (which == ports::Pods::all && world_.objects.contains(node)) world_.objects[node].pods = 0;
+    });
+  }
+
+  care::ClusterSnapshot snapshot(ports::SnapshotOf) override {
+    check_ready();
+    care::ClusterSnapshot snapshot;
+    for (const auto& [name, object] : world_.objects) {
+      snapshot.nodes[name] = {.name = name,
+                              .conditions = {{"Ready", object.state.ready ? "True" : "Unknown"}},
+                              .cordoned = object.cordoned,
+                              .held = object.cordoned && !object.state.borrowed};
+    }
+    for (const auto& [name, node] : world_.volumes) {
+      const Json rule = {{"key", "kubernetes.io/hostname"}, {"operator", "In"}, {"values", {node}}};
+      snapshot.volumes.push_back({name, "", Json::array({{{"matchExpressions", Json::array({rule})}}})});
+    }
+    return snapshot;
   }
 
   Strings evict(const std::string& node) override {

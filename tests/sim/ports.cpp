@@ -1,107 +1,7 @@
 #include "ports.h"
 
-#include "core/model/layout.h"
-
 namespace slipway::sim {
 namespace {
-
-class Machines : public ports::Machines {
- public:
-  explicit Machines(World& world) : world_(world) {}
-
-  void preflight(const Spec&) override {}
-  Survey survey(const Spec&, const Strings&) override { return {}; }
-  void equip(const Spec&, const std::string&) override {}
-  void start_network() override {}
-  void set_agent(const ports::StagedFile&) override {}
-  Site create_network(const Spec&) override { return {Endpoint{IpAddress::loopback(), 16443}}; }
-  std::string run(const std::string&, const Strings&, Duration) override { return ""; }
-  std::string public_key(const std::string& name) override { return reach(name).key; }
-  Machine describe(const std::string& name) override {
-    return {name, {world_.hosts.at(name).address}, world_.hosts.at(name).on};
-  }
-
-  Observed observe() override {
-    Observed observed{true, world_.api_backends};
-    for (const auto& [name, host] : world_.hosts) {
-      Machine& machine = observed.nodes[name].machine.emplace(describe(name));
-      const NodeGroup* group = group_of(*world_.aim, name);
-      if (group != nullptr && group->machine.image != host.image) machine.outdated = "another image";
-    }
-    return observed;
-  }
-
-  void expose_api(const std::vector<Endpoint>& backends) override {
-    act("expose " + join(as_strings(backends), " "), [&] { world_.api_backends = backends; });
-  }
-
-  // The lowest free address, so that new machines often take those of old ones.
-  void create(const Spec& spec, const std::string& name) override {
-    act("create " + name, [&] {
-      IpAddress address = *IpAddress::parse("10.0.0.1");
-      while (std::ranges::any_of(world_.hosts, [&](const auto& entry) { return entry.second.address == address; }))
-        address = address.plus(1);
-      world_.hosts.try_emplace(name, Host{.address = address,
-                                          .key = fmt::format("key {}", ++world_.serial),
-                                          .image = group_of(spec, name)->machine.image});
-    });
-  }
-
-  void start(const std::string& name) override {
-    act("start " + name, [&] { world_.boot(name); });
-  }
-  void reboot(const std::string& name) override {
-    act("stop " + name, [&] { world_.hosts.at(name).on = false; });
-    start(name);
-  }
-  void enrol(const Enrolment& enrolment) override {
-    act("enrol " + enrolment.node, [&] { reach(enrolment.node).enrolled = true; });
-  }
-
-  void destroy(const std::string& name) override {
-    act("power off " + name, [&] {
-      if (!world_.hosts.contains(name)) return;
-      const Host& host = world_.hosts.at(name);
-      world_.require(std::ranges::count(world_.members, host.etcd_data, &EtcdMember::id) == 0,
-                     name + " was deleted with a member's data");
-      const bool busy =
-          world_.serves(host, component::kKubelet) && world_.objects.contains(name) && world_.objects[name].pods > 0;
-      world_.require(!busy, name + " was deleted undrained");
-      world_.hosts[name] = {.address = host.address, .on = false};
-    });
-    act("delete " + name, [&] { world_.hosts.erase(name); });
-  }
-
-  void stage(const std::string& name, const std::vector<ports::StagedFile>& files) override {
-    for (const ports::StagedFile& file : files) reach(name).staged.insert(layout::asset(file.sha256, file.name));
-  }
-
- private:
-  Host& reach(const std::string& name) {
-    const auto found = world_.hosts.find(name);
-    if (found == world_.hosts.end() || !found->second.on || found->second.cut_off)
-      throw Error(ErrorKind::unavailable, "no route to it");
-    return found->second;
-  }
-
-  // The provider's own channel loses nothing.
-  void act(const std::string& what, const std::function<void()>& effect) {
-    for (bool done = false; !done;) {
-      bool reached = false;
-      try {
-        world_.act(what, [&] {
-          reached = true;
-          effect();
-          done = true;
-        });
-      } catch (const Error&) {
-        if (reached && !done) throw;
-      }
-    }
-  }
-
-  World& world_;
-};
 
 class Store : public ports::Store {
  public:
@@ -113,27 +13,58 @@ class Store : public ports::Store {
   std::optional<Access> observer() override { return {}; }
   StringMap secret_stamps() override { return {}; }
   Secret secret(const std::string&) override { return {}; }
-  Fence fence() override { return {1, "token"}; }
+  void offer_secrets(const StoreCopy&) override {}
+  void keep_offered_secrets() override {}
   void raise_fence_above(int64_t) override {}
+  void save(const Access&) override { write(); }
 
-  void save(const Cluster& cluster) override { world_.write(), world_.record = cluster; }
-  void save(int revision, const Spec& spec) override { world_.write(), world_.revisions[revision] = spec; }
-  void save(const Access&) override { world_.write(); }
+  Fence fence() override {
+    if (epoch != 0 && epoch != world_.epoch) throw Error(ErrorKind::locked, "the lock has passed to another");
+    return {epoch, "token"};
+  }
+
+  void save(const Cluster& cluster) override {
+    write();
+    world_.record = cluster;
+  }
+
+  void save(int revision, const Spec& spec) override {
+    write();
+    world_.require(world_.agreement.is_given, "a revision was made before any approval");
+    world_.revisions[revision] = spec;
+  }
+
+  void erase() override {
+    write();
+    world_.keys.reset();
+    write();
+    world_.record.reset();
+    world_.revisions.clear();
+  }
 
   void save(const ClusterKeys& keys) override {
-    world_.write();
+    write();
     world_.require(!world_.record || keys.generation == world_.keys->generation + 1,
                    "a cluster's keys were made again");
     world_.keys = keys;
   }
 
   void journal(std::string_view event, std::string_view action, std::string_view target) override {
-    world_.write();
+    if (event == "begin") world_.maybe_pause();
+    write();
     world_.note(fmt::format("-- {} {} {}", event, action, target));
     if (event == "begin" && world_.chaos.before_each_step) world_.chaos.before_each_step();
   }
 
+  int64_t epoch = 0;
+
  private:
+  void write() {
+    fence();
+    world_.require(epoch != 0, "the store was written with no lock");
+    world_.write();
+  }
+
   World& world_;
 };
 
@@ -143,9 +74,64 @@ class Surroundings : public ports::Clock,
                      public ports::Pki,
                      public ports::Connector,
                      public ports::Addons,
-                     public ports::Hooks {
+                     public ports::Hooks,
+                     public ports::Backups,
+                     public ports::Cleanup,
+                     public ports::JoinRecords,
+                     public ports::Environment {
  public:
-  explicit Surroundings(World& world) : world_(world) {}
+  explicit Surroundings(World& world)
+      : world_(world), store_(world), machines_(machines_of(world)), pools_(pools_of(world)) {}
+
+  void use_spec(const Spec& spec) override { spec_ = spec; }
+  void lock(std::string_view, ports::Lock) override { store_.epoch = ++world_.epoch; }
+  ports::Store& cluster_store() override { return store_; }
+
+  Cluster cluster() override {
+    if (!world_.record) throw Error(ErrorKind::invalid, "there is no such cluster");
+    return *world_.record;
+  }
+
+  Spec spec() override {
+    Spec latest = world_.revisions.at(cluster().revision);
+    latest.headcount = world_.record->headcount;
+    return latest;
+  }
+
+  ports::World world() override {
+    if (spec_.name.empty()) spec_ = spec();
+    world_.aim = &spec_;
+    return {*this, *this, store_, *machines_, *this, *this, *this, *this, *pools_, *this, *this, *this};
+  }
+
+  std::shared_ptr<const ports::Backup> open(const std::string& name, const std::optional<Secret>&) override {
+    return std::make_shared<ports::Backup>(
+        name == "latest" ? world_.backups.back() : *std::ranges::find(world_.backups, name, &ports::Backup::name));
+  }
+
+  std::shared_ptr<const ports::Backup> from_before_upgrade(const Revision& target) override {
+    for (auto backup = world_.backups.rbegin(); backup != world_.backups.rend(); ++backup) {
+      if (backup->manifest.kind == backup_kind::kBeforeUpgrade && backup->assets == target.assets)
+        return open(backup->name, {});
+    }
+    return nullptr;
+  }
+
+  std::optional<CloudLeftovers> cloud_leftovers() override {
+    return world_.has_api() ? std::optional(CloudLeftovers{}) : std::nullopt;
+  }
+  std::vector<CloudVolume> empty_cloud(const Strings&, const ports::Pacing&) override { return {}; }
+  void destroy_blindly() override {}
+  bool is_store_shared() override { return false; }
+  bool check_former_host(const std::string&) override { return false; }
+  void renew_contexts() override {}
+  void remove_contexts() override {}
+  std::vector<RosterEntry> joined_nodes(const Cluster&) override { return {}; }
+  bool has_record(const Cluster&, const std::string&) override { return false; }
+  void forget_tokens(const Cluster&) override {}
+  bool is_paused() override { return false; }
+  std::filesystem::path scratch_file() override { return "scratch"; }
+  int64_t unix_time() override { return now() / 1s; }
 
   Duration now() override { return world_.clock.now(); }
   std::string timestamp() override { return "now"; }
@@ -184,7 +170,7 @@ class Surroundings : public ports::Clock,
     };
     for (const std::string& name : words("kube-apiserver kube-controller-manager kube-scheduler kubelet kube-proxy"))
       add(name, spec.kubernetes.version);
-    add("etcd", spec.etcd.version.value());
+    for (const char* name : {"etcd", "etcdutl"}) add(name, spec.etcd.version.value());
     add("containerd", spec.containerd.version.value());
     for (const std::string& name : words("pause coredns probe")) assets.images.push_back({name, name, name});
     return assets;
@@ -211,7 +197,7 @@ class Surroundings : public ports::Clock,
     return "a certificate";
   }
 
-  std::unique_ptr<ports::Agents> agents(const Cluster&) override { return agents_of(world_); }
+  std::unique_ptr<ports::Agents> agents(const Cluster&) override { return agents_of(world_, store_.epoch); }
   std::unique_ptr<ports::Kubernetes> kubernetes(const Cluster&) override { return kubernetes_of(world_); }
 
   void run(const Hook& hook, const StringMap& environment) override {
@@ -220,15 +206,14 @@ class Surroundings : public ports::Clock,
 
  private:
   World& world_;
+  Store store_;
+  const std::unique_ptr<ports::Machines> machines_;
+  const std::unique_ptr<ports::Pools> pools_;
+  Spec spec_;
 };
 
 }  // namespace
 
-void with_ports(World& world, const std::function<void(const ports::World&)>& use) {
-  Surroundings all(world);
-  Store store(world);
-  Machines machines(world);
-  use({all, all, store, machines, all, all, all, all});
-}
+std::unique_ptr<ports::Environment> environment_of(World& world) { return std::make_unique<Surroundings>(world); }
 
 }  // namespace slipway::sim

@@ -9,19 +9,6 @@ namespace {
 
 constexpr const char* kFixedSeeds = "1-120";
 
-int stride() {
-  const char* chosen = std::getenv("STRIDE");
-  return chosen != nullptr ? static_cast<int>(parse_integer(chosen).value()) : 1;
-}
-
-std::string story(const World& world) {
-  const auto first =
-      std::ranges::find_if(world.trace, [](const std::string& line) { return contains(line, "VIOLATION"); });
-  return join(
-      {first - std::min<ptrdiff_t>(first - world.trace.begin(), 25), first + (first == world.trace.end() ? 0 : 1)},
-      "\n");
-}
-
 TEST(Seeds, nothing_is_ever_violated) {
   const char* chosen = std::getenv("SEEDS");
   const Strings range = split(chosen != nullptr ? chosen : kFixedSeeds, '-');
@@ -51,7 +38,7 @@ void crash_everywhere(const std::optional<Spec>& from, const Spec& to, const std
   for (Result result = Result::crashed; result == Result::crashed; write += stride()) {
     World world(write, before);
     world.clock.sleep(before.clock.now());
-    result = run(world, {to}, {.crash_at_write = write});
+    result = run(world, engine::Request{to}, {.crash_at_write = write});
     finish(world, instead.value_or(to));
     ASSERT_TRUE(world.violations.empty()) << "after a crash at write " << write << "\n" << story(world);
     ASSERT_THAT(result, testing::AnyOf(Result::crashed, Result::done));
@@ -61,7 +48,7 @@ void crash_everywhere(const std::optional<Spec>& from, const Spec& to, const std
 
 TEST(Creation, objects_that_a_starting_apiserver_refused_are_applied_once_it_is_ready) {
   World world(1, {});
-  EXPECT_EQ(run(world, {first_spec(1, 0)}, {.api_refuses_until_ready = true}), Result::done);
+  EXPECT_EQ(run(world, engine::Request{first_spec(1, 0)}, {.api_refuses_until_ready = true}), Result::done);
   EXPECT_TRUE(world.manifests.contains("Namespace//slipway-system"));
 }
 
@@ -84,7 +71,7 @@ TEST(Crashes, ctrl_c_at_any_call_of_a_first_join_leaves_quorum) {
   for (int call = 0; call < 1000; call += stride()) {
     World world(2, before);
     world.clock.sleep(before.clock.now());
-    run(world, {first_spec(3, 0)}, {.interrupt_at_call = call});
+    run(world, engine::Request{first_spec(3, 0)}, {.interrupt_at_call = call});
     ASSERT_TRUE(world.violations.empty()) << "after Ctrl-C at call " << call << "\n" << story(world);
     if (world.record->etcd_members.size() == 2) return;
   }
@@ -100,7 +87,7 @@ TEST(Crashes, of_the_other_apiservers_after_the_plan_hold_back_the_last) {
     for (const char* name : {"control-2", "control-3"})
       world.hosts[name].processes[component::kApiserver].crashes = true;
   };
-  const Result result = run(world, {spec}, {.before_each_step = break_others});
+  const Result result = run(world, engine::Request{spec}, {.before_each_step = break_others});
   ASSERT_TRUE(world.violations.empty()) << story(world);
   EXPECT_EQ(result, Result::failed);
 }
@@ -133,7 +120,7 @@ TEST(Replacing, never_leaves_fewer_members_or_workers_than_there_were) {
                          return node.first.starts_with("workers") && node.second.state.ready && !node.second.cordoned;
                        }));
   };
-  ASSERT_EQ(run(world, {with_new_image(first_spec(3, 2))}, {.before_each_step = count}), Result::done);
+  ASSERT_EQ(run(world, engine::Request{with_new_image(first_spec(3, 2))}, {.before_each_step = count}), Result::done);
   ASSERT_TRUE(world.violations.empty()) << story(world);
   EXPECT_EQ(voters, 3U);
   EXPECT_EQ(workers, 2);
@@ -147,18 +134,19 @@ TEST(Crashes, of_a_change_of_cipher) {
 }
 
 TEST(Crashes, of_a_rotation_of_every_key) {
-  const engine::Request request{first_spec(3, 1), {.skip_unreachable = true, .rotating = true}};
+  const Spec spec = first_spec(3, 1);
+  const Command rotation{engine::intent::Rotate{subject::kAll}};
   World before(1, {});
-  finish(before, request.spec);
+  finish(before, spec);
   int write = 0;
   for (Result result = Result::crashed; result == Result::crashed; write += stride()) {
     World world(write, before);
     world.clock.sleep(before.clock.now());
-    result = run(world, request, {.crash_at_write = write});
+    result = run(world, rotation, {.crash_at_write = write});
     if (world.keys->generation < 4) {
-      ASSERT_EQ(run(world, request), Result::done) << "after a crash at write " << write;
+      ASSERT_EQ(run(world, rotation), Result::done) << "after a crash at write " << write;
     }
-    finish(world, request.spec);
+    finish(world, spec);
     ASSERT_TRUE(world.violations.empty()) << "after a crash at write " << write << "\n" << story(world);
     ASSERT_EQ(world.keys->generation, 4);
     ASSERT_NE(world.record->authorities, before.record->authorities);
@@ -167,14 +155,15 @@ TEST(Crashes, of_a_rotation_of_every_key) {
 }
 
 TEST(Crashes, of_a_worker_keep_the_old_authority_until_it_is_back) {
-  const engine::Request request{first_spec(1, 1), {.skip_unreachable = true, .rotating = true}};
+  const Spec spec = first_spec(1, 1);
+  const Command rotation{engine::intent::Rotate{subject::kAll}};
   World world(1, {});
-  finish(world, request.spec);
+  finish(world, spec);
   world.hosts["workers-1"].cut_off = true;
-  EXPECT_EQ(run(world, request), Result::failed);
+  EXPECT_EQ(run(world, rotation), Result::failed);
   EXPECT_EQ(world.keys->rotation.value().phase, Phase::switched);
   world.hosts["workers-1"].cut_off = false;
-  EXPECT_EQ(run(world, request), Result::done);
+  EXPECT_EQ(run(world, rotation), Result::done);
   ASSERT_TRUE(world.violations.empty()) << story(world);
 }
 

@@ -17,6 +17,10 @@ void World::write() {
   if (crashed) throw Crash{};
 }
 
+void World::maybe_pause() {
+  if (pauses++ == chaos.pause_at) std::exchange(chaos.second_writer, {})();
+}
+
 void World::travel() {
   if (!crashed) clock.sleep(Duration(1 + clock.below(40)));
   crashed |= calls++ == chaos.crash_at_call;
@@ -27,14 +31,17 @@ void World::travel() {
 
 void World::act(const std::string& what, const std::function<void()>& effect) {
   travel();
-  const bool redundant = voters() > 1;
+  require(agreement.is_given || aim == nullptr, "before any approval: " + what);
+  const bool is_interrupted = agreement.destroys || (record && record->rescue);
+  const bool redundant = voters() > 1 && !is_interrupted;
   const bool had_quorum = has_quorum();
   const bool had_api = has_api();
   effect();
   note(what);
   require(!redundant || !had_quorum || has_quorum(), "quorum was lost by: " + what);
   require(!redundant || !had_api || has_api(), "the API was lost by: " + what);
-  check_skew();
+  if (!is_interrupted) check_skew();
+  check_generations();
   if (clock.chance(chaos.lost_percent)) throw Error(ErrorKind::outcome_unknown, "the reply was lost");
 }
 
@@ -42,6 +49,7 @@ void World::start_etcd(const std::string& name, Host& host) {
   if (!host.etcd_data.empty() || !host.etcd_command) return;
   if (!host.etcd_command->member.empty()) {
     host.etcd_data = host.etcd_command->member;
+    host.data_era = era;
     return;
   }
   if (members.empty()) {
@@ -57,6 +65,7 @@ void World::start_etcd(const std::string& name, Host& host) {
 void World::check_keys() {
   std::map<std::string, const Process*> holders;
   for (const auto& [name, host] : hosts) {
+    if (!host.config || host.config->era != era) continue;
     for (const auto& [component, process] : host.processes) {
       if (!process.authorities.empty() && !process.crashes) holders[component + " on " + name] = &process;
       if (!process.ciphers.empty() && !process.crashes) ciphers_in_etcd.insert(process.ciphers.front());
@@ -77,6 +86,7 @@ void World::reconcile(const std::string& name) {
   if (!host.config) return;
   host.processes[kHaproxy] = {};
   for (const Component& wanted : host.config->components) {
+    if (is_left_behind(host) && (wanted.name == kEtcd || is_one_of(wanted.name, kApiAndItsClients))) continue;
     Process process{wanted.argv, *Version::parse(wanted.version), clock.now() + Duration(200 + clock.below(800))};
     for (const NodeFile& file : host.config->files) {
       if (is_one_of(file.path, wanted.restart_on)) process.inputs.push_back(file.content);
@@ -91,11 +101,12 @@ void World::reconcile(const std::string& name) {
     require(host.staged.contains(wanted.argv.front()),
             fmt::format("{} was never staged on {}", wanted.argv.front(), name));
     if (wanted.name == kEtcd) {
-      require(process.version.minor >= etcd_minor, "etcd on " + name + " is older than its data");
+      require(host.config->era != era || process.version.minor >= etcd_minor,
+              "etcd on " + name + " is older than its data");
       start_etcd(name, host);
     }
     if (wanted.name == kKubelet && old.contains(kKubelet) && old[kKubelet].version.minor < process.version.minor) {
-      require(record->roster.size() == 1 || !objects.contains(name) || objects[name].pods == 0,
+      require(record->rescue || record->roster.size() == 1 || !objects.contains(name) || objects[name].pods == 0,
               name + " crossed a minor undrained");
     }
   }
@@ -135,12 +146,15 @@ bool World::has_quorum() const {
 
 bool World::has_api() const {
   return has_quorum() && std::ranges::any_of(hosts, [&](const auto& entry) {
-           return serves(entry.second, kApiserver) &&
-                  std::ranges::count(api_backends, entry.second.address, &Endpoint::address) > 0;
+           const Host& host = entry.second;
+           return serves(host, kApiserver) && host.config->era == era &&
+                  std::ranges::count(api_backends, host.address, &Endpoint::address) > 0;
          });
 }
 
 void World::settle() {
+  spread_eras();
+  check_generations();
   int lowest = 99;
   for (EtcdMember& member : members) {
     const bool alive = is_alive(member);
@@ -156,6 +170,7 @@ void World::settle() {
   }
 
   if (!has_api()) return;
+  serve_clients();
   for (const auto& [name, host] : hosts) {
     if (!serves(host, kKubelet)) {
       if (objects.contains(name)) objects[name].state.ready = false;
@@ -174,7 +189,7 @@ void World::settle() {
 void World::check_skew() {
   std::map<std::string, std::set<int>> minors;
   for (const auto& [name, host] : hosts) {
-    if (!host.config) continue;
+    if (!host.config || host.config->era != era) continue;
     for (const Component& entry : host.config->components)
       minors[entry.name].insert(Version::parse(entry.version)->minor);
   }

@@ -23,12 +23,13 @@ function editor(text, plan, apply) {
     fill(result, h("p", { class: "empty" }, "Planning…"));
     const made = await plan(spec);
     if (spec !== input.value) return;
-    const doomed = made.steps.filter((step) => step.deletes).map((step) => step.target);
+    // The approval names them, so that nothing which comes meanwhile is deleted too.
+    const doomed = made.steps.filter((step) => step.deletes).flatMap((step) => step.deletions.filter((key) => !key.startsWith("object/")));
     const problem = h("div");
     const carryOut = async () => {
-      location.hash = `#/operations/${(await apply(spec, doomed.length > 0)).id}`;
+      location.hash = `#/operations/${(await apply(spec, doomed)).id}`;
     };
-    const label = doomed.length > 0 ? `Apply, and delete ${doomed.join(", ")}` : "Apply";
+    const label = doomed.length > 0 ? `Apply, and delete ${doomed.map((key) => key.slice(key.indexOf("/") + 1)).join(", ")}` : "Apply";
     const button = action(label, problem, carryOut, { class: doomed.length > 0 ? "danger" : "primary" });
     fill(result, planView(made), problem, made.steps.length > 0 && made.blockers.length === 0 && button);
   };

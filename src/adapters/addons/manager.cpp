@@ -130,6 +130,7 @@ void Manager::add_steps(Plan& plan) {
       plan.steps.push_back({.action = stays ? Action::apply_addon : Action::remove_addon,
                             .target = name,
                             .reason = std::move(finding.reason),
+                            .deletions = std::move(finding.deletions),
                             .stage = stays ? depth[name] : 2 * static_cast<int>(goals_.size()) - depth[name],
                             .width = kAddonsAtOnce,
                             .details = std::move(finding.details)});

@@ -91,14 +91,17 @@ Strings Survey::compare(const Head& head, const Goal& goal, std::set<std::string
   return lines;
 }
 
-Strings Survey::dropped(const Head& head, const std::set<std::string>& given, bool purge) {
+Strings Survey::dropped(const Head& head, const std::set<std::string>& given, bool purge, Deletions& deletions) {
   if (head.inventory.empty()) return {};
   Judge judge(*snapshot_.client, snapshot_.kinds, claims_);
   Strings lines;
   for (const auto& [key, entry] : head.inventory) {
     if (given.contains(key) || (entry.kept && !purge)) continue;
     const Verdict verdict = judge.judge(head, entry, purge, given.empty());
-    if (verdict.fate == Verdict::Fate::remove) lines.push_back("- " + entry.address.ref.str());
+    if (verdict.fate == Verdict::Fate::remove) {
+      lines.push_back("- " + entry.address.ref.str());
+      deletions.push_back({Deletion::Kind::object, entry.address.ref.str(), head.name});
+    }
     if (!verdict.why.empty()) lines.push_back(fmt::format("= {} stays: {}", entry.address.ref.str(), verdict.why));
   }
   return lines;
@@ -111,7 +114,8 @@ Finding Survey::of_removal(const Head& head, bool purge) {
   const auto release = runs_hooks ? Records(*snapshot_.client).release(head.name, head.revisions.back()) : std::nullopt;
   Finding finding{is_gone ? "what it left is purged" : "it is not in the spec"};
   if (release) append(finding.details, hook_lines(*release, "pre-delete"));
-  append(finding.details, dropped(head, {}, purge));
+  if (!is_gone) finding.deletions.push_back({Deletion::Kind::addon, head.name});
+  append(finding.details, dropped(head, {}, purge, finding.deletions));
   if (release) append(finding.details, hook_lines(*release, "post-delete"));
   return finding;
 }
@@ -134,7 +138,7 @@ Finding Survey::of(const std::string& name, const Goal& goal) {
   if (runs_hooks) append(finding.details, hook_lines(*goal.release, "pre-" + event));
   append(finding.details, compare(head, goal, given));
   if (runs_hooks) append(finding.details, hook_lines(*goal.release, "post-" + event));
-  const Strings leaving = dropped(head, given, goal.purge);
+  const Strings leaving = dropped(head, given, goal.purge, finding.deletions);
   append(finding.details, leaving);
 
   if (is_new) {

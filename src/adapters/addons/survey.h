@@ -6,6 +6,7 @@
 #include "adapters/addons/pruning.h"
 #include "adapters/addons/renderer.h"
 #include "adapters/addons/secrecy.h"
+#include "core/model/plan.h"
 
 namespace slipway::addons {
 
@@ -13,6 +14,7 @@ struct Finding {
   std::string reason;  // empty when there is nothing to do
   Strings details;     // as a Step has them
   bool is_drift = false;
+  Deletions deletions;
 };
 
 class Survey {
@@ -25,7 +27,7 @@ class Survey {
   Finding of_removal(const Head& head, bool purge);
   Strings compare(const Head& head, const Goal& goal, std::set<std::string>& given);
   Strings compare_object(const Head& head, const Goal& goal, const Entry& entry, const Secrecy& secrecy) const;
-  Strings dropped(const Head& head, const std::set<std::string>& given, bool purge);
+  Strings dropped(const Head& head, const std::set<std::string>& given, bool purge, Deletions& deletions);
   const Stamps& stamps(const Address& address);
 
   const ClusterSnapshot& snapshot_;

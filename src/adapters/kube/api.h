@@ -26,6 +26,7 @@ class Api : public ports::Kubernetes {
 
   // In nodes.cpp, with nodes().
   void remove_node(const std::string& node) override;
+  void delete_pods(const std::string& node, ports::Pods which) override;
   void cordon(const std::string& node, ports::Cordon change) override;
   bool mark(const std::string& node, const Marks& old, const Marks& wanted) override;
 
@@ -33,6 +34,8 @@ class Api : public ports::Kubernetes {
   Strings evict(const std::string& node) override;
   Strings cautions(const Strings& drained, const Strings& removed) override;
 
+  // In snapshot.cpp.
+  care::ClusterSnapshot snapshot(ports::SnapshotOf parts) override;
   // In rotation.cpp.
   size_t rewrite_secrets() override;
   Strings reissue_token_secrets() override;

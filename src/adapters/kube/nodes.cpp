@@ -50,6 +50,18 @@ std::map<std::string, KubeNode> Api::nodes() {
 
 void Api::remove_node(const std::string& node) { client_.remove("/api/v1/nodes/" + node); }
 
+void Api::delete_pods(const std::string& node, ports::Pods which) {
+  const std::string pods = which == ports::Pods::all
+                               ? "/api/v1/pods"
+                               : with_query("/api/v1/namespaces/kube-system/pods", "labelSelector", "k8s-app=kube-dns");
+  Strings paths;
+  client_.list(with_query(pods, "fieldSelector", "spec.nodeName=" + node), [&](const Json& pod) {
+    paths.push_back(fmt::format("/api/v1/namespaces/{}/pods/{}?gracePeriodSeconds=0",
+                                dig_text(pod, "/metadata/namespace"), dig_text(pod, "/metadata/name")));
+  });
+  for (const std::string& path : paths) client_.remove(path);
+}
+
 void Api::cordon(const std::string& name, ports::Cordon change) {
   using enum ports::Cordon;
   {

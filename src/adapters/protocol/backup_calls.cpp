@@ -30,20 +30,22 @@ void AgentsClient::read_backup(const RosterEntry& node, const BackupEntry& entry
   download(client(node), kReadBackup, encode(entry), sink, 6min);
 }
 
-bool AgentsClient::prepare(const RosterEntry& node, const EtcdRestore& order, const os::Path& snapshot) {
+void AgentsClient::prepare(const RosterEntry& node, const EtcdRestore& order, const os::Path& snapshot) {
   constexpr off_t kPiece = off_t{2} << 20;
   for (off_t offset = 0, size = os::size_of(snapshot); offset < size; offset += kPiece)
     call(client(node), kSendSnapshot, 5min, std::to_string(offset) + "\n" + os::read_range(snapshot, offset, kPiece),
          fence_());
-  return decode<StringMap>(call(client(node), kPrepare, 1h, encode(order), fence_()))["bumped"] == "true";
+  call(client(node), kPrepare, 1h, encode(order), fence_());
 }
 
 void AgentsClient::halt(const RosterEntry& node, int64_t era) {
   call(client(node), kHalt, 2min, era_body(era), fence_());
 }
 
-void AgentsClient::salvage(const RosterEntry& node, const http::BodySink& sink) {
-  download(client(node), kSalvage, "", sink);
+std::string AgentsClient::salvage(const RosterEntry& node, const os::Path& file) {
+  os::remove_tree(file);
+  os::write_pieces(file, [&](const http::BodySink& sink) { download(client(node), kSalvage, "", sink); });
+  return os::sha256_of_file(file);
 }
 
 void AgentsClient::adopt(const RosterEntry& node, int64_t era) {

@@ -47,8 +47,7 @@ class AgentsClient : public ports::Agents {
   void fetch(const RosterEntry& node, const std::string& sha256, const std::string& name, const http::BodySink& sink);
   // As root, with no input.
   os::Output run(const RosterEntry& node, const Strings& argv, Duration limit);
-  // Returns once they have ended. The agent starts them again.
-  void restart(const RosterEntry& node, const Strings& components);
+  void restart(const RosterEntry& node, const Strings& components) override;
   std::vector<RosterEntry> joined(const RosterEntry& controller);
 
   // In backup_calls.cpp. Each is for a controller, and is as adapters/protocol/api.h says.
@@ -57,12 +56,11 @@ class AgentsClient : public ports::Agents {
   BackupEntry make_backup(const RosterEntry& node);
   void export_backup(const RosterEntry& node, const http::BodySink& sink);
   void read_backup(const RosterEntry& node, const BackupEntry& entry, const http::BodySink& sink);
-  // Sends the snapshot too. Returns whether the revision could be moved on.
-  bool prepare(const RosterEntry& node, const EtcdRestore& order, const os::Path& snapshot);
-  void halt(const RosterEntry& node, int64_t era);
-  void salvage(const RosterEntry& node, const http::BodySink& sink);
-  void adopt(const RosterEntry& node, int64_t era);
-  void forget(const RosterEntry& node, const Strings& prefixes);
+  void prepare(const RosterEntry& node, const EtcdRestore& order, const os::Path& snapshot) override;
+  void halt(const RosterEntry& node, int64_t era) override;
+  std::string salvage(const RosterEntry& node, const os::Path& file) override;
+  void adopt(const RosterEntry& node, int64_t era) override;
+  void forget(const RosterEntry& node, const Strings& prefixes) override;
 
  private:
   http::Client& client(const RosterEntry& node);

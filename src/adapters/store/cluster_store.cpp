@@ -140,7 +140,24 @@ void ClusterStore::journal(std::string_view event, std::string_view action, std:
 StringMap ClusterStore::secret_stamps() {
   StringMap stamps = read<StringMap>(kSecretIndex).value_or(StringMap{});
   for (auto& [name, entry] : stamps) entry = stamp_in(entry);
+  stamps.insert(offered_stamps_.begin(), offered_stamps_.end());
   return stamps;
+}
+
+// Under their old stamps, so that nothing restarts on their account.
+void ClusterStore::offer_secrets(const StoreCopy& copy) {
+  const StringMap stored = secret_stamps();
+  StringMap stamps = copy.cluster.secret_stamps;
+  for (const auto& [name, value] : copy.secrets) {
+    if (stored.contains(name)) continue;
+    offered_[name] = value;
+    offered_stamps_[name] = is_dns_label(stamps[name]) ? stamps[name] : to_hex(random_bytes(8));
+  }
+}
+
+void ClusterStore::keep_offered_secrets() {
+  const StringMap stamps = std::exchange(offered_stamps_, {});
+  for (const auto& [name, value] : std::exchange(offered_, {})) set_secret(name, value, stamps.at(name));
 }
 
 StringMap ClusterStore::secret_times() {
@@ -150,6 +167,7 @@ StringMap ClusterStore::secret_times() {
 }
 
 Secret ClusterStore::secret(const std::string& name) {
+  if (offered_.contains(name)) return offered_.at(name);
   const StringMap stamps = secret_stamps();
   const std::string advice = fmt::format("`slipway secret set {} -c {}` stores it", name, name_);
   if (!stamps.contains(name)) throw Error(ErrorKind::invalid, "cluster {} has no secret {}", name_, name).next(advice);

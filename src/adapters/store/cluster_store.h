@@ -28,8 +28,7 @@ class ClusterStore : public ports::Store {
   // it is not taken for a cluster that has moved away, or whose key is missing or wrong.
   void lock(std::string_view purpose, Takeover takeover = Takeover::if_abandoned);
   std::optional<std::string> lock_holder() const;
-  // The record outlasts the secrets, so that an interrupted deletion can be finished.
-  void erase();
+  void erase() override;
 
   // Throws if the cluster has moved away.
   std::optional<Cluster> cluster() override;
@@ -42,6 +41,8 @@ class ClusterStore : public ports::Store {
   void save(const Access& observer) override;
   StringMap secret_stamps() override;
   Secret secret(const std::string& name) override;
+  void offer_secrets(const StoreCopy& copy) override;
+  void keep_offered_secrets() override;
   Fence fence() override;
   void raise_fence_above(int64_t epoch) override;
   void journal(std::string_view event, std::string_view action, std::string_view target) override;
@@ -79,6 +80,8 @@ class ClusterStore : public ports::Store {
   std::unique_ptr<Objects> objects_;
   std::unique_ptr<Vault> vault_;
   bool locked_ = false;
+  std::map<std::string, Secret> offered_;
+  StringMap offered_stamps_;
 };
 
 }  // namespace slipway::store

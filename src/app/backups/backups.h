@@ -47,9 +47,4 @@ class OpenBackup {
 
 backup::Rehearsal verify_backup(Workspace& workspace, const OpenBackup& backup);
 
-// What the apiservers put before their keys in etcd.
-std::string etcd_prefix(const Spec& spec);
-// etcdutl, or the etcdctl of a release that has none.
-const Program& restorer_in(const AssetSet& assets);
-
 }  // namespace slipway::app

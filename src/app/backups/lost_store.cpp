@@ -7,7 +7,7 @@
 #include "app/workspace/store_copy.h"
 #include "core/codec/codec.h"
 #include "core/model/layout.h"
-#include "engine/engine.h"
+#include "engine/change.h"
 #include "engine/observe.h"
 #include "engine/steps/identity.h"
 #include "engine/steps/steps.h"
@@ -146,7 +146,7 @@ bool is_half_rebuilt(const Cluster& stored, const StoreCopy& copy) {
 }
 
 void rebuild_store(Workspace& workspace, const StoreCopy& copy, const std::optional<Secret>& backup_key,
-                   Duration patience) {
+                   Duration patience, engine::Approver& approver) {
   store::ClusterStore& store = workspace.store;
   const bool resumes = store.cluster().has_value();
   const ClusterKeys keys = resumes      ? workspace.keys()
@@ -165,12 +165,10 @@ void rebuild_store(Workspace& workspace, const StoreCopy& copy, const std::optio
   if (request.spec.draws_hosts()) workspace.machines().assign_hosts(request.spec);
   const std::vector<RosterEntry> nodes =
       backup_key && !resumes ? std::vector<RosterEntry>{} : take_over({workspace.world(), request, cluster});
-  // Beginning is what puts this store's lock above those of the lost one.
-  const auto operation = engine::begin(workspace.world(), request);
-  operation->for_each(nodes.size(), [&](size_t i) {
-    with_context(nodes[i].name, [&] { engine::deliver(*operation, nodes[i], {}, Trial::no); });
-    operation->say(nodes[i].name, "obeys the new store");
-  });
+  engine::intent::Reconnect reconnect;
+  for (const RosterEntry& node : nodes) reconnect.nodes.push_back(node.name);
+  // It also puts this store's lock above those of the lost one.
+  engine::change(workspace, "state recover", reconnect, request, approver);
   for (const std::string& failure : workspace.copy_store()) workspace.progress.warn(failure);
 }
 

@@ -3,6 +3,7 @@
 
 #include "app/workspace/workspace.h"
 #include "core/model/backup.h"
+#include "engine/approval.h"
 
 namespace slipway::app {
 
@@ -18,6 +19,6 @@ bool is_half_rebuilt(const Cluster& stored, const StoreCopy& copy);
 // Without the backup key, the operators' authority and the backup key are made anew, and each node is told of them.
 // Nothing restarts. The workspace must be locked.
 void rebuild_store(Workspace& workspace, const StoreCopy& copy, const std::optional<Secret>& backup_key,
-                   Duration patience);
+                   Duration patience, engine::Approver& approver);
 
 }  // namespace slipway::app

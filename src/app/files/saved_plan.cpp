@@ -46,6 +46,7 @@ void save_plan(const os::Path& file, const engine::Operation& operation, const P
                       {"skip", options.skip},
                       {"upgradeAgents", options.upgrade_agents},
                       {"purge", options.purge},
+                      {"deleteVolumes", options.delete_volumes},
                       {"spec", parse_json(spec::freeze(operation.spec))}};
   const os::AsInvokingUser user;
   if (os::exists(file) && !std::filesystem::is_regular_file(file))
@@ -69,7 +70,8 @@ SavedPlan read_plan(const os::Path& file) {
              .skip = decode<Strings>(compact(dig(saved, "/skip"))),
              .upgrade_agents = dig(saved, "/upgradeAgents") == true,
              .addons = true,
-             .purge = decode<Strings>(compact(saved.value("purge", Json::array())))},
+             .purge = decode<Strings>(compact(saved.value("purge", Json::array()))),
+             .delete_volumes = decode<Strings>(compact(saved.value("deleteVolumes", Json::array())))},
             dig_text(saved, "/basis"),
             decode<Strings>(compact(dig(saved, "/steps")))};
   } catch (const Error& error) {

@@ -139,6 +139,12 @@ os::Path CachedAssets::tool(const Spec& spec, const std::string& name) {
       cache().verified(assets::resolve_tool(spec, name, cache(), report_to(progress_, spec)).sha256));
 }
 
+os::Path CachedAssets::scratch_file() {
+  const std::scoped_lock lock(mutex_);
+  if (!scratch_) scratch_.reset(new os::TempDir(cache().scratch()));
+  return scratch_->path() / "file";
+}
+
 os::TempDir CachedAssets::scratch() {
   const std::scoped_lock lock(mutex_);
   return cache().scratch();

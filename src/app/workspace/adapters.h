@@ -11,6 +11,7 @@ class RealClock : public ports::Clock {
   Duration now() override { return since({}); }
   void sleep(Duration duration) override { sleep_for(duration); }
   std::string timestamp() override { return format_timestamp(WallClock::now()).substr(0, 19) + "Z"; }
+  int64_t unix_time() override { return slipway::unix_time(); }
   void in_parallel(size_t count, size_t limit, const std::function<void(size_t)>& work) override;
   bool interrupted() override;
 };
@@ -45,6 +46,7 @@ class CachedAssets : public ports::Assets {
                                        const std::optional<std::set<std::string>>& only) override;
 
   std::vector<ports::StagedFile> loaded(const Image& image) override;
+  os::Path scratch_file() override;
 
   // Only one thread at a time may use it.
   assets::Cache& cache();
@@ -64,6 +66,7 @@ class CachedAssets : public ports::Assets {
   std::mutex mutex_;
   std::optional<assets::Cache> cache_;
   std::string own_digest_;
+  std::unique_ptr<os::TempDir> scratch_;
 };
 
 }  // namespace slipway::app

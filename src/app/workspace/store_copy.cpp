@@ -77,13 +77,9 @@ void put_cloud_back(store::ClusterStore& store, const StoreCopy& copy, const Sec
   store.save(decode_stored<CloudRecord>(files["record"], "the cloud's record"));
 }
 
-// Under their old stamps, so that nothing restarts on their account.
 void put_secrets_back(store::ClusterStore& store, const StoreCopy& copy) {
-  const StringMap stored = store.secret_stamps();
-  StringMap stamps = copy.cluster.secret_stamps;
-  for (const auto& [name, value] : copy.secrets) {
-    if (!stored.contains(name)) store.set_secret(name, value, is_dns_label(stamps[name]) ? stamps[name] : "");
-  }
+  store.offer_secrets(copy);
+  store.keep_offered_secrets();
 }
 
 Spec spec_in(const StoreCopy& copy, int revision) {

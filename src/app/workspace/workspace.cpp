@@ -6,9 +6,10 @@
 #include "adapters/pki/certificates.h"
 #include "adapters/protocol/client.h"
 #include "adapters/store/move.h"
+#include "app/images/images.h"
 #include "app/workspace/addons.h"
 #include "app/workspace/hook.h"
-#include "app/workspace/pools.h"
+#include "app/workspace/outside.h"
 #include "app/workspace/store_copy.h"
 #include "base/error.h"
 #include "base/parallel.h"
@@ -16,7 +17,7 @@
 #include "core/render/outside.h"
 #include "core/spec/fields.h"
 #include "core/spec/names.h"
-#include "engine/engine.h"
+#include "engine/change.h"
 #include "providers/cloud/provider.h"
 #include "providers/existing/provider.h"
 #include "providers/local/provider.h"
@@ -24,6 +25,8 @@
 
 namespace slipway::app {
 namespace {
+
+constexpr size_t kMostNodesToAsk = 6;
 
 // For the end of a message about a name that is not among `names`.
 std::string choices(const std::string& typed, const Strings& names) {
@@ -51,15 +54,13 @@ Workspace::Workspace(const store::Location& store_root, std::string cluster_name
       store(store_root, name),
       assets(reporter, {[this] { reach_outside(); }, [this](const std::string& secret) { return store.secret(secret); },
                         [this](const auto&... request) { fetch_from_nodes(request...); }}),
-      root_(store_root) {}
+      root_(store_root),
+      pools_(new_pools(*this)),
+      backups_(new_backups(*this)),
+      cleanup_(new_cleanup(*this, !store_root.folder())),
+      join_records_(new_join_records(*this)) {}
 
-Workspace::~Workspace() {
-  try {
-    if (locked_ && has_assigned_hosts_) return_hosts(*this);
-  } catch (const std::exception& error) {
-    progress.warn(fmt::format("hosts stay lent to the cluster until its next change: {}", error.what()));
-  }
-}
+Workspace::~Workspace() = default;
 
 Spec Workspace::spec() {
   const Cluster known = cluster();
@@ -73,15 +74,12 @@ store::Documents& Workspace::documents() {
   return *documents_;
 }
 
-void Workspace::assign_hosts(Spec& wanted) {
-  const bool has_drawn = !record().headcount.hosts.empty();
-  // The engine refuses a change of provider.
-  if ((wanted.draws_hosts() || has_drawn) && wanted.lists_hosts() && on_hosts() && !in_cloud()) {
-    has_assigned_hosts_ = true;
-    if (locked_) return_hosts(*this);
-    draw_hosts(*this, wanted, locked_);
-  }
-  machines().assign_hosts(wanted);
+bool Workspace::is_paused() { return addon_overview(*this).pause.has_value(); }
+
+std::vector<Image> Workspace::unrecorded_images() { return images_awaiting_record(documents(), record().id); }
+
+void Workspace::forget_unrecorded_images(const std::vector<Image>& recorded) {
+  forget_awaiting_images(documents(), record().id, recorded);
 }
 
 bool Workspace::on_hosts() { return spec_in_use_ ? spec_in_use_->on_hosts() : store.cluster() && spec().on_hosts(); }
@@ -152,9 +150,10 @@ os::Path Workspace::tofu() {
               wanted.provider.cloud.name(), own);
 }
 
-void Workspace::lock(std::string_view purpose, store::Takeover takeover) {
+void Workspace::lock(std::string_view purpose, ports::Lock how) {
+  if (locked_) return;
   if (!on_hosts() && !is_existing()) os::require_root(fmt::format("`slipway {}` on a local cluster", purpose));
-  store.lock(purpose, takeover);
+  store.lock(purpose, how == ports::Lock::by_force ? store::Takeover::always : store::Takeover::if_abandoned);
   locked_ = true;
   engine::refuse_if_newer(record());
   use_keys();
@@ -179,12 +178,18 @@ void Workspace::reach_outside() {
 }
 
 void Workspace::fetch_from_nodes(const std::string& sha256, const std::string& file, const assets::Sink& sink) {
-  std::string failure = "no controller can be asked";
-  for (const RosterEntry& node :
-       privileged_&& on_hosts() ? record().serving_controllers() : std::vector<RosterEntry>{}) {
+  std::string failure = "no node can be asked";
+  std::vector<RosterEntry> nodes = privileged_ ? record().roster : std::vector<RosterEntry>{};
+  // Controllers have every program.
+  std::ranges::stable_sort(nodes, {}, &RosterEntry::role);
+  nodes.resize(std::min(nodes.size(), kMostNodesToAsk));
+  for (const RosterEntry& node : nodes) {
     bool has_begun = false;
     try {
-      return shared_agents().fetch(node, sha256, file, [&](std::string_view bytes) { has_begun = true, sink(bytes); });
+      return shared_agents().fetch(node, sha256, file, [&](std::string_view bytes) {
+        has_begun = true;
+        sink(bytes);
+      });
     } catch (const Error& error) {
       if (has_begun) throw;
       failure = node.name + ": " + error.what();
@@ -224,7 +229,10 @@ Cluster Workspace::record() {
   return cluster;
 }
 
-ports::World Workspace::world() { return {clock_, progress, store, machines(), assets, pki_, *this, *this}; }
+ports::World Workspace::world() {
+  return {clock_, progress, store,   machines(), assets,    pki_,
+          *this,  *this,    *pools_, *backups_,  *cleanup_, *join_records_};
+}
 
 void Workspace::run(const Hook& hook, const StringMap& environment) { run_hook(*this, hook, environment); }
 

@@ -15,23 +15,24 @@ namespace slipway::app {
 // The name that was typed, in canonical form; or, if none was, that of the store's only cluster.
 std::string choose_cluster(const store::Location& store_root, const std::string& typed);
 
-class Workspace : private ports::Connector, private ports::Hooks {
+class Workspace : public ports::Environment, private ports::Connector, private ports::Hooks {
  public:
   // The cluster need not exist.
   Workspace(const store::Location& store_root, std::string cluster_name, ports::Progress& progress);
-  // Under the lock, gives back the pools' hosts that the cluster has no more use for.
   ~Workspace() override;
 
-  // Acts by this spec's provider, hosts and proxy, and not by the stored one's. It comes before anything else.
-  void use_spec(const Spec& spec) { spec_in_use_ = spec; }
+  // It comes before anything else.
+  void use_spec(const Spec& spec) override { spec_in_use_ = spec; }
   // Takes the lock, and with it the use of the cluster's keys. Without it, clients get the observer's access.
-  void lock(std::string_view purpose, store::Takeover takeover = store::Takeover::if_abandoned);
+  void lock(std::string_view purpose, ports::Lock how) override;
+  void lock(std::string_view purpose) { lock(purpose, ports::Lock::if_free); }
   void use_keys() { privileged_ = true; }
 
-  ports::World world();
+  ports::Store& cluster_store() override { return store; }
+  ports::World world() override;
   // Each throws if the store has no such cluster.
-  Cluster cluster();
-  Spec spec();
+  Cluster cluster() override;
+  Spec spec() override;
   RosterEntry node(const std::string& typed);
   ClusterKeys keys();
   // Asks a controller, once. From then on cluster() has them in its roster.
@@ -66,7 +67,10 @@ class Workspace : private ports::Connector, private ports::Hooks {
  private:
   std::unique_ptr<ports::Kubernetes> kubernetes(const Cluster& cluster) override { return api(cluster); }
   Existing existing() override { return elsewhere().identity(); }
-  void assign_hosts(Spec& spec) override;
+  void expect_nodes(const Spec& spec) override { machines().assign_hosts(spec); }
+  bool is_paused() override;
+  std::vector<Image> unrecorded_images() override;
+  void forget_unrecorded_images(const std::vector<Image>& recorded) override;
   void run(const Hook& hook, const StringMap& environment) override;
   Access access(bool privileged);
   std::unique_ptr<kube::Api> api_with(const Cluster& cluster, bool privileged);
@@ -95,7 +99,10 @@ class Workspace : private ports::Connector, private ports::Hooks {
   std::unique_ptr<ports::Addons> addons_;
   std::once_flag documents_made_;
   std::unique_ptr<store::Documents> documents_;
-  bool has_assigned_hosts_ = false;
+  const std::unique_ptr<ports::Pools> pools_;
+  const std::unique_ptr<ports::Backups> backups_;
+  const std::unique_ptr<ports::Cleanup> cleanup_;
+  const std::unique_ptr<ports::JoinRecords> join_records_;
 };
 
 // Throws unless the cluster has got as far as having an API address.

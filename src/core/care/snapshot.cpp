@@ -138,10 +138,26 @@ void ClusterSnapshot::add_volume(const Json& object) {
                      terms});
 }
 
+// Storage drivers each have a label of their own for a node, and its value is the node's name.
+Strings ClusterSnapshot::volumes_on(const std::string& node) const {
+  const auto names_it = [&](const Json& rule) {
+    const Json& values = dig(rule, "/values");
+    return dig_text(rule, "/operator") == "In" && std::find(values.begin(), values.end(), node) != values.end();
+  };
+  const auto selects_it = [&](const Json& term) {
+    return std::ranges::any_of(dig(term, "/matchExpressions"), names_it) ||
+           std::ranges::any_of(dig(term, "/matchFields"), names_it);
+  };
+  Strings names;
+  for (const Volume& volume : volumes) {
+    if (std::ranges::any_of(volume.terms, selects_it)) names.push_back(volume.name);
+  }
+  return names;
+}
+
 std::string ClusterSnapshot::volume_on(const std::string& node) const {
-  const auto found = std::ranges::find_if(
-      volumes, [&](const Volume& volume) { return contains(compact(volume.terms), '"' + node + '"'); });
-  return found == volumes.end() ? "" : found->name;
+  const Strings names = volumes_on(node);
+  return names.empty() ? "" : names.front();
 }
 
 }  // namespace slipway::care

@@ -69,6 +69,7 @@ struct ClusterSnapshot {
 
   // A volume whose data is on that node's own disk, or "".
   std::string volume_on(const std::string& node) const;
+  Strings volumes_on(const std::string& node) const;
 };
 
 Resources resources_in(const StringMap& quantities);

@@ -38,7 +38,8 @@ SLIPWAY_FIELDS(EncryptionKey, name, cipher, secret)
 SLIPWAY_FIELDS(Rotation, subjects, phase, by_spec)
 SLIPWAY_FIELDS(KeyFacts, generation, certificate_serial, rotation, cipher, encryption_stamp, service_account_stamp,
                signer_stamp, backup_recipient)
-SLIPWAY_FIELDS(RestoreInProgress, command, source, founded)
+SLIPWAY_FIELDS(RestoreInProgress, command, source, founded, latest)
+SLIPWAY_FIELDS(RollInProgress, digest, rolled)
 SLIPWAY_FIELDS(ClusterKeys, authorities, service_account_key, encryption_key, encryption, backup_key, backup_recipient,
                other_authorities, other_service_account_key, rotation, generation, certificate_serial)
 SLIPWAY_FIELDS(Access, agents, kubernetes)
@@ -47,11 +48,12 @@ SLIPWAY_FIELDS(Existing, uid, api)
 SLIPWAY_FIELDS(Site, api, resolvers, mtu, api_host, facts)
 SLIPWAY_FIELDS(Taint, key, value, effect)
 SLIPWAY_FIELDS(Marks, labels, taints)
-SLIPWAY_FIELDS(Revision, number, time, who, message, restores, outcome, assets)
+SLIPWAY_FIELDS(Attempt, time, who, message, outcome)
+SLIPWAY_FIELDS(Revision, number, time, who, message, restores, outcome, assets, earlier, rolls)
 SLIPWAY_FIELDS(Cluster, id, name, revision, written_by, authorities, assets, site, roster, etcd_members, manifests,
                manifests_tried, marks, surge, deleting, hooks_done, hooks_owed, loaded_images, history, created,
                kubeconfigs, hosts, tombstones, has_tokens, api_backends, secret_stamps, keys, switched_at, era, rescue,
-               ancestors, has_addons, existing, headcount)
+               finishing, roll, ancestors, has_addons, existing, headcount)
 SLIPWAY_FIELDS(Fence, epoch, token)
 
 SLIPWAY_FIELDS(HaproxySpec, bind_address, max_connections, connect_timeout, idle_timeout)
@@ -98,6 +100,7 @@ SLIPWAY_STORED(ProxyConfig)
 SLIPWAY_STORED(StringMap)
 SLIPWAY_STORED(Fence)
 SLIPWAY_STORED(StoreCopy)
+SLIPWAY_STORED(std::vector<Image>)
 SLIPWAY_STORED(BackupManifest)
 SLIPWAY_CODEC(NodeConfig)
 SLIPWAY_CODEC(NodeState)

@@ -60,4 +60,9 @@ struct EtcdRestore {
   bool salvaged = false;  // it is a member's own database, so it ends in no checksum
 };
 
+// What the apiservers put before their keys in etcd.
+std::string etcd_prefix(const Spec& spec);
+// etcdutl, or the etcdctl of a release that has none.
+const Program& restorer_in(const AssetSet& assets);
+
 }  // namespace slipway

@@ -72,4 +72,19 @@ MachineOrder order_for(const Spec& spec, const CloudRecord& record, const std::s
 // How the machine differs from what the spec now asks for, or "".
 std::string why_outdated(const Spec& spec, const MachineOrder& order);
 
+struct CloudVolume {
+  std::string name;           // of its PersistentVolume
+  std::string id;             // the cloud's
+  std::string claim;          // NAMESPACE/NAME, or empty
+  bool is_deletable = false;  // the cluster made it, and its reclaim policy is Delete
+
+  std::string str() const { return id + (claim.empty() ? "" : " (" + claim + ")"); }
+};
+
+// What Kubernetes's own controllers have made in a cloud. OpenTofu knows nothing of it.
+struct CloudLeftovers {
+  Strings balancers;  // the API paths of the Services and Ingresses that have one
+  std::vector<CloudVolume> volumes;
+};
+
 }  // namespace slipway

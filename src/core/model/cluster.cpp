@@ -67,6 +67,13 @@ void adopt(Cluster& cluster, const std::vector<RosterEntry>& joined) {
   }
 }
 
+void add_loaded_images(Cluster& cluster, const std::vector<Image>& images) {
+  for (const Image& image : images) {
+    std::erase_if(cluster.loaded_images, [&](const Image& earlier) { return earlier.reference == image.reference; });
+    cluster.loaded_images.push_back(image);
+  }
+}
+
 std::string api_url(const Spec& spec, const Cluster& cluster) {
   if (cluster.existing) return cluster.existing->api;
   const ApiSpec& api = spec.api;

@@ -82,6 +82,14 @@ struct Marks {
 enum class Outcome { unfinished, partial, failed, applied };
 std::string_view outcome_name(Outcome outcome);
 
+// One run of a command, as the history shows it.
+struct Attempt {
+  std::string time;
+  std::string who;
+  std::string message;
+  Outcome outcome = Outcome::unfinished;
+};
+
 struct Revision {
   int number = 0;
   std::string time;
@@ -90,6 +98,8 @@ struct Revision {
   int restores = 0;  // the revision that it rolls back to, if any
   Outcome outcome = Outcome::unfinished;
   AssetSet assets;
+  std::vector<Attempt> earlier;  // attempts to apply it, before the one above
+  std::vector<Attempt> rolls;    // of the nodes, while it was the latest
 };
 
 // Tells one holder of the lock from every earlier one.
@@ -99,11 +109,18 @@ struct Fence {
   bool operator==(const Fence&) const = default;
 };
 
-// A restore or a recovery that has begun. Nothing else may change the cluster until it has ended.
+// A restore or a recovery that has begun.
 struct RestoreInProgress {
   std::string command;   // what resumes it
-  std::string source;    // tells its data from any other
-  bool founded = false;  // the new etcd runs
+  std::string source;    // the digest of the backup's snapshot, or the name of the controller that is recovered from
+  bool founded = false;  // the new data is in place, and may have been written to
+  std::string latest;    // the backup that `latest` stood for, if it was named so
+};
+
+// A roll that has not reached every node.
+struct RollInProgress {
+  std::string digest;  // of its command and its group
+  Strings rolled;      // the nodes' ids
 };
 
 struct Cluster {
@@ -116,7 +133,9 @@ struct Cluster {
   std::string switched_at;  // when every node had taken up the new keys of a rotation
   // Rises each time etcd is founded anew from a snapshot. A controller with an earlier era's data is not believed.
   int64_t era = 0;
-  std::optional<RestoreInProgress> rescue;
+  std::optional<RestoreInProgress> rescue;     // until its API is back; nothing else may change the cluster meanwhile
+  std::optional<RestoreInProgress> finishing;  // from then until the spec has reached every node
+  std::optional<RollInProgress> roll;
   Strings ancestors;  // the ids of the clusters that it was restored from
   std::optional<AssetSet> assets;
   std::optional<Site> site;
@@ -159,6 +178,9 @@ void note_keys(Cluster& cluster, const ClusterKeys& keys);
 std::vector<WantedNode> wanted_nodes(const Spec& spec, const Cluster& cluster);
 // Adds each of `joined` that is neither in the roster nor removed.
 void adopt(Cluster& cluster, const std::vector<RosterEntry>& joined);
+// Each takes the place of any earlier archive with the same names.
+void add_loaded_images(Cluster& cluster, const std::vector<Image>& images);
+
 // Where people outside the cluster reach its API. Empty until there is such a place.
 std::string api_url(const Spec& spec, const Cluster& cluster);
 

@@ -1,6 +1,7 @@
 // A plan is data: `plan` prints the value that `apply` executes.
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -42,8 +43,58 @@ enum class Action {
   rotate_keys,
   apply_addon,
   remove_addon,
+  lease_host,
+  wipe_host,
+  return_host,
+  restore_keys,
+  record_restore,
+  stop_control_plane,
+  copy_etcd_data,
+  send_snapshot,
+  replace_etcd_ca,
+  switch_etcd_data,
+  start_etcd,
+  start_api,
+  reconcile_objects,
+  finish_restore,
+  start_rotation,
+  restart_node,
+  reboot_node,
+  drain_node,
+  uncordon_node,
+  release_node,
+  stop_machine,
+  stop_cluster,
+  reset_host,
+  empty_cloud,
+  destroy_machines,
+  return_all_hosts,
+  erase_cluster,
   record_spec,
 };
+
+// Something of the operator's that a step destroys.
+struct Deletion {
+  enum class Kind {
+    node,          // with its disk
+    volume,        // a PersistentVolume whose data is on a node that is deleted
+    cloud_volume,  // one that Kubernetes made in a cloud
+    addon,
+    object,  // of an add-on
+    writes,  // those that a restore or a recovery discards
+    cluster,
+  };
+  Kind kind = Kind::node;
+  std::string name;
+  std::string id;  // tells it from another of the same name, where that is known
+
+  // "node/workers-1", which is how an approval names it.
+  std::string key() const;
+  // "node workers-1", for a sentence.
+  std::string str() const;
+  bool operator==(const Deletion&) const = default;
+};
+using Deletions = std::vector<Deletion>;
 
 struct Step {
   Action action;
@@ -51,14 +102,15 @@ struct Step {
   std::string reason;
   bool disruptive = false;  // to running pods
   Strings components;       // those that it starts or restarts
-  bool deletes = false;     // a disk that may hold something of the operator's
+  Deletions deletions;
   // Stages run in turn, and the steps of one run `width` at a time.
   int stage = 0;
   int width = 1;
   // A line for each of a cloud's resources; or for each of an add-on's objects, with an indented one for each field.
   Strings details;
-  Strings machines;  // those that a change to the cloud makes
+  Strings machines;  // for a step of the whole cluster: the nodes that it acts on
 
+  bool deletes_node() const;
   bool is_for_addon() const { return action == Action::apply_addon || action == Action::remove_addon; }
 };
 
@@ -67,6 +119,12 @@ struct Plan {
   Strings warnings;
   Strings blockers;    // while there is one, it cannot be applied
   Strings left_alone;  // nodes that it leaves for later
+
+  bool has(Action action) const;
+  // Of all its steps, each once.
+  Deletions deletions() const;
+  // Puts these steps after its own, in stages of their own.
+  void append(std::span<const Step> more);
 };
 
 // What the operator adds to the spec.
@@ -82,8 +140,10 @@ struct PlanOptions {
   bool addons = false;  // bring them to the spec too
   Strings purge;        // add-ons whose kept objects are to be deleted
 
-  bool rotating = false;  // carry a rotation on
-  bool rescuing = false;  // it is the last part of a restore or a recovery
+  Strings delete_volumes;  // PersistentVolumes that may be deleted with the nodes that hold them
+
+  bool rotating = false;   // carry a rotation on
+  bool restoring = false;  // it is the last part of a restore or a recovery
 };
 
 // "create-machine".

@@ -18,7 +18,6 @@ std::string releases(const AssetSet& assets) {
 }  // namespace
 
 Plan make_plan(const Inputs& inputs) {
-  if (const auto& rescue = inputs.cluster.rescue) return {.blockers = {unfinished(*rescue)}};
   if (inputs.spec.is_existing()) return plan_existing(inputs);
   return inputs.cluster.created ? plan_change(inputs) : plan_creation(inputs);
 }

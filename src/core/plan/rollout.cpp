@@ -17,7 +17,7 @@ Plan Rollout::write() && {
   refuse_old_store();
   choose_nodes();
   if (in_.options.remove.empty()) {
-    if (!in_.options.rescuing) refuse_illegal_versions(in_, all_);
+    if (!in_.options.restoring) refuse_illegal_versions(in_, all_);
     change();
   } else {
     removal();

@@ -51,7 +51,7 @@ void Rollout::rotate() {
   const bool is_edited = cluster_.keys.cipher && *cluster_.keys.cipher != spec_.security.encryption;
   if (!rotation && !is_edited) return;
   const std::string what = describe_subjects(rotation ? rotation->subjects : Strings{subject::kEncryption});
-  if (in_.options.rescuing || (rotation && !rotation->by_spec && !in_.options.rotating))
+  if (in_.options.restoring || (rotation && !rotation->by_spec && !in_.options.rotating))
     return plan.warnings.push_back(fmt::format("the rotation of {} is not finished; `{}` goes on with it", what,
                                                rotation ? command_for(*rotation) : "slipway apply"));
   if (has_absent_controller()) {

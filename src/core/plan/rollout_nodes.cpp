@@ -8,6 +8,14 @@ namespace slipway::plan {
 using enum Action;
 using namespace component;
 
+namespace {
+
+Deletions deletion_of(const Subject& node) {
+  return {{Deletion::Kind::node, node.name, node.entry != nullptr ? node.entry->id : ""}};
+}
+
+}  // namespace
+
 bool Rollout::is_unfinished(const Subject& node) const {
   const auto object = in_.observed.objects.find(node.name);
   return !node.is_new() && (is_one_of(node.name, cluster_.hooks_owed) ||
@@ -41,12 +49,12 @@ void Rollout::forget() {
     shrinks_ = true;
     take_member_of(*node);
     const bool deletes = node->name == in_.options.remove && node->has_machine;
-    add(forget_node, node->name,
-        deletes                                    ? "it does not answer: " + deletion() + ", with no drain"
-        : node->has_machine || spec_.lists_hosts() ? "a blank machine has taken its name"
-        : spec_.in_cloud()                         ? "its machine is gone: delete any volumes that it had"
-                                                   : "its machine is gone")
-        .deletes = deletes || (spec_.on_hosts() && !is_one_of(node->name, cluster_.deleting));
+    Step& step = add(forget_node, node->name,
+                     deletes ? "it does not answer: " + deletion() + ", with no drain"
+                     : node->has_machine || spec_.lists_hosts() ? "a blank machine has taken its name"
+                     : spec_.in_cloud()                         ? "its machine is gone: delete any volumes that it had"
+                                                                : "its machine is gone");
+    if (deletes || (spec_.on_hosts() && !is_one_of(node->name, cluster_.deleting))) step.deletions = deletion_of(*node);
   }
 }
 
@@ -189,7 +197,7 @@ void Rollout::remove_nodes() {
                        : is_node   ? count_reason(*node, "it is to be removed") + ": drain it, then " + deletion()
                                    : "its machine is no node");
       step.disruptive = is_node || node->surge;
-      step.deletes = !node->gone && !node->surge;
+      if (!node->gone && !node->surge) step.deletions = deletion_of(*node);
       if (node->entry == nullptr && !node->surge && is_in_cluster(node->name)) {
         plan.blockers.push_back(node->name +
                                 " is part of the cluster, but not in this store's roster, so the store is out of "
@@ -204,7 +212,8 @@ void Rollout::remove_nodes() {
 void Rollout::replace_nodes() {
   const auto replace = [&](const Subject& node) {
     Step& step = add(replace_node, node.name, node.outdated + ": drain it, " + deletion() + ", and make it anew");
-    step.disruptive = step.deletes = true;
+    step.disruptive = true;
+    step.deletions = deletion_of(node);
   };
   for (const Subject* node : controllers_in_turn()) {
     if (node->outdated.empty()) continue;

@@ -18,7 +18,7 @@ class Stages {
   }
   Step& add(Action action, const std::string& target, std::string reason, Strings components = {}) {
     return plan.steps.emplace_back(
-        Step{action, target, std::move(reason), false, std::move(components), false, stage_, width_});
+        Step{action, target, std::move(reason), false, std::move(components), {}, stage_, width_});
   }
 
   // A stage of its own.

@@ -109,7 +109,7 @@ class Census {
     const PlanOptions& options = in_.options;
     const bool outside = !options.only.empty() && subject.role == Role::worker && subject.group_name != options.only;
     subject.left_alone = outside || is_one_of(name, options.skip) || !subject.silence.empty() ||
-                         (options.rescuing && (subject.leaves || subject.gone));
+                         (options.restoring && (subject.leaves || subject.gone));
     if (group != nullptr) compare(subject);
     return subject;
   }
@@ -130,7 +130,7 @@ class Census {
     subject.gone =
         !seen.machine || seen.blank || (in_.options.gone && subject.name == in_.options.remove && !seen.state);
     if (subject.gone) return;
-    if (in_.options.remove.empty() && !in_.options.rescuing && !in_.options.rotating)
+    if (in_.options.remove.empty() && !in_.options.restoring && !in_.options.rotating)
       subject.outdated = seen.machine->outdated;
     subject.distrusted = seen.distrusted;
     if (seen.state) subject.state = &*seen.state;

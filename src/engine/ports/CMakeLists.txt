@@ -1,1 +1,1 @@
-slipway_layer(ports USES base model)
+slipway_layer(ports USES base model care)

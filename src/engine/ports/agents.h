@@ -1,8 +1,10 @@
 // The nodes' agents, as the engine reaches them.
 #pragma once
 
+#include <filesystem>
 #include <optional>
 
+#include "core/model/backup.h"
 #include "core/model/observed.h"
 
 namespace slipway::ports {
@@ -41,6 +43,20 @@ class Agents {
 
   // Throws unless the cluster's DNS answers that node through its Service.
   virtual void check_dns(const RosterEntry& node) = 0;
+  // Returns once they have ended. The agent starts them again.
+  virtual void restart(const RosterEntry& node, const Strings& components) = 0;
+
+  // Sends a controller the snapshot, which it unpacks beside the data that it has. Nothing that runs is touched.
+  virtual void prepare(const RosterEntry& node, const EtcdRestore& order, const std::filesystem::path& snapshot) = 0;
+  // Stops its control plane, which stays down until it has both the data and a config of that era.
+  virtual void halt(const RosterEntry& node, int64_t era) = 0;
+  // Copies the database of a halted member into the file, and returns its SHA-256.
+  virtual std::string salvage(const RosterEntry& node, const std::filesystem::path& file) = 0;
+  // Sets its data aside, and puts the data that was prepared in its place.
+  virtual void adopt(const RosterEntry& node, int64_t era) = 0;
+  // Deletes etcd's keys under these prefixes.
+  virtual void forget(const RosterEntry& node, const Strings& prefixes) = 0;
+
   // Imports an archive that was staged as "image.tar".
   virtual void load_image(const RosterEntry& node, const std::string& sha256) = 0;
 };

@@ -1,6 +1,7 @@
 // The Kubernetes API, as the engine uses it.
 #pragma once
 
+#include "core/care/snapshot.h"
 #include "core/model/observed.h"
 
 namespace slipway::ports {
@@ -11,6 +12,11 @@ enum class Cordon {
   borrow,     // on, and noted as Slipway's unless it was on already
   give_back,  // off, if it is Slipway's
 };
+
+// Each includes those before it.
+enum class SnapshotOf { nodes, volumes, workloads };
+
+enum class Pods { all, dns };
 
 class Kubernetes {
  public:
@@ -36,6 +42,9 @@ class Kubernetes {
 
   // Asks each pod that should leave the node to do so. Returns those that are still there, with why.
   virtual Strings evict(const std::string& node) = 0;
+  // At once, for a node whose kubelet will never confirm their end.
+  virtual void delete_pods(const std::string& node, Pods which) = 0;
+  virtual care::ClusterSnapshot snapshot(SnapshotOf parts) = 0;
   // What may hold up the draining of these nodes, or be lost with the removal of those.
   virtual Strings cautions(const Strings& drained, const Strings& removed) = 0;
   // When the leading controller-manager last renewed its lease.

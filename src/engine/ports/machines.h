@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 
 #include "core/model/observed.h"
 
@@ -45,6 +46,16 @@ class Machines {
   virtual void reboot(const std::string& name) = 0;
   // With its disk; or, for a host that was there before, with all that Slipway put on it.
   virtual void destroy(const std::string& name) = 0;
+  // Every machine but those to `skip`. `gone` is told of each that a second try could not reach. Returns warnings.
+  virtual Strings destroy_all(const Strings& skip, const std::function<void(const std::string&)>& gone) = 0;
+  // A power cut. It is asked only of a provider that can bring the power back.
+  virtual bool controls_power() const { return false; }
+  virtual void stop(const std::string& /*name*/) {}
+  virtual void stop_all() {}
+  // Whether a stopped machine's disk is known to have lost its node.
+  virtual bool has_lost_disk(const std::string& /*name*/) { return false; }
+  // For a restore or a recovery: a node whose address now leads to a blank host is lost, and the address is no slip.
+  virtual void expect_new_hosts() {}
   // Returns what the command printed, or throws with its last words.
   virtual std::string run(const std::string& name, const Strings& argv, Duration limit) = 0;
   // Machines that are made from now on get this agent.

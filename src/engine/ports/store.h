@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "core/model/backup.h"
 #include "core/model/cluster.h"
 
 namespace slipway::ports {
@@ -25,6 +26,13 @@ class Store {
   // What `secret set` has stored, by name. A stamp changes with the value and tells nothing of it, so it needs no key.
   virtual StringMap secret_stamps() = 0;
   virtual Secret secret(const std::string& name) = 0;
+
+  // The copy's secrets can be read as if they were stored, where the store lacks them. Only the second writes them.
+  virtual void offer_secrets(const StoreCopy& copy) = 0;
+  virtual void keep_offered_secrets() = 0;
+
+  // The record outlasts the secrets, so that an interrupted deletion can be finished.
+  virtual void erase() = 0;
 
   // That of the lock that this store holds, if any. Like every write, it throws once the lock has been lost.
   virtual Fence fence() = 0;

@@ -8,8 +8,11 @@
 
 #include "engine/ports/addons.h"
 #include "engine/ports/agents.h"
+#include "engine/ports/backups.h"
+#include "engine/ports/cleanup.h"
 #include "engine/ports/kubernetes.h"
 #include "engine/ports/machines.h"
+#include "engine/ports/pools.h"
 #include "engine/ports/store.h"
 
 namespace slipway::ports {
@@ -21,6 +24,8 @@ class Clock {
   virtual Duration now() = 0;
   virtual void sleep(Duration duration) = 0;
   virtual std::string timestamp() = 0;
+  // Seconds since 1970.
+  virtual int64_t unix_time() = 0;
   // As parallel_for(). The engine starts threads in no other way, so that a simulation can decide their turns.
   virtual void in_parallel(size_t count, size_t limit, const std::function<void(size_t)>& work) = 0;
   // Whether the operator has asked for a stop.
@@ -52,6 +57,8 @@ class Assets {
   // Verified files for a set that was resolved earlier: those whose paths on a node are among `only`, if that is given.
   virtual std::vector<StagedFile> files(const Spec& spec, const AssetSet& assets,
                                         const std::optional<std::set<std::string>>& only) = 0;
+  // Room for one large file, which is deleted when the command ends.
+  virtual std::filesystem::path scratch_file() = 0;
   // An archive from `image load`, for a provider that has to carry it to each new node.
   virtual std::vector<StagedFile> loaded(const Image& image) = 0;
 };
@@ -78,8 +85,13 @@ class Connector {
   virtual Existing existing() = 0;
   // The nodes that have joined by a token, as far as a controller can say.
   virtual std::vector<RosterEntry> joined() = 0;
-  // Tells the provider which nodes there are to be, and gives each that is of a pool's group a host.
-  virtual void assign_hosts(Spec& /*spec*/) {}
+  // Tells the provider which nodes there are to be.
+  virtual void expect_nodes(const Spec& /*spec*/) {}
+  // Whether `slipway pause` is in force.
+  virtual bool is_paused() = 0;
+  // The archives that `image load` has put on the nodes while another command held the lock, oldest first.
+  virtual std::vector<Image> unrecorded_images() { return {}; }
+  virtual void forget_unrecorded_images(const std::vector<Image>& /*recorded*/) {}
   // Gives each controller that answers a copy of the store as it is now. Returns why any has not got it.
   virtual Strings copy_store() = 0;
 };
@@ -100,6 +112,28 @@ struct World {
   Pki& pki;
   Connector& connector;
   Hooks& hooks;
+  Pools& pools;
+  Backups& backups;
+  Cleanup& cleanup;
+  JoinRecords& join_records;
+};
+
+enum class Lock { if_free, by_force };
+
+// The way to one cluster's world. Its provider is made from the spec and the record, so world() comes last.
+class Environment {
+ public:
+  virtual ~Environment() = default;
+
+  // Acts by this spec's provider, hosts and proxy, and not by the stored one's.
+  virtual void use_spec(const Spec& spec) = 0;
+  // It is held until this object ends. Taking it again does nothing.
+  virtual void lock(std::string_view purpose, Lock how) = 0;
+  virtual Store& cluster_store() = 0;
+  // Each throws if the store has no such cluster.
+  virtual Cluster cluster() = 0;
+  virtual Spec spec() = 0;
+  virtual World world() = 0;
 };
 
 }  // namespace slipway::ports

@@ -1,4 +1,5 @@
 #include "engine/steps/drain.h"
+#include "engine/steps/steps.h"
 
 namespace slipway::engine {
 namespace {
@@ -43,12 +44,16 @@ void evict_all(Operation& operation, const std::string& node) {
 
 }  // namespace
 
-void drain(Operation& operation, const std::string& node) {
-  set_cordon(operation, node, ports::Cordon::on);
-  evict_all(operation, node);
+// The node stays cordoned, whatever happens.
+void drain_node(Operation& operation, const Step& step) {
+  set_cordon(operation, step.target, ports::Cordon::on);
+  evict_all(operation, step.target);
+  operation.say(step.target, "drained");
 }
 
-void uncordon(Operation& operation, const std::string& node) { set_cordon(operation, node, ports::Cordon::off); }
+void uncordon_node(Operation& operation, const Step& step) { set_cordon(operation, step.target, ports::Cordon::off); }
+
+void release_node(Operation& operation, const Step& step) { end_turn(operation, step.target); }
 
 void drain_for_a_turn(Operation& operation, const std::string& node) {
   if (operation.cluster().roster.size() == 1) return;

@@ -5,10 +5,6 @@
 
 namespace slipway::engine {
 
-// For the operator: the node stays cordoned, whatever happens.
-void drain(Operation& operation, const std::string& node);
-void uncordon(Operation& operation, const std::string& node);
-
 // For Slipway's own ends. If the drain fails, and again at end_turn(), the cordon is left as the operator had it.
 void drain_for_a_turn(Operation& operation, const std::string& node);
 void end_turn(Operation& operation, const std::string& node);

@@ -4,6 +4,7 @@
 #include "engine/steps/identity.h"
 #include "engine/steps/members.h"
 #include "engine/steps/steps.h"
+#include "engine/volumes.h"
 
 namespace slipway::engine {
 namespace {
@@ -19,6 +20,26 @@ RosterEntry roster_entry(const Spec& spec, const Machine& machine, const std::st
     entry.addresses.push_back(*address);
   }
   return entry;
+}
+
+// False only if the provider says that the machine is gone, or is another.
+bool has_disk(Operation& operation, const RosterEntry& node) {
+  if (!operation.machines().observe().nodes.contains(node.name)) return false;
+  try {
+    return operation.machines().public_key(node.name) == node.public_key;
+  } catch (const Error&) {
+    return true;
+  }
+}
+
+void empty_for_deletion(Operation& operation, const std::string& name) {
+  drain_for_a_turn(operation, name);
+  try {
+    refuse_to_lose_volumes(operation, name);
+  } catch (const Error&) {
+    end_turn(operation, name);
+    throw;
+  }
 }
 
 void delete_machine(Operation& operation, const std::string& name) {
@@ -58,7 +79,8 @@ void start_machine(Operation& operation, const Step& step) {
   }
   operation.wait_for("its agent", [&]() -> std::string {
     try {
-      return operation.agents().status(*entry), "";
+      operation.agents().status(*entry);
+      return "";
     } catch (const Error& error) {
       // It runs, and the rest is for an apply.
       if (!is_distrust(error.what())) throw;
@@ -66,6 +88,12 @@ void start_machine(Operation& operation, const Step& step) {
     }
   });
 }
+
+void stop_machine(Operation& operation, const Step& step) { operation.machines().stop(step.target); }
+
+void stop_cluster(Operation& operation, const Step&) { operation.machines().stop_all(); }
+
+void reset_host(Operation& operation, const Step& step) { delete_machine(operation, step.target); }
 
 void enroll_node(Operation& operation, const Step& step) {
   const std::string& node = step.target;
@@ -89,9 +117,11 @@ void forget_node(Operation& operation, const Step& step) {
   const RosterEntry node = operation.node(step.target);
   operation.say(node.name, "removing the lost node");
   if (node.role == Role::controller) remove_member(operation, node);
+  if (step.deletes_node() && node.name == operation.request.options.remove && has_disk(operation, node))
+    refuse_to_lose_volumes(operation, node.name);
   // One that was only declared lost may still run, and must not come back.
   try {
-    if (step.deletes || is_one_of(node.name, operation.cluster().deleting)) delete_machine(operation, node.name);
+    if (step.deletes_node() || is_one_of(node.name, operation.cluster().deleting)) delete_machine(operation, node.name);
   } catch (const Error& error) {
     if (!operation.spec.lists_hosts() || !is_passing(error)) throw;
     operation.world.progress.warn(fmt::format(
@@ -105,8 +135,7 @@ void remove_node(Operation& operation, const Step& step) {
   const Cluster cluster = operation.cluster();
   const bool is_node = cluster.find_node(step.target) != nullptr;
   if (cluster.etcd_members.contains(step.target)) throw Error(ErrorKind::conflict, "it is still a member of etcd");
-  if (is_node) drain_for_a_turn(operation, step.target);
-  if (is_node && operation.request.before_deleting) operation.request.before_deleting(step.target);
+  if (is_node && !is_one_of(step.target, cluster.deleting)) empty_for_deletion(operation, step.target);
   delete_machine(operation, step.target);
   if (is_node) remove_from_roster(operation, step.target);
   operation.say(step.target, "removed");
@@ -115,7 +144,7 @@ void remove_node(Operation& operation, const Step& step) {
 void replace_node(Operation& operation, const Step& step) {
   if (operation.node(step.target).role == Role::controller) {
     // The drain is what may be refused, so it comes while there is still nothing to undo.
-    drain_for_a_turn(operation, step.target);
+    empty_for_deletion(operation, step.target);
     leave_etcd(operation, step);
   }
   remove_node(operation, step);

@@ -24,7 +24,9 @@ void await_dns(Operation& operation, const RosterEntry& node, bool was_drained) 
 }  // namespace
 
 void load_images(Operation& operation, const RosterEntry& node) {
-  const std::vector<Image> images = operation.cluster().loaded_images;
+  Cluster cluster = operation.cluster();
+  add_loaded_images(cluster, operation.world.connector.unrecorded_images());
+  const std::vector<Image>& images = cluster.loaded_images;
   if (images.empty()) return;
   operation.say(node.name, "loading " + count_of(images.size(), "image archive"));
   deliver(operation, node, {component::kContainerd}, Trial::no);
@@ -153,35 +155,6 @@ void update_node(Operation& operation, const Step& step) {
   if (!is_one_of(node.name, operation.cluster().hooks_owed)) return;
   run_node_hooks(operation, HookPoint::after_node, node.name);
   operation.record([&](Cluster& cluster) { std::erase(cluster.hooks_owed, node.name); });
-}
-
-void roll_node(Operation& operation, const Step& step) {
-  const RosterEntry node = operation.node(step.target);
-  const auto make_way = [&] {
-    if (node.role != Role::controller) return;
-    await_other_apiserver(operation, node);
-    make_way_for_restart(operation, node);
-  };
-  drain_for_a_turn(operation, node.name);
-  // Before the command too, which may well restart something.
-  make_way();
-  operation.say(node.name, "running the command");
-  try {
-    operation.world.progress.relay(
-        node.name, operation.machines().run(node.name, operation.request.command, operation.request.patience));
-  } catch (Error& error) {
-    throw std::move(error).next(
-        fmt::format("it is left drained; `slipway node uncordon {}` or the next roll or apply undoes that", node.name));
-  }
-
-  make_way();
-  operation.say(node.name, "rebooting");
-  if (node.role == Role::controller) stop_components(operation, node, component::kApiAndItsClients, Trial::yes);
-  operation.machines().reboot(node.name);
-  put_back(operation, node);
-  prove(operation, node, render::components_due({}, state_of(operation, node).config.value()));
-  end_turn(operation, node.name);
-  operation.say(node.name, "ready");
 }
 
 }  // namespace slipway::engine

@@ -35,11 +35,14 @@ Standing standing_of(Operation& operation, const Cluster& cluster, const RosterE
           state = operation.agents().state(node);
         } catch (const Error& error) {
           if (node.role == Role::controller || !is_passing(error)) throw;
-          return standing = Standing::away, "";
+          standing = Standing::away;
+          return "";
         }
         if (!state.config || state.previous || state.config->key_generation != cluster.keys.generation ||
-            !render::components_due(state.config, render::node_config(operation.spec, cluster, node)).empty())
-          return standing = Standing::behind, "";
+            !render::components_due(state.config, render::node_config(operation.spec, cluster, node)).empty()) {
+          standing = Standing::behind;
+          return "";
+        }
         const Strings outdated = operation.agents().vitals(node).outdated;
         return outdated.empty() ? awaited_by(node, state.status, {}) : "it has not renewed " + join(outdated, ", ");
       },
@@ -145,17 +148,6 @@ ClusterKeys fresh_keys(Operation& operation) {
   return fresh;
 }
 
-void start_rotation(Operation& operation, const Rotation& rotation) {
-  operation.say(operation.spec.name, "making new keys");
-  ClusterKeys keys = operation.keys();
-  ClusterKeys fresh = fresh_keys(operation);
-  for (auto& [name, pair] : fresh.authorities)
-    pair.bridge = operation.world.pki.bridge(keys.authorities.at(name), pair);
-  begin_rotation(keys, rotation, fresh);
-  commit(operation, std::move(keys));
-  operation.say(operation.spec.name, "distributing the new keys");
-}
-
 void restart_dns(Operation& operation, const std::string& mark) {
   operation.retry("the API", [&] { operation.kubernetes().roll_workload(kDns, mark); });
 }
@@ -167,10 +159,28 @@ void reset_published_authorities(Operation& operation) {
   operation.retry("the API", [&] { operation.kubernetes().remove(compact(list)); });
 }
 
+namespace {
+
+// Nodes get the new keys in the next plan.
+void make_new_keys(Operation& operation, const Rotation& rotation) {
+  operation.say(operation.spec.name, "making new keys");
+  ClusterKeys keys = operation.keys();
+  ClusterKeys fresh = fresh_keys(operation);
+  for (auto& [name, pair] : fresh.authorities)
+    pair.bridge = operation.world.pki.bridge(keys.authorities.at(name), pair);
+  begin_rotation(keys, rotation, fresh);
+  commit(operation, std::move(keys));
+  operation.say(operation.spec.name, "distributing the new keys");
+}
+
+}  // namespace
+
+void start_rotation(Operation& operation, const Step&) { make_new_keys(operation, {operation.request.rotate}); }
+
 void rotate_keys(Operation& operation, const Step& step) {
   operation.plan_is_stale = true;
   const std::optional<Rotation> rotation = operation.keys().rotation;
-  if (!rotation) return start_rotation(operation, {.subjects = {subject::kEncryption}, .by_spec = true});
+  if (!rotation) return make_new_keys(operation, {.subjects = {subject::kEncryption}, .by_spec = true});
   operation.say(step.target, "verifying every node");
   const std::optional<Strings> away = verify(operation, *rotation);
   if (!away) return;

@@ -5,9 +5,6 @@
 
 namespace slipway::engine {
 
-// Makes the new keys. Nodes get them in the next apply.
-void start_rotation(Operation& operation, const Rotation& rotation);
-
 // A whole new set, whose authorities have names that the cluster has never used.
 ClusterKeys fresh_keys(Operation& operation);
 

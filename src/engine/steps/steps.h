@@ -5,22 +5,25 @@
 
 namespace slipway::engine {
 
-// foundation_steps.cpp
+// foundation.cpp
 void fetch_assets(Operation& operation, const Step& step);
 void create_keys(Operation& operation, const Step& step);
 void change_cloud(Operation& operation, const Step& step);
 void create_network(Operation& operation, const Step& step);
 void start_network(Operation& operation, const Step& step);
 
-// machine_steps.cpp
+// machine.cpp
 void create_machine(Operation& operation, const Step& step);
 void start_machine(Operation& operation, const Step& step);
+void stop_machine(Operation& operation, const Step& step);
+void stop_cluster(Operation& operation, const Step& step);
+void reset_host(Operation& operation, const Step& step);
 void enroll_node(Operation& operation, const Step& step);
 void forget_node(Operation& operation, const Step& step);
 void remove_node(Operation& operation, const Step& step);
 void replace_node(Operation& operation, const Step& step);
 
-// node_steps.cpp
+// node.cpp
 // The archives from `image load`. It comes before a new node's kubelet, so that no pod arrives ahead of its image.
 void load_images(Operation& operation, const RosterEntry& node);
 void stage_assets(Operation& operation, const Step& step);
@@ -31,9 +34,8 @@ void settle_node(Operation& operation, const Step& step);
 void update_apiserver(Operation& operation, const Step& step);
 void update_control_plane(Operation& operation, const Step& step);
 void update_node(Operation& operation, const Step& step);
-void roll_node(Operation& operation, const Step& step);
 
-// etcd_steps.cpp
+// etcd.cpp
 void bootstrap_etcd(Operation& operation, const Step& step);
 void snapshot_etcd(Operation& operation, const Step& step);
 void join_etcd(Operation& operation, const Step& step);
@@ -41,12 +43,50 @@ void leave_etcd(Operation& operation, const Step& step);
 void update_etcd(Operation& operation, const Step& step);
 void move_node(Operation& operation, const Step& step);
 
-// cluster_steps.cpp
+// cluster.cpp
 void expose_api(Operation& operation, const Step& step);
 void apply_manifests(Operation& operation, const Step& step);
 void label_node(Operation& operation, const Step& step);
 
+// reboot.cpp
+void restart_node(Operation& operation, const Step& step);
+void reboot_node(Operation& operation, const Step& step);
+void roll_node(Operation& operation, const Step& step);
+
+// drain.cpp
+void drain_node(Operation& operation, const Step& step);
+void uncordon_node(Operation& operation, const Step& step);
+void release_node(Operation& operation, const Step& step);
+
+// pools.cpp
+void lease_host(Operation& operation, const Step& step);
+void wipe_host(Operation& operation, const Step& step);
+void return_host(Operation& operation, const Step& step);
+
+// restore.cpp
+void restore_keys(Operation& operation, const Step& step);
+void record_restore(Operation& operation, const Step& step);
+void stop_control_plane(Operation& operation, const Step& step);
+void copy_etcd_data(Operation& operation, const Step& step);
+void send_snapshot(Operation& operation, const Step& step);
+void replace_etcd_ca(Operation& operation, const Step& step);
+void switch_etcd_data(Operation& operation, const Step& step);
+void start_etcd(Operation& operation, const Step& step);
+void start_api(Operation& operation, const Step& step);
+
+// post_restore.cpp
+void reconcile_objects(Operation& operation, const Step& step);
+
+// destroy.cpp
+void empty_cloud(Operation& operation, const Step& step);
+void destroy_machines(Operation& operation, const Step& step);
+void return_all_hosts(Operation& operation, const Step& step);
+void erase_cluster(Operation& operation, const Step& step);
+// For a failure to see to what Kubernetes made in a cloud: throws it, unless the request forces. Returns the warning.
+std::string give_up_on_cloud(const Operation& operation, Error error);
+
 // rotation.cpp
+void start_rotation(Operation& operation, const Step& step);
 void rotate_keys(Operation& operation, const Step& step);
 
 // addons.cpp

@@ -1,12 +1,10 @@
 // up, plan and apply.
 #include "app/access/kubeconfig.h"
-#include "app/changes/lifecycle.h"
 #include "app/files/saved_plan.h"
 #include "app/files/spec_files.h"
 #include "base/json.h"
 #include "core/plan/changes.h"
 #include "core/spec/starter.h"
-#include "engine/engine.h"
 #include "frontends/cli/approval.h"
 #include "frontends/cli/commands.h"
 #include "frontends/cli/output.h"
@@ -39,25 +37,16 @@ int up(const Arguments& arguments) {
         .next("give --state a folder");
   }
   Target target(arguments, arguments.text("NAME", arguments.text("cluster", "dev")));
-  const engine::Request request = request_from(arguments, spec_for_up(arguments, target.workspace));
+  engine::Request request = request_from(arguments, {});
+  request.decided_on = target.workspace.store.cluster().value_or(Cluster{}).revision;
+  request.spec = spec_for_up(arguments, target.workspace);
   if (request.spec.provider.kind != ProviderKind::local)
     throw Error(ErrorKind::invalid, "cluster {} {}, and `slipway up` is for local clusters", request.spec.name,
                 request.spec.in_cloud()   ? "runs in a cloud"
                 : request.spec.on_hosts() ? "runs on hosts"
                                           : "was built elsewhere")
         .next("choose another name");
-  target.workspace.use_spec(request.spec);
-  target.workspace.lock("up");
-  app::stop_gently_on_signals();
-  if (target.workspace.store.cluster()) {
-    app::start_cluster(target.workspace, request.patience);
-  } else {
-    const auto operation = engine::begin(target.workspace.world(), request);
-    const Plan plan = engine::make_plan(*operation);
-    for (const std::string& warning : plan.warnings) target.progress.warn(warning);
-    engine::apply(*operation, plan);
-  }
-  target.progress.finish();
+  change(arguments, target, engine::intent::Start{}, request, CommandLine::Shows::warnings);
 
   const std::string context = app::context_name(request.spec.name);
   try {
@@ -77,24 +66,37 @@ int up(const Arguments& arguments) {
 int plan(const Arguments& arguments) {
   const engine::Request request = whole_request_from(arguments, app::load_spec(arguments.all("file")));
   Target target(arguments, request.spec.name);
-  target.workspace.use_spec(request.spec);
-  const auto operation = engine::begin(target.workspace.world(), request);
-  const Plan steps = engine::make_plan(*operation);
+  Plan steps;
+  engine::preview(target.workspace, request, [&](const engine::Operation& operation, const Plan& plan) {
+    steps = plan;
+    if (arguments.has("out") && plan.blockers.empty()) app::save_plan(arguments.text("out"), operation, plan);
+  });
   target.progress.finish();
-  if (arguments.has("out")) {
-    engine::refuse_blockers(steps);
-    app::save_plan(arguments.text("out"), *operation, steps);
-  }
   print_result(arguments, plan_json(steps), plan_text(request.spec.name, steps));
-  if (!arguments.has("exit-code")) return 0;
-  return !steps.steps.empty() ? 4 : steps.blockers.empty() ? 0 : 1;
+  if (!steps.blockers.empty()) return 2;
+  return arguments.has("exit-code") && !steps.steps.empty() ? 4 : 0;
 }
+
+// Whoever saved the plan has approved it, and no other.
+class SavedApproval : public CommandLine {
+ public:
+  SavedApproval(const Arguments& arguments, Target& target, const std::optional<app::SavedPlan>& saved)
+      : CommandLine(arguments, target), saved_(saved) {}
+
+  void review(const engine::Operation& operation, const Plan& plan) override {
+    if (saved_) app::refuse_if_stale(*saved_, operation, plan);
+    CommandLine::review(operation, plan);
+  }
+
+ private:
+  const std::optional<app::SavedPlan>& saved_;
+};
 
 std::optional<app::SavedPlan> saved_plan(const Arguments& arguments) {
   if (!arguments.has("plan") && !arguments.has("file"))
     throw Error(ErrorKind::invalid, "--file or --plan is required").next("see `slipway apply --help`");
   if (!arguments.has("plan")) return std::nullopt;
-  for (const char* option : {"file", "only", "skip", "upgrade-agents", "purge"}) {
+  for (const char* option : {"file", "only", "skip", "upgrade-agents", "purge", "delete-volume"}) {
     if (arguments.has(option))
       throw Error(ErrorKind::invalid, "--{} cannot go with --plan", option)
           .next("give it to the `slipway plan` that saves the plan");
@@ -107,18 +109,13 @@ int apply(const Arguments& arguments) {
   engine::Request request = whole_request_from(arguments, saved ? saved->spec : app::load_spec(arguments.all("file")));
   if (saved) request.options = saved->options;
   Target target(arguments, request.spec.name);
-  target.workspace.use_spec(request.spec);
-  target.workspace.lock("apply");
-  const auto operation = engine::begin(target.workspace.world(), request);
-  const bool is_new = !operation->cluster().created && !request.spec.is_existing();
-  const Plan steps = engine::make_plan(*operation);
-  if (saved) app::refuse_if_stale(*saved, *operation, steps);
-  approve(arguments, target, steps, saved ? Consent::saved_plan : Consent::ask);
-  engine::apply(*operation, steps);
+  SavedApproval approver(arguments, target, saved);
+  const engine::ChangeResult result =
+      engine::change(target.workspace, "apply", engine::intent::Apply{}, request, approver);
   target.progress.finish();
   print_ready(
-      arguments, target, plan_json(steps),
-      is_new
+      arguments, target, plan_json(result.plan),
+      result.is_new && !request.spec.is_existing()
           ? fmt::format("Try `slipway kubectl -c {0} -- get nodes`. `slipway kubeconfig -c {0}` prints credentials.\n",
                         request.spec.name)
           : "");
@@ -151,6 +148,7 @@ std::vector<Command> apply_commands() {
             {"--exit-code", "Exit 4 when there are steps", Takes::nothing},
             only,
             skip_option(),
+            delete_volume_option(),
             purge,
             agents},
            plan},
@@ -161,6 +159,7 @@ std::vector<Command> apply_commands() {
             only,
             skip_option(),
             allow_delete_option(),
+            delete_volume_option(),
             purge,
             agents,
             message_option(),

@@ -2,7 +2,6 @@
 
 #include "adapters/os/user.h"
 #include "base/json.h"
-#include "engine/engine.h"
 #include "frontends/cli/commands.h"
 #include "frontends/cli/output.h"
 
@@ -10,6 +9,14 @@ namespace slipway::cli {
 namespace {
 
 constexpr size_t kLongestMessage = 1000;
+
+Strings names_in(const Arguments& arguments, const std::string& option) {
+  Strings names;
+  for (const std::string& list : arguments.all(option)) {
+    for (const std::string& name : split(list, ',')) names.push_back(lower(trim(name)));
+  }
+  return names;
+}
 
 }  // namespace
 
@@ -27,10 +34,14 @@ void print_ready(const Arguments& arguments, Target& target, const Json& more, c
                  {"complete", whole}};
   result.update(more);
   if (!whole) {
-    return print_result(
-        arguments, result,
-        fmt::format("Revision {} of cluster {} is applied in part. Apply it again, with no node left out, to finish.\n",
-                    cluster.revision, cluster.name));
+    const std::string how =
+        cluster.finishing
+            ? fmt::format("Once every node is back, `{}` finishes it, and keeps what has been written since.",
+                          cluster.finishing->command)
+            : "Apply it again, with no node left out, to finish.";
+    return print_result(arguments, result,
+                        fmt::format("Revision {} of cluster {} is applied in part. {}\n", cluster.revision,
+                                    cluster.name, printable(how)));
   }
   print_result(arguments, result,
                fmt::format("Cluster {} is ready after {}: Kubernetes {}{}, at {}\n{}", cluster.name,
@@ -48,9 +59,8 @@ engine::Request request_from(const Arguments& arguments, Spec spec) {
   request.options.only = lower(trim(arguments.text("only", arguments.text("group"))));
   if (request.options.only.empty() && (arguments.has("only") || arguments.has("group")))
     throw Error(ErrorKind::invalid, "the group's name is empty");
-  for (const std::string& list : arguments.all("skip")) {
-    for (const std::string& node : split(list, ',')) request.options.skip.push_back(lower(trim(node)));
-  }
+  request.options.skip = names_in(arguments, "skip");
+  request.options.delete_volumes = names_in(arguments, "delete-volume");
   request.options.upgrade_agents = arguments.has("upgrade-agents");
   return request;
 }
@@ -58,38 +68,50 @@ engine::Request request_from(const Arguments& arguments, Spec spec) {
 engine::Request whole_request_from(const Arguments& arguments, Spec spec) {
   engine::Request request = request_from(arguments, std::move(spec));
   request.options.addons = true;
-  for (const std::string& list : arguments.all("purge")) {
-    for (const std::string& name : split(list, ',')) request.options.purge.push_back(lower(trim(name)));
-  }
+  request.options.purge = names_in(arguments, "purge");
   return request;
 }
 
-void approve_notes(const Arguments& arguments, Target& target, const Strings& notes, const std::string& question) {
-  target.progress.finish();
-  for (const std::string& note : notes) print_note("note: " + printable(note) + "\n");
-  confirm(arguments, printable(question));
-  app::stop_gently_on_signals();
+engine::Consent CommandLine::consent() const {
+  return {.unattended = arguments_.has("yes") || arguments_.has("plan"),
+          .allow_delete = arguments_.has("allow-delete"),
+          .discard_writes = arguments_.has("discard-writes")};
 }
 
-void approve(const Arguments& arguments, Target& target, const Plan& plan, Consent consent) {
+void CommandLine::review(const engine::Operation&, const Plan& plan) {
+  target_.progress.finish();
+  if (shows_ == Shows::plan) return print_note(plan_text(target_.workspace.name, plan));
+  for (const std::string& warning : plan.warnings) target_.progress.warn(warning);
+}
+
+void CommandLine::confirm(const std::string& question) { cli::confirm(arguments_, printable(question)); }
+
+std::optional<bool> CommandLine::ask(const std::string& question) {
+  target_.progress.finish();
+  return cli::ask(printable(question));
+}
+
+std::string CommandLine::how_to_allow(const Deletions& deletions) const {
+  if (std::ranges::count(deletions, Deletion::Kind::writes, &Deletion::kind) > 0) return "add --discard-writes";
+  return is_one_of(arguments_.command, {"apply", "rollback"})
+             ? "add --allow-delete"
+             : "run it in a terminal without --yes, or let `slipway apply --allow-delete` do that first";
+}
+
+void CommandLine::approved() { app::stop_gently_on_signals(); }
+
+engine::ChangeResult change(const Arguments& arguments, Target& target, const engine::Intent& intent,
+                            engine::Request request, CommandLine::Shows shows) {
+  CommandLine approver(arguments, target, shows);
+  engine::ChangeResult result =
+      engine::change(target.workspace, arguments.command, intent, std::move(request), approver);
   target.progress.finish();
-  engine::refuse_blockers(plan);
-  print_note(plan_text(target.workspace.name, plan));
-  Strings deleted;
-  for (const Step& step : plan.steps) {
-    if (step.deletes) deleted.push_back(step.target);
-  }
-  const bool unasked = consent == Consent::saved_plan || (consent == Consent::ask && arguments.has("yes"));
-  if (!deleted.empty() && unasked && !arguments.has("allow-delete")) {
-    throw Error(ErrorKind::invalid, "this would delete {}, with all that is on {}", join(deleted, ", "),
-                deleted.size() == 1 ? "its disk" : "their disks")
-        .next("add --allow-delete");
-  }
-  if (!plan.steps.empty() && consent != Consent::saved_plan) {
-    confirm(arguments, deleted.empty() ? "Apply these steps?"
-                                       : fmt::format("Apply these steps, and delete {}?", join(deleted, ", ")));
-  }
-  app::stop_gently_on_signals();
+  return result;
+}
+
+engine::ChangeResult change(const Arguments& arguments, Target& target, const engine::Intent& intent,
+                            CommandLine::Shows shows) {
+  return change(arguments, target, intent, request_from(arguments, {}), shows);
 }
 
 }  // namespace slipway::cli

@@ -1,7 +1,7 @@
 // Showing a plan, and getting leave to carry it out.
 #pragma once
 
-#include "engine/operation.h"
+#include "engine/change.h"
 #include "frontends/cli/command.h"
 #include "frontends/cli/plan_view.h"
 #include "frontends/cli/target.h"
@@ -10,23 +10,41 @@
 
 namespace slipway::cli {
 
-// From --only, --skip, --upgrade-agents, --timeout and --message, where the command has them.
+// From --only, --skip, --delete-volume, --upgrade-agents, --timeout and --message, where the command has them.
 engine::Request request_from(const Arguments& arguments, Spec spec);
 
 // The same for a command that covers add-ons, with --purge.
 engine::Request whole_request_from(const Arguments& arguments, Spec spec);
 
-enum class Consent {
-  ask,         // with --yes, a plan that deletes a node also needs --allow-delete
-  saved_plan,  // nothing is asked, but --allow-delete is needed
-  named_node,  // the command names what it deletes, so --yes is enough
+// The operator at a terminal, or a script.
+class CommandLine : public engine::Approver {
+ public:
+  // A command whose plan holds no surprise shows only its warnings.
+  enum class Shows { plan, warnings };
+
+  CommandLine(const Arguments& arguments, Target& target, Shows shows = Shows::plan)
+      : arguments_(arguments), target_(target), shows_(shows) {}
+
+  engine::Consent consent() const override;
+  void review(const engine::Operation& operation, const Plan& plan) override;
+  void confirm(const std::string& question) override;
+  std::optional<bool> ask(const std::string& question) override;
+  std::string how_to_allow(const Deletions& deletions) const override;
+  // Ctrl-C is gentle from here on.
+  void approved() override;
+
+ private:
+  const Arguments& arguments_;
+  Target& target_;
+  const Shows shows_;
 };
 
-// Prints the plan, and throws unless it can be applied and the operator agrees. Ctrl-C is gentle from then on.
-void approve(const Arguments& arguments, Target& target, const Plan& plan, Consent consent);
-
-// The same for a command that has no plan to show.
-void approve_notes(const Arguments& arguments, Target& target, const Strings& notes, const std::string& question);
+// Runs the command's intent, with the operator as its approver.
+engine::ChangeResult change(const Arguments& arguments, Target& target, const engine::Intent& intent,
+                            engine::Request request, CommandLine::Shows shows = CommandLine::Shows::plan);
+// The same, from the cluster's own spec and the command's flags.
+engine::ChangeResult change(const Arguments& arguments, Target& target, const engine::Intent& intent,
+                            CommandLine::Shows shows = CommandLine::Shows::plan);
 
 // The result of a command that has brought a cluster to a spec.
 void print_ready(const Arguments& arguments, Target& target, const Json& more, const std::string& advice);
@@ -34,7 +52,11 @@ void print_ready(const Arguments& arguments, Target& target, const Json& more, c
 inline Option skip_option() { return {"--skip", "Leave a node for later; may be repeated", Takes::node, false, true}; }
 inline Option message_option() { return {"-m,--message", "Why, for the history"}; }
 inline Option allow_delete_option() {
-  return {"--allow-delete", "With --yes or --plan, let it remove nodes", Takes::nothing};
+  return {"--allow-delete", "With --yes or --plan, let it remove nodes and add-ons", Takes::nothing};
+}
+inline Option delete_volume_option() {
+  return {"--delete-volume", "Let it delete a node that holds this PersistentVolume's data; may be repeated",
+          Takes::text, false, true};
 }
 
 }  // namespace slipway::cli

@@ -52,10 +52,10 @@ const std::vector<Command>& commands() {
   static const std::vector<Command> all = [] {
     std::vector<Command> list;
     for (const auto add :
-         {apply_commands,  spec_commands,   status_commands,  access_commands, lifecycle_commands,   history_commands,
-          backup_commands, rescue_commands, rotate_commands,  node_commands,   node_upkeep_commands, token_commands,
-          image_commands,  addon_commands,  asset_commands,   state_commands,  import_commands,      export_commands,
-          serve_commands,  pool_commands,   program_commands, machine_commands}) {
+         {apply_commands,  spec_commands,    status_commands,  access_commands, lifecycle_commands,   history_commands,
+          backup_commands, restore_commands, rotate_commands,  node_commands,   node_upkeep_commands, token_commands,
+          image_commands,  addon_commands,   asset_commands,   state_commands,  import_commands,      export_commands,
+          serve_commands,  pool_commands,    program_commands, machine_commands}) {
       for (Command& command : add()) list.push_back(std::move(command));
     }
     return list;

@@ -12,7 +12,7 @@ std::vector<Command> access_commands();
 std::vector<Command> lifecycle_commands();
 std::vector<Command> history_commands();
 std::vector<Command> backup_commands();
-std::vector<Command> rescue_commands();
+std::vector<Command> restore_commands();
 std::vector<Command> rotate_commands();
 std::vector<Command> node_commands();
 std::vector<Command> node_upkeep_commands();

@@ -1,10 +1,6 @@
 // history, rollback and unlock.
-#include "app/changes/rescue.h"
 #include "base/json.h"
-#include "core/plan/changes.h"
 #include "core/spec/dump.h"
-#include "engine/engine.h"
-#include "engine/revisions.h"
 #include "frontends/cli/approval.h"
 #include "frontends/cli/commands.h"
 #include "frontends/cli/output.h"
@@ -35,74 +31,40 @@ int history(const Arguments& arguments) {
   std::vector<Strings> rows = {{"REVISION", "TIME", "WHO", "KUBERNETES", "OUTCOME", "MESSAGE"}};
   for (const Revision& entry : cluster.history) {
     const std::string version = entry.assets.kubernetes().str();
-    const std::string outcome(outcome_name(entry.outcome));
-    rows.push_back({std::to_string(entry.number), entry.time, entry.who, version, outcome, entry.message});
-    revisions.push_back({{"revision", entry.number},
-                         {"time", entry.time},
-                         {"who", entry.who},
-                         {"kubernetes", version},
-                         {"outcome", outcome},
-                         {"message", entry.message}});
+    const auto add = [&](const char* kind, const Attempt& attempt) {
+      const std::string outcome(outcome_name(attempt.outcome));
+      rows.push_back({std::to_string(entry.number), attempt.time, attempt.who, version, outcome, attempt.message});
+      revisions.push_back({{"revision", entry.number},
+                           {"kind", kind},
+                           {"time", attempt.time},
+                           {"who", attempt.who},
+                           {"kubernetes", version},
+                           {"outcome", outcome},
+                           {"message", attempt.message}});
+    };
+    for (const Attempt& attempt : entry.earlier) add("attempt", attempt);
+    add("revision", {entry.time, entry.who, entry.message, entry.outcome});
+    for (const Attempt& attempt : entry.rolls) add("roll", attempt);
   }
   print_result(arguments, revisions, table(rows));
   return 0;
 }
 
-// Back a minor, where the data may have moved on.
-int rollback_by_restore(const Arguments& arguments, Target& target, const engine::Request& request,
-                        const std::string& refusal) {
-  const Cluster cluster = target.workspace.cluster();
-  const auto backup = app::backup_for_rollback(target.workspace, engine::rollback_target(cluster, request.restores));
-  if (!backup) {
-    throw Error(ErrorKind::invalid, "{}\nno controller has a backup from before the upgrade", refusal)
-        .next("`slipway restore BACKUP -f SPEC` takes one from elsewhere");
-  }
-  const std::string& time = backup->contents.manifest.time;
-  const auto consent = [&](Strings notes, const std::string& question) {
-    if (arguments.has("yes") && !arguments.has("discard-writes")) {
-      throw Error(ErrorKind::invalid,
-                  "{}\nbackup {} has the data from before the upgrade, but every write since {} would be lost", refusal,
-                  backup->name, time)
-          .next("add --discard-writes");
-    }
-    notes.insert(notes.begin(), refusal);
-    approve_notes(arguments, target, notes, question);
-  };
-  app::restore(target.workspace, request, *backup, "slipway rollback", consent);
-  target.progress.finish();
-  print_ready(arguments, target, {{"restoredTo", time}},
-              fmt::format("It runs the spec of revision {}, with the data as it was at {}.\n", request.restores, time));
-  return 0;
-}
-
 int rollback(const Arguments& arguments) {
-  const std::optional<int> named = named_revision(arguments);
+  const engine::intent::Rollback intent{named_revision(arguments)};
   Target target(arguments);
-  target.workspace.lock("rollback");
-  const int number = engine::rollback_target(target.workspace.cluster(), named).number;
-  engine::Request request = whole_request_from(arguments, target.workspace.store.spec(number));
-  target.workspace.use_spec(request.spec);
-  request.restores = number;
-  request.message =
-      fmt::format("rollback to revision {}{}{}", number, request.message.empty() ? "" : ": ", request.message);
-
-  std::unique_ptr<engine::Operation> operation;
-  if (const auto rescue = target.workspace.cluster().rescue; rescue && rescue->command == "slipway rollback")
-    return rollback_by_restore(arguments, target, request, "the rollback did not finish");
-  Plan steps;
-  try {
-    with_context(fmt::format("revision {}", number), [&] {
-      operation = engine::begin(target.workspace.world(), request);
-      steps = engine::make_plan(*operation);
-    });
-  } catch (const plan::NeedsRestore& refusal) {
-    return rollback_by_restore(arguments, target, request, refusal.what());
+  const engine::ChangeResult result = change(arguments, target, intent, whole_request_from(arguments, {}));
+  Json more = plan_json(result.plan);
+  std::string advice =
+      fmt::format("It runs the spec of revision {0}, which `slipway history {0}` prints.\n", result.rolled_back_to);
+  if (!result.restored_to.empty()) {
+    more["restoredTo"] = result.restored_to;
+    advice =
+        fmt::format("It runs the spec of revision {}, with the data as it was at {}{}.\n", result.rolled_back_to,
+                    result.restored_to,
+                    result.only_finished ? " and what has been written since an earlier run put that in place" : "");
   }
-  approve(arguments, target, steps, Consent::ask);
-  engine::apply(*operation, steps);
-  target.progress.finish();
-  print_ready(arguments, target, plan_json(steps),
-              fmt::format("It runs the spec of revision {}, which `slipway history {}` prints.\n", number, number));
+  print_ready(arguments, target, more, advice);
   return 0;
 }
 
@@ -112,9 +74,11 @@ int unlock(const Arguments& arguments) {
   const std::optional<std::string> holder = workspace.store.lock_holder();
   if (holder) {
     confirm(arguments, fmt::format("Cut off {}?", printable(*holder)));
-    workspace.lock("unlock", store::Takeover::always);
-    // Beginning is what fences the agents.
-    if (workspace.store.cluster()) engine::begin(workspace.world(), {workspace.spec()});
+    if (workspace.store.cluster()) {
+      change(arguments, target, engine::intent::Unlock{}, CommandLine::Shows::warnings);
+    } else {
+      workspace.lock("unlock", ports::Lock::by_force);
+    }
   } else {
     workspace.cluster();
   }
@@ -135,6 +99,7 @@ std::vector<Command> history_commands() {
            {{"REVISION", "Another good one to return to"},
             skip_option(),
             allow_delete_option(),
+            delete_volume_option(),
             {"--discard-writes", "With --yes, let it go back to the backup from before an upgrade", Takes::nothing},
             message_option(),
             timeout_option()},

@@ -1,7 +1,7 @@
 // image load.
 #include <fmt/core.h>
 
-#include "app/changes/images.h"
+#include "app/images/images.h"
 #include "base/json.h"
 #include "frontends/cli/commands.h"
 #include "frontends/cli/output.h"

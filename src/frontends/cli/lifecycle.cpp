@@ -1,11 +1,9 @@
 // stop, start and destroy.
-#include "app/changes/lifecycle.h"
 
 #include "base/error.h"
 #include "base/json.h"
 #include "frontends/cli/approval.h"
 #include "frontends/cli/commands.h"
-#include "frontends/cli/destroy_cloud.h"
 #include "frontends/cli/output.h"
 #include "frontends/cli/target.h"
 
@@ -21,7 +19,6 @@ Arguments with_cluster(Arguments arguments) {
 }
 
 int done(const Arguments& arguments, Target& target, const std::string& state) {
-  target.progress.finish();
   const std::string& name = target.workspace.name;
   print_result(arguments, {{"name", name}, {"state", state}}, fmt::format("Cluster {} is {}.\n", name, state));
   return 0;
@@ -29,15 +26,13 @@ int done(const Arguments& arguments, Target& target, const std::string& state) {
 
 int stop(const Arguments& arguments) {
   Target target(with_cluster(arguments));
-  target.workspace.lock("stop");
-  target.workspace.machines().stop_all();
+  change(arguments, target, engine::intent::Stop{}, CommandLine::Shows::warnings);
   return done(arguments, target, "stopped");
 }
 
 int start(const Arguments& arguments) {
   Target target(with_cluster(arguments));
-  target.workspace.lock("start");
-  app::start_cluster(target.workspace, patience(arguments));
+  change(arguments, target, engine::intent::Start{}, CommandLine::Shows::warnings);
   return done(arguments, target, "running");
 }
 
@@ -46,32 +41,11 @@ int destroy(const Arguments& arguments) {
     throw Error(ErrorKind::invalid, "destroy needs the cluster's name").next("`slipway list` shows them");
   }
   Target target(with_cluster(arguments));
-  target.workspace.lock("destroy");
-  if (target.workspace.cluster().created && target.workspace.spec().deletion_protection) {
-    throw Error(ErrorKind::invalid, "cluster {} has deletionProtection", target.workspace.name)
-        .next("set it to false in the spec, and apply that first");
-  }
-  if (target.workspace.is_existing()) {
-    confirm(arguments, fmt::format("Forget cluster {}? It goes on running, with its add-ons.", target.workspace.name));
-    target.workspace.store.erase();
-    return done(arguments, target, "forgotten");
-  }
-  const bool is_shared = !store_root(arguments).folder() && target.workspace.cluster().created;
-  if (is_shared && !target.workspace.on_hosts() && target.workspace.machines().observe().nodes.empty()) {
-    throw Error(ErrorKind::invalid, "the machines of the local cluster {} are not on this host", target.workspace.name)
-        .next(
-            "destroy it where they are; or if they are gone, `slipway state move` it to a folder and destroy it there");
-  }
-  if (target.workspace.in_cloud()) {
-    empty_cloud(arguments, target);
-  } else {
-    confirm(arguments,
-            fmt::format("Destroy cluster {}, with {}?", target.workspace.name,
-                        target.workspace.on_hosts() ? "etcd's data and all else that Slipway put on its hosts"
-                                                    : "its machines and all the data on them"));
-  }
-  app::destroy_cluster(target.workspace, request_from(arguments, {}).options.skip);
-  return done(arguments, target, "destroyed");
+  const bool runs_on = target.workspace.is_existing();
+  engine::intent::Destroy intent{.force = arguments.has("force")};
+  if (arguments.has("volumes")) intent.cloud_volumes = arguments.text("volumes") == "delete";
+  change(arguments, target, intent);
+  return done(arguments, target, runs_on ? "forgotten" : "destroyed");
 }
 
 }  // namespace

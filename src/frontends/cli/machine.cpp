@@ -1,7 +1,7 @@
 // agent, and the hidden commands that Slipway runs for itself. Those are no part of its interface.
-#include "app/changes/lifecycle.h"
 #include "app/files/spec_files.h"
 #include "app/on_host/on_machine.h"
+#include "frontends/cli/approval.h"
 #include "frontends/cli/commands.h"
 #include "frontends/cli/output.h"
 #include "frontends/cli/target.h"
@@ -31,9 +31,7 @@ void unpack(const Arguments&) { app::unpack_images(os::read_file("/dev/stdin"));
 void bare(const Arguments& arguments) {
   const Spec spec = app::load_spec(arguments.all("file"));
   Target target(arguments, spec.name);
-  target.workspace.use_spec(spec);
-  target.workspace.lock("machine bare");
-  app::make_bare_machines(target.workspace, spec);
+  change(arguments, target, engine::intent::BareMachines{}, {spec}, CommandLine::Shows::warnings);
 }
 
 }  // namespace

@@ -18,7 +18,7 @@ int main(int argc, char** argv) {
     return cli::dispatch({argv + 1, argv + argc});
   } catch (const Error& error) {
     cli::print_error(error.what(), error.next_step());
-    return error.kind() == ErrorKind::invalid ? 2 : error.kind() == ErrorKind::locked ? 3 : 1;
+    return cli::exit_status(error);
   } catch (const std::exception& error) {
     cli::print_error(error.what(), "");
     return 1;

@@ -1,8 +1,8 @@
 // node exec, logs, stop, start and reboot.
-#include "app/changes/lifecycle.h"
 #include "base/error.h"
 #include "base/json.h"
 #include "core/model/layout.h"
+#include "frontends/cli/approval.h"
 #include "frontends/cli/commands.h"
 #include "frontends/cli/output.h"
 #include "frontends/cli/target.h"
@@ -57,21 +57,16 @@ int logs(const Arguments& arguments) {
   return follow ? machines.exec(node, {"tail", "--lines=+1", "--follow=name", "--retry", file}) : 0;
 }
 
-int power(const Arguments& arguments, const char* command, bool off, bool on) {
+template <typename Intent>
+int power(const Arguments& arguments) {
   Target target(arguments);
-  const RosterEntry node = target.workspace.node(arguments.text("NODE"));
-  const Duration limit = patience(arguments);
-  target.workspace.lock(command);
-  if (off && on) {
-    app::reboot_node(target.workspace, node, limit, arguments.has("force"));
-  } else if (off) {
-    target.workspace.machines().stop(node.name);
-  } else {
-    app::start_node(target.workspace, node, limit);
-  }
-  target.progress.finish();
-  const char* state = on ? "running" : "stopped";
-  print_result(arguments, {{"name", node.name}, {"state", state}}, fmt::format("Node {} is {}.\n", node.name, state));
+  Intent intent{target.workspace.node(arguments.text("NODE")).name};
+  constexpr bool kReboots = std::is_same_v<Intent, engine::intent::Reboot>;
+  if constexpr (kReboots) intent.force = arguments.has("force");
+  change(arguments, target, intent, kReboots ? CommandLine::Shows::plan : CommandLine::Shows::warnings);
+  const char* state = std::is_same_v<Intent, engine::intent::Stop> ? "stopped" : "running";
+  print_result(arguments, {{"name", intent.node}, {"state", state}},
+               fmt::format("Node {} is {}.\n", intent.node, state));
   return 0;
 }
 
@@ -81,24 +76,22 @@ std::vector<Command> node_commands() {
   const Option node = {"NODE", "The node", Takes::node, true};
   Option component = {"COMPONENT", "Whose log", Takes::text, true, false, kEverywhere};
   component.choices.insert(component.choices.end(), kOnControllers.begin(), kOnControllers.end());
-  return {{"node", "Act on one node"},
-          {"node exec", "Run a command on a node, and exit with its status", {node}, exec, "the command"},
-          {"node logs",
-           "Print a component's log",
-           {node, component, {"-f,--follow", "Keep printing", Takes::nothing}},
-           logs},
-          {"node stop",
-           "Cut a node's power",
-           {node},
-           [](const Arguments& given) { return power(given, "node stop", true, false); }},
-          {"node start",
-           "Start a node, and wait until it is Ready",
-           {node, timeout_option()},
-           [](const Arguments& given) { return power(given, "node start", false, true); }},
-          {"node reboot",
-           "Stop a node and start it again",
-           {node, {"--force", "Reboot a host even if that costs etcd its quorum", Takes::nothing}, timeout_option()},
-           [](const Arguments& given) { return power(given, "node reboot", true, true); }}};
+  return {
+      {"node", "Act on one node"},
+      {"node exec", "Run a command on a node, and exit with its status", {node}, exec, "the command"},
+      {"node logs",
+       "Print a component's log",
+       {node, component, {"-f,--follow", "Keep printing", Takes::nothing}},
+       logs},
+      {"node stop", "Cut a node's power", {node}, power<engine::intent::Stop>},
+      {"node start",
+       "Start a node, and wait until it is Ready",
+       {node, timeout_option()},
+       power<engine::intent::Start>},
+      {"node reboot",
+       "Stop a node and start it again",
+       {node, {"--force", "Reboot it at once, even if that costs etcd its quorum", Takes::nothing}, timeout_option()},
+       power<engine::intent::Reboot>}};
 }
 
 }  // namespace slipway::cli

@@ -1,16 +1,17 @@
 // operate, which `slipway serve` runs for each order. It is no part of the interface.
-#include <algorithm>
-
+//
+// It reads the order on stdin, writes each event to stderr as a line of JSON, and its result to stdout.
 #include "adapters/store/pools.h"
-#include "app/changes/upkeep.h"
-#include "app/workspace/pools.h"
+#include "app/backups/backups.h"
+#include "app/status/reports.h"
 #include "base/json.h"
 #include "core/codec/codec.h"
 #include "core/spec/dump.h"
-#include "engine/engine.h"
-#include "frontends/cli/approval.h"
+#include "engine/change.h"
 #include "frontends/cli/commands.h"
 #include "frontends/cli/output.h"
+#include "frontends/cli/plan_view.h"
+#include "frontends/cli/target.h"
 #include "frontends/server/records.h"
 
 namespace slipway::cli {
@@ -19,99 +20,142 @@ namespace {
 namespace kind = server::kind;
 using server::Order;
 
-int run_command(const Arguments& arguments, const Order& order, Strings words) {
-  words.insert(words.end(), order.options.begin(), order.options.end());
-  words.insert(words.end(), {"--state", arguments.text("state"), "-c", order.cluster, "--yes", "-o", "json"});
-  return dispatch(words);
-}
-
-void erase(app::Workspace& workspace) {
-  if (!store::read_pools(workspace.documents()).by_name.empty())
-    store::change_pools(workspace.documents(), [&](store::Pools& pools) { pools.release(workspace.name); });
-  workspace.store.erase();
-}
-
-int destroy(const Arguments& arguments, const Order& order) {
-  Strings words = {"destroy"};
-  {
-    Target target(arguments, order.cluster);
-    if (!target.workspace.store.cluster()) {
-      // There may be secrets, or keys.
-      target.workspace.store.lock("serve");
-      if (!target.workspace.store.cluster()) return erase(target.workspace), 0;
-    }
-    // They are wiped by whoever draws them next.
-    for (const std::string& node : app::silent_pool_nodes(target.workspace)) words.push_back("--skip=" + node);
+void emit(const char* level, const std::string& subject, const std::string& text, const std::string& next = "") {
+  for (const std::string& line : split(trim(text), '\n')) {
+    if (!trim(line).empty())
+      print_note(
+          compact({{"level", level}, {"subject", subject}, {"text", printable(line)}, {"next", printable(next)}}) +
+          "\n");
   }
-  return run_command(arguments, order, words);
 }
 
-int plan(Target& target, const engine::Request& request) {
-  const Plan steps = engine::make_plan(*engine::begin(target.workspace.world(), request));
-  Json result = plan_json(steps);
-  for (size_t i = 0; i < steps.steps.size(); ++i) result["steps"][i]["deletes"] = steps.steps[i].deletes;
-  result.update({{"warnings", steps.warnings}, {"blockers", steps.blockers}});
+class EventStream : public ports::Progress {
+ public:
+  void update(const std::string& subject, const std::string& activity) override {
+    const std::scoped_lock lock(mutex_);
+    if (std::exchange(activities_[subject], activity) != activity) emit("progress", subject, activity);
+  }
+  void warn(const std::string& warning) override { emit("warning", "", warning); }
+  void relay(const std::string& subject, const std::string& output) override { emit("note", subject, output); }
+
+ private:
+  std::mutex mutex_;
+  StringMap activities_;
+};
+
+// Whoever made the order has said all that they are going to.
+class OrderApproval : public engine::Approver {
+ public:
+  explicit OrderApproval(const Order& order) : order_(order) {}
+
+  engine::Consent consent() const override {
+    return {.unattended = true, .allow_delete = order_.allow_delete, .named = order_.may_delete};
+  }
+
+  void review(const engine::Operation&, const Plan& plan) override {
+    // Readers see this, and an add-on's changes may hold its values.
+    Plan outline = plan;
+    outline.warnings.clear();
+    for (Step& step : outline.steps) step.details.clear();
+    emit("note", "", plan_text(order_.cluster, outline));
+    for (const std::string& warning : plan.warnings) emit("warning", "", warning);
+  }
+
+  void confirm(const std::string& question) override {
+    throw Error(ErrorKind::invalid, "nobody can be asked: {}", question);
+  }
+
+  std::string how_to_allow(const Deletions& deletions) const override {
+    Strings keys;
+    for (const Deletion& deletion : deletions) keys.push_back(deletion.key());
+    return fmt::format("plan it again, and name {} in allowDelete", join(keys, ", "));
+  }
+
+  void approved() override { app::stop_gently_on_signals(); }
+
+ private:
+  const Order& order_;
+};
+
+engine::Request request_of(const Order& order) {
+  engine::Request request{.who = order.who, .message = order.reason};
+  if (is_one_of(order.kind, {kind::kDelete, kind::kRotate})) return request;
+  if (!order.specs.empty()) request.spec = spec::thaw(order.specs.front());
+  request.options = {.only = order.only, .addons = !order.task};
+  for (const std::string& key : order.may_delete) {
+    const std::string name = key.substr(key.find('/') + 1);
+    if (key == Deletion{Deletion::Kind::volume, name}.key()) request.options.delete_volumes.push_back(name);
+  }
+  request.decided_on = order.revision;
+  request.headcount = order.headcount;
+  return request;
+}
+
+engine::Intent intent_of(const Order& order) {
+  using namespace engine::intent;
+  if (order.task)
+    return is_one_of(order.task->kind, task::kRepairs) ? engine::Intent(Repair{*order.task}) : Autoscale{*order.task};
+  if (order.kind == kind::kDelete)
+    return Destroy{is_one_of("--volumes=delete", order.options), is_one_of("--force", order.options), true};
+  if (order.kind == kind::kRotate) return Rotate{.subjects = {subject::kAuthorities}, .restart_pods = true};
+  if (order.kind != kind::kResize) return Apply{};
+  return Resize{order.nodes, order.specs.size() > 1 ? std::optional(spec::thaw(order.specs.back())) : std::nullopt};
+}
+
+// A cluster that never had a record may have secrets, keys or hosts. Returns false if it has a record after all.
+bool forget_unmade_cluster(const store::Location& root, const std::string& name) {
+  store::ClusterStore store(root, name);
+  store.lock("serve");
+  if (store.cluster()) return false;
+  const auto documents = store::open_documents(root);
+  if (!store::read_pools(*documents).by_name.empty())
+    store::change_pools(*documents, [&](store::Pools& pools) { pools.release(name); });
+  store.erase();
+  return true;
+}
+
+void print_plan(const engine::Operation&, const Plan& plan) {
+  Json result = plan_json(plan);
+  for (size_t i = 0; i < plan.steps.size(); ++i) result["steps"][i]["deletes"] = engine::needs_consent(plan.steps[i]);
+  result.update({{"warnings", plan.warnings}, {"blockers", plan.blockers}});
   print(compact(result));
-  return 0;
 }
 
-void apply(Target& target, const Order& order, const engine::Request& request) {
-  const auto operation = engine::begin(target.workspace.world(), request);
-  const Plan steps = engine::make_plan(*operation);
-  engine::refuse_blockers(steps);
-  // Readers see this, and an add-on's changes may hold its values.
-  Plan outline = steps;
-  for (Step& step : outline.steps) step.details.clear();
-  print_note(plan_text(order.cluster, outline));
-  for (const Step& step : steps.steps) {
-    if (step.deletes && !order.allow_delete)
-      throw Error(ErrorKind::invalid, "this would delete {}, with all that is on its disk", step.target)
-          .next("set allowDelete");
+int carry_out(const Arguments& arguments, const Order& order) {
+  const store::Location root = store_root(arguments);
+  const auto cluster = store::ClusterStore(root, order.cluster).cluster();
+  if (!order.cluster_id.empty() && (cluster ? cluster->id != order.cluster_id : order.kind != kind::kDelete))
+    throw Error(ErrorKind::invalid, "the cluster no longer exists");
+  if (order.kind == kind::kDelete && !cluster && forget_unmade_cluster(root, order.cluster)) return 0;
+  if (order.kind == kind::kJoin) {
+    Strings words = {"token", "create", "--state", arguments.text("state"), "-c", order.cluster, "-o", "json"};
+    words.insert(words.end(), order.options.begin(), order.options.end());
+    return dispatch(words);
   }
-  engine::apply(*operation, steps);
-}
 
-int change(const Arguments& arguments, const Order& order) {
-  std::vector<Spec> specs;
-  for (const std::string& frozen : order.specs) specs.push_back(spec::thaw(frozen));
-  Target target(arguments, order.cluster);
-  app::Workspace& workspace = target.workspace;
-  if (!specs.empty()) workspace.use_spec(specs.front());
-  engine::Request request{.spec = specs.empty() ? Spec{} : specs.front(),
-                          .options = {.only = order.only, .addons = !order.task},
-                          .who = order.who,
-                          .message = order.reason,
-                          .headcount = order.headcount};
-  if (order.kind == kind::kPlan) return plan(target, request);
-
-  workspace.lock("serve: " + order.kind);
-  app::stop_gently_on_signals();
-  // The revision may also have moved on because this very order was interrupted.
-  const auto cluster = workspace.store.cluster();
-  if (cluster.value_or(Cluster{}).revision != order.revision &&
-      (!cluster || std::ranges::count(specs, workspace.spec()) == 0))
-    throw Error(ErrorKind::invalid, "the cluster has been changed by someone else meanwhile").next("look at it again");
-  if (order.task) {
-    request.spec = workspace.spec();
-    app::perform_task(workspace, request, *order.task);
-  } else if (order.kind == kind::kResize) {
-    app::resize(workspace, request, specs, order.nodes);
+  EventStream events;
+  app::Workspace workspace(root, order.cluster, events);
+  if (order.kind == kind::kBackup) {
+    print(compact(app::backup_json(app::create_backup(workspace, ""))));
+  } else if (order.kind == kind::kPlan) {
+    engine::preview(workspace, request_of(order), print_plan);
   } else {
-    apply(target, order, request);
+    OrderApproval approver(order);
+    engine::change(workspace, "serve: " + order.kind, intent_of(order), request_of(order), approver);
   }
   return 0;
 }
 
 int operate(const Arguments& arguments) {
-  const auto order = decode_stored<Order>(os::read_file("/dev/stdin"), "the order");
-  const auto cluster = store::ClusterStore(store_root(arguments), order.cluster).cluster();
-  if (!order.cluster_id.empty() && (cluster ? cluster->id != order.cluster_id : order.kind != kind::kDelete))
-    throw Error(ErrorKind::invalid, "the cluster no longer exists");
-  if (order.kind == kind::kDelete) return destroy(arguments, order);
-  if (order.kind == kind::kRotate) return run_command(arguments, order, {"rotate", "ca", "--restart-pods"});
-  if (order.kind == kind::kBackup) return run_command(arguments, order, {"backup", "create"});
-  if (order.kind == kind::kJoin) return run_command(arguments, order, {"token", "create"});
-  return change(arguments, order);
+  try {
+    return carry_out(arguments, decode_stored<Order>(os::read_file("/dev/stdin"), "the order"));
+  } catch (const Error& error) {
+    emit("error", "", error.what(), error.next_step());
+    return exit_status(error);
+  } catch (const std::exception& error) {
+    emit("error", "", error.what());
+    return 1;
+  }
 }
 
 }  // namespace

@@ -30,6 +30,10 @@ void print_document(const Arguments& arguments, const Json& value) {
 
 void print_note(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stderr); }
 
+int exit_status(const Error& error) {
+  return error.kind() == ErrorKind::invalid ? 2 : error.kind() == ErrorKind::locked ? 3 : 1;
+}
+
 void print_error(std::string_view message, std::string_view next_step) {
   for (const std::string& line : split(trim(message), '\n')) print_note("error: " + printable(line) + "\n");
   if (!next_step.empty()) print_note("  next: " + printable(next_step) + "\n");
@@ -69,7 +73,8 @@ std::optional<bool> ask(const std::string& question) {
 void confirm(const Arguments& arguments, const std::string& question) {
   if (arguments.has("yes")) return;
   const std::optional<bool> answer = ask(question);
-  if (!answer) throw Error(ErrorKind::invalid, "there is no terminal to ask \"{}\" on", question).next("add --yes");
+  if (!answer)
+    throw Error(ErrorKind::invalid, "this needs confirmation: {}", question).next("run it in a terminal, or add --yes");
   if (!*answer) throw Error(ErrorKind::cancelled, "not confirmed, so nothing was changed");
 }
 

@@ -1,6 +1,7 @@
 // What commands print and ask. Results go to stdout; everything else goes to stderr.
 #pragma once
 
+#include "base/error.h"
 #include "base/json_fwd.h"
 #include "frontends/cli/command.h"
 
@@ -13,6 +14,8 @@ void print_result(const Arguments& arguments, const Json& value, std::string_vie
 void print_document(const Arguments& arguments, const Json& value);
 
 void print_note(std::string_view text);
+// 2 for a refusal, 3 for a lock that another holds, and otherwise 1.
+int exit_status(const Error& error);
 void print_error(std::string_view message, std::string_view next_step);
 
 // Text from a log or a server, with nothing in it that a terminal would obey.

@@ -41,6 +41,9 @@ Json plan_json(const Plan& plan) {
                      {"target", step.target},
                      {"reason", step.reason},
                      {"disruptive", step.disruptive}});
+    Strings keys;
+    for (const Deletion& deletion : step.deletions) keys.push_back(deletion.key());
+    steps.back()["deletions"] = keys;
     if (step.is_for_addon() || !step.details.empty()) steps.back()["changes"] = step.details;
   }
   return {{"steps", steps}, {"warnings", notes_of(plan)}};

@@ -1,6 +1,7 @@
 // restore, recover and state recover.
-#include "app/changes/rescue.h"
 
+#include "app/backups/backups.h"
+#include "app/backups/for_restore.h"
 #include "app/backups/lost_store.h"
 #include "app/files/spec_files.h"
 #include "app/workspace/store_copy.h"
@@ -25,67 +26,62 @@ std::string named_cluster(const Arguments& arguments, const std::optional<Spec>&
       .next("give it with -c NAME, or give -f a spec");
 }
 
-void print_rescued(const Arguments& arguments, Target& target, Json more, const std::string& lead) {
-  target.progress.finish();
+// `lead` is for a run that has put the data in place itself.
+void print_restored(const Arguments& arguments, Target& target, const engine::ChangeResult& result, Json more,
+                    std::string lead) {
   const Cluster cluster = target.workspace.cluster();
   Strings members;
   for (const auto& [name, id] : cluster.etcd_members) members.push_back(name);
-  more["members"] = members;
+  more.update({{"members", members}, {"onlyFinished", result.only_finished}});
+  if (result.only_finished) {
+    lead = fmt::format(
+        "This only finished an earlier `{0}`: no data was replaced, and what has been written since is kept.",
+        arguments.command);
+    if (!result.restored_to.empty())
+      lead += cluster.finishing ? " With --anew, it restores the backup anew."
+                                : " Running it once more restores the backup anew.";
+  } else if (!result.is_new) {
+    lead += fmt::format(" Each controller keeps the data that it had in {}/before-{}.", layout::kEtcdData, cluster.era);
+  }
   print_note(fmt::format("{} etcd runs on {}.\n", lead, join(members, ", ")));
   print_ready(arguments, target, more, "");
 }
 
-std::string kept_aside(const Cluster& cluster) {
-  return fmt::format("Each controller keeps the data that it had in {}/before-{}.", layout::kEtcdData, cluster.era);
-}
-
 int restore(const Arguments& arguments) {
-  const std::string typed = arguments.text("BACKUP");
+  engine::intent::Restore intent{.backup = arguments.text("BACKUP"), .anew = arguments.has("anew")};
   std::optional<Spec> spec = given_spec(arguments);
   Target target(arguments, named_cluster(arguments, spec, "restore"));
-  app::Workspace& workspace = target.workspace;
-  const bool exists = workspace.store.cluster().has_value();
-  if (!exists && (!app::is_place(typed) || !arguments.has("key-file"))) {
-    throw Error(ErrorKind::invalid, "the store {} has no cluster \"{}\"", store_root(arguments).str(), workspace.name)
+  const std::string& name = target.workspace.name;
+  const bool exists = target.workspace.store.cluster().has_value();
+  if (!exists && (!app::is_place(intent.backup) || !arguments.has("key-file"))) {
+    throw Error(ErrorKind::invalid, "the store {} has no cluster \"{}\"", store_root(arguments).str(), name)
         .next("to make one from a backup, name the backup's file or URL, and give --key-file");
   }
-  if (spec) workspace.use_spec(*spec);
-  if (exists) workspace.lock("restore");
-  const Secret key =
-      arguments.has("key-file") ? app::read_backup_key(arguments.text("key-file")) : workspace.keys().backup_key;
-  const app::OpenBackup backup = app::is_place(typed)
-                                     ? app::OpenBackup(typed, key)
-                                     : app::OpenBackup(workspace, app::find_backup(workspace, typed), key);
-  if (!spec) spec = exists ? workspace.spec() : backup.spec();
-  if (spec->name != workspace.name) {
-    throw Error(ErrorKind::invalid, "the backup is of cluster {}, and not of {}", spec->name, workspace.name)
+  if (arguments.has("key-file")) intent.key = app::read_backup_key(arguments.text("key-file"));
+  if (!exists) {
+    intent.opened = app::open_backup_at(intent.backup, *intent.key);
+    if (!spec) spec = intent.opened->spec;
+  }
+  if (spec && spec->name != name) {
+    throw Error(ErrorKind::invalid, "the backup is of cluster {}, and not of {}", spec->name, name)
         .next("to make a cluster of another name from it, give -f a spec with that name");
   }
-  if (!exists) {
-    workspace.use_spec(*spec);
-    workspace.lock("restore");
-  }
-  app::restore(workspace, request_from(arguments, *spec), backup,
-               fmt::format("slipway restore {} -c {}", backup.name, workspace.name),
-               [&](const auto&... asked) { approve_notes(arguments, target, asked...); });
-  const std::string& time = backup.contents.manifest.time;
-  print_rescued(
-      arguments, target, {{"restoredTo", time}},
-      fmt::format("The data is as it was at {}.{}", time, exists ? " " + kept_aside(workspace.cluster()) : ""));
+  const engine::ChangeResult result = change(arguments, target, intent, request_from(arguments, spec.value_or(Spec{})));
+  print_restored(arguments, target, result, {{"restoredTo", result.restored_to}},
+                 fmt::format("The data is as it was at {}.", result.restored_to));
   return 0;
 }
 
 int recover(const Arguments& arguments) {
   const std::optional<Spec> spec = given_spec(arguments);
   Target target(arguments, named_cluster(arguments, spec, "recover"));
-  app::Workspace& workspace = target.workspace;
-  if (spec) workspace.use_spec(*spec);
-  workspace.cluster();
-  workspace.lock("recover");
-  const RosterEntry survivor = workspace.node(arguments.text("NODE"));
-  app::recover(workspace, request_from(arguments, spec ? *spec : workspace.spec()), survivor,
-               [&](const auto&... asked) { approve_notes(arguments, target, asked...); });
-  print_rescued(arguments, target, {{"recoveredFrom", survivor.name}}, kept_aside(workspace.cluster()));
+  if (spec) target.workspace.use_spec(*spec);
+  const std::string survivor = target.workspace.node(arguments.text("NODE")).name;
+  const engine::ChangeResult result =
+      change(arguments, target, engine::intent::Recover{survivor, arguments.has("anew")},
+             request_from(arguments, spec.value_or(Spec{})));
+  print_restored(arguments, target, result, {{"recoveredFrom", survivor}},
+                 fmt::format("The data is that which {} had.", survivor));
   return 0;
 }
 
@@ -122,16 +118,14 @@ int recover_state(const Arguments& arguments) {
   Target fresh(arguments, name);
   fresh.workspace.use_spec(spec && spec->lists_hosts() ? *spec : app::spec_in(*copy, copy->cluster.revision));
   fresh.workspace.lock("state recover");
-  Strings notes;
   if (!key) {
-    notes.emplace_back(
-        "without --key-file, the operators' authority is made anew, and no other copy of the store will work");
-    notes.emplace_back("so is the backup key: earlier backups still need the old one");
+    fresh.progress.warn("without --key-file, the operators' CA is made anew, and no other copy of the store will work");
+    fresh.progress.warn("so is the backup key: earlier backups still need the old one");
   }
-  approve_notes(arguments, fresh, notes,
-                fmt::format("Make the store of cluster {} again, from its copy of {}Z, at revision {}?", name,
-                            copy->time.substr(0, 19), copy->cluster.revision));
-  app::rebuild_store(fresh.workspace, *copy, key, patience(arguments));
+  confirm(arguments, fmt::format("Make the store of cluster {} again, from its copy of {}Z, at revision {}?", name,
+                                 printable(copy->time.substr(0, 19)), copy->cluster.revision));
+  CommandLine approver(arguments, fresh, CommandLine::Shows::warnings);
+  app::rebuild_store(fresh.workspace, *copy, key, patience(arguments), approver);
   fresh.progress.finish();
   print_result(arguments, {{"name", workspace.name}, {"revision", copy->cluster.revision}, {"newBackupKey", !key}},
                fmt::format("Cluster {} is in the store {} again, at revision {}.{}\n", workspace.name,
@@ -144,20 +138,25 @@ Option spec_option(const char* help) { return {"-f,--file", help, Takes::file, f
 
 }  // namespace
 
-std::vector<Command> rescue_commands() {
+std::vector<Command> restore_commands() {
+  const Option anew = {"--anew",
+                       "Start over, and lose what has been written since an earlier run put the data in place",
+                       Takes::nothing};
   return {{"restore",
            "Put a backup back, in place or on new machines",
            {{"BACKUP", "Its id, file or URL, or `latest`", Takes::file, true},
             spec_option("The spec to restore it with (default: the cluster's, or else the backup's)"),
             key_file_option(),
+            anew,
             skip_option(),
             message_option(),
             timeout_option()},
            restore},
           {"recover",
-           "Found etcd anew from one controller, after the loss of quorum",
+           "Bootstrap etcd again from one controller, after the loss of quorum",
            {{"NODE", "The controller whose data to keep", Takes::node, true},
             spec_option("A spec with new machines in place of the lost ones (default: the cluster's)"),
+            anew,
             skip_option(),
             message_option(),
             timeout_option()},

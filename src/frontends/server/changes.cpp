@@ -122,7 +122,7 @@ OperationLog apply_spec(const Call& call, const Entry& entry, const Spec& spec, 
 
 OperationLog change_groups(const Call& call, const Entry& entry, const std::string& reason,
                            const std::function<void(Json& fields)>& edit, const std::optional<Headcount>& headcount,
-                           const Amend& amend) {
+                           const Amend& amend, const Strings& may_delete) {
   refuse_if_busy(entry);
   require_created(entry);
   Visit visit(call, entry);
@@ -133,7 +133,8 @@ OperationLog change_groups(const Call& call, const Entry& entry, const std::stri
               .who = call.caller.str(),
               .reason = reason,
               .specs = {spec::freeze(next)},
-              .headcount = headcount};
+              .headcount = headcount,
+              .may_delete = may_delete};
   Spec before = latest;
   for (const auto& [group, numbers] : headcount.value_or(Headcount{}).numbers)
     before.headcount.numbers[group] = numbers;
@@ -169,7 +170,7 @@ OperationLog change_groups(const Call& call, const Entry& entry, const std::stri
 }
 
 OperationLog resize_group(const Call& call, const Entry& entry, const std::string& name, int count,
-                          const Strings& leaving) {
+                          const Strings& leaving, const Strings& may_delete) {
   refuse_if_busy(entry);
   require_created(entry);
   const NodeGroup& group = group_named(entry.spec, name);
@@ -194,7 +195,7 @@ OperationLog resize_group(const Call& call, const Entry& entry, const std::strin
     if (!group.scales()) group_in(fields, name)["count"] = count;
   };
   return change_groups(call, entry, fmt::format("resize {} from {} to {}", name, before.size(), count), edit,
-                       Headcount{{{name, numbers}}});
+                       Headcount{{{name, numbers}}}, {}, may_delete);
 }
 
 OperationLog delete_cluster(const Call& call, const Entry& entry, const Strings& options) {

@@ -45,10 +45,11 @@ OperationLog apply_spec(const Call& call, const Entry& entry, const Spec& spec, 
 // It touches only the nodes that the edit, or the headcount, adds or takes away.
 OperationLog change_groups(const Call& call, const Entry& entry, const std::string& reason,
                            const std::function<void(Json& fields)>& edit,
-                           const std::optional<Headcount>& headcount = {}, const Amend& amend = {});
+                           const std::optional<Headcount>& headcount = {}, const Amend& amend = {},
+                           const Strings& may_delete = {});
 // `leaving` names nodes by their names, addresses or machines' ids.
 OperationLog resize_group(const Call& call, const Entry& entry, const std::string& group, int count,
-                          const Strings& leaving);
+                          const Strings& leaving, const Strings& may_delete = {});
 OperationLog delete_cluster(const Call& call, const Entry& entry, const Strings& options);
 
 }  // namespace slipway::server

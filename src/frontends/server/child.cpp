@@ -6,6 +6,7 @@
 #include <csignal>
 
 #include "base/error.h"
+#include "base/json.h"
 #include "core/codec/codec.h"
 
 namespace slipway::server {
@@ -40,25 +41,23 @@ Child::~Child() {
 }
 
 void Child::stop() {
-  if (!grace_) grace_.emplace(20s), process_->signal(SIGTERM);
+  if (!grace_) {
+    grace_.emplace(20s);
+    process_->signal(SIGTERM);
+  }
   if (grace_->passed()) process_->signal(SIGKILL);
 }
 
-// The lines are those of frontends/cli/progress.h and frontends/cli/output.h.
+// A line that is no event, such as a library's own, is kept as a note.
 void Child::take_line(const std::string& line, std::vector<Event>& events) {
-  const std::string text = for_tenants(std::string(trim(line)).substr(0, kLongestLine));
-  if (text.empty()) return;
-  Event event{timestamp(), "note", "", text};
-  const size_t gap = text.find("s  ");
-  const size_t colon = text.find(": ");
-  if (line.starts_with("  next: ")) return void(report_.next = text.substr(colon + 2));
-  if (line.starts_with("error: ") || line.starts_with("warning: ")) {
-    event.level = split(line, ':').front();
-    if (text.starts_with(event.level)) event.text = text.substr(std::min(text.size(), event.level.size() + 2));
-    if (event.level == "error" && report_.error.size() < kLongestError)
-      report_.error += (report_.error.empty() ? "" : "\n") + event.text;
-  } else if (gap != std::string::npos && gap == text.find_first_not_of("0123456789.") && colon != std::string::npos) {
-    event = {event.time, "progress", text.substr(gap + 3, colon - gap - 3), text.substr(colon + 2)};
+  const Json said = Json::accept(line) ? parse_json(line) : Json();
+  const bool is_event = !dig_text(said, "/level").empty();
+  Event event{timestamp(), is_event ? dig_text(said, "/level") : "note", dig_text(said, "/subject"),
+              for_tenants(std::string(trim(is_event ? dig_text(said, "/text") : line)).substr(0, kLongestLine))};
+  if (event.text.empty()) return;
+  if (event.level == "error") {
+    report_.next = dig_text(said, "/next");
+    if (report_.error.size() < kLongestError) report_.error += (report_.error.empty() ? "" : "\n") + event.text;
   }
   events.push_back(std::move(event));
 }
@@ -70,7 +69,7 @@ std::optional<Report> Child::wait(Duration limit, std::vector<Event>& events) {
     const ssize_t count = ::read(said_.get(), buffer.data(), buffer.size());
     if (count <= 0) break;
     Strings lines = split(rest_.append(buffer.data(), count), '\n');
-    rest_ = lines.back().substr(0, kLongestLine);
+    rest_ = lines.back().substr(0, buffer.size());
     lines.pop_back();
     for (const std::string& line : lines) take_line(line, events);
   }

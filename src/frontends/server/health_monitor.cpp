@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "adapters/store/pools.h"
-#include "app/changes/upkeep.h"
 #include "app/workspace/addons.h"
+#include "base/error.h"
 #include "base/log.h"
 #include "core/care/care.h"
 #include "core/model/cloud.h"
@@ -92,8 +92,8 @@ class HealthMonitor {
         watched.api = watched.workspace->api(watched.workspace->cluster());
       }
       const bool scales = std::ranges::any_of(entry->spec.node_groups, &NodeGroup::scales);
-      const care::ClusterSnapshot snapshot =
-          app::read_snapshot(watched.api->client(), scales && entry->tenancy.active() == nullptr);
+      const care::ClusterSnapshot snapshot = watched.api->snapshot(
+          scales && entry->tenancy.active() == nullptr ? ports::SnapshotOf::workloads : ports::SnapshotOf::nodes);
       health.api = "ok";
       for (const RosterEntry& node : entry->cluster->roster)
         health.ready[node.name] = snapshot.nodes.contains(node.name) && snapshot.nodes.at(node.name).is_ready();

@@ -20,7 +20,7 @@ SLIPWAY_FIELDS(Token, hash, project, rank, name, created, expires)
 SLIPWAY_FIELDS(Quota, project, clusters, id, created, updated)
 SLIPWAY_FIELDS(Template, fields)
 SLIPWAY_FIELDS(Order, kind, cluster, cluster_id, revision, who, reason, specs, headcount, nodes, only, allow_delete,
-               options, task)
+               may_delete, options, task)
 SLIPWAY_FIELDS(Operation, id, kind, who, reason, state, error, next, created, ended, left)
 SLIPWAY_FIELDS(Event, time, level, subject, text)
 SLIPWAY_FIELDS(OperationLog, operation, project, cluster, cluster_id, cluster_name, events, result)

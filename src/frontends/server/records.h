@@ -62,8 +62,9 @@ struct Order {
   std::optional<Headcount> headcount;
   Strings nodes;  // that a resize makes or removes
   std::string only;
-  bool allow_delete = false;
-  Strings options;  // for the command that carries it out
+  bool allow_delete = false;  // any node or add-on that its plan names
+  Strings may_delete;         // or only these, by Deletion::key()
+  Strings options;            // for the command that carries it out
   std::optional<Task> task;
 };
 

@@ -208,9 +208,7 @@ void Provider::note_emptied() {
   edit([](CloudRecord& record) { record.emptied = true; });
 }
 
-Strings Provider::destroy_all(const Strings& skip, const std::function<void(const std::string&)>&) {
-  if (!skip.empty())
-    throw Error(ErrorKind::invalid, "--skip is for hosts; a cloud's machines all go with their network");
+Strings Provider::destroy_all(const Strings&, const std::function<void(const std::string&)>&) {
   const std::scoped_lock lock(asking_);
   for (const auto& [name, machine] : record_.get().machines) forget(name);
   if (!record_.get().machines.empty() || tools_.store.tofu_state()) {

@@ -36,8 +36,6 @@ class Provider : public slipway::Provider {
   int exec(const std::string&, const Strings&) override { refuse(); }
   bool read(const std::string&, const os::Path&, const std::function<void(std::string_view)>&) override { refuse(); }
   void unstage(const std::string&) override { refuse(); }
-  void stop(const std::string&) override { refuse(); }
-  void stop_all() override { refuse(); }
 };
 
 }  // namespace slipway::existing

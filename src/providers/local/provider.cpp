@@ -184,6 +184,10 @@ bool Provider::read(const std::string& name, const os::Path& file, const std::fu
   return true;
 }
 
+bool Provider::has_lost_disk(const std::string& name) {
+  return !read(name, layout::certificate("agent"), [](std::string_view) {});
+}
+
 void Provider::reboot(const std::string& name) {
   stop(name);
   start(name);
@@ -213,8 +217,7 @@ void Provider::destroy(const std::string& name) {
   os::remove_tree(folder().machine_folder(name));
 }
 
-Strings Provider::destroy_all(const Strings& skip, const std::function<void(const std::string&)>&) {
-  if (!skip.empty()) throw Error(ErrorKind::invalid, "--skip is for hosts, and a local cluster's machines all go");
+Strings Provider::destroy_all(const Strings&, const std::function<void(const std::string&)>&) {
   stop_all();
   os::remove_tree(folder().path());
   return {};

@@ -42,6 +42,8 @@ class Provider : public slipway::Provider {
   void unstage(const std::string& sha256) override;
   void stop(const std::string& name) override;
   void stop_all() override;
+  bool controls_power() const override { return true; }
+  bool has_lost_disk(const std::string& name) override;
   Strings destroy_all(const Strings& skip, const std::function<void(const std::string&)>& gone) override;
 
  private:

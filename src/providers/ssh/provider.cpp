@@ -234,9 +234,10 @@ Strings Provider::destroy_all(const Strings& skip, const std::function<void(cons
     if (find(entry.name) == nullptr) joined.push_back(entry.name);
   }
   for (const std::string& name : skip) {
-    if (std::erase(hosts, name) + std::erase(joined, name) == 0)
-      throw Error(ErrorKind::invalid, "cluster {} has no node \"{}\" to skip", cluster.name, name);
+    std::erase(hosts, name);
+    std::erase(joined, name);
   }
+
   Strings warnings;
   // Joined nodes go first, while there are controllers to reach them through.
   for (const Strings& names : {joined, hosts}) {
@@ -266,13 +267,6 @@ Strings Provider::destroy_all(const Strings& skip, const std::function<void(cons
             "resets it");
   }
   return warnings;
-}
-
-void Provider::stop(const std::string&) { stop_all(); }
-
-void Provider::stop_all() {
-  throw Error(ErrorKind::invalid, "Slipway cannot bring a host's power back, so it does not cut it")
-      .next("`slipway node reboot` restarts one");
 }
 
 }  // namespace slipway::ssh

@@ -49,8 +49,6 @@ class Provider : public slipway::Provider {
   bool read(const std::string& name, const os::Path& file, const std::function<void(std::string_view)>& take) override;
   void assign_hosts(const Spec& spec) override;
   void unstage(const std::string& sha256) override;
-  void stop(const std::string& name) override;
-  void stop_all() override;
   Strings destroy_all(const Strings& skip, const std::function<void(const std::string&)>& gone) override;
 
   // For a host that is no longer in the spec or the record.
@@ -63,8 +61,7 @@ class Provider : public slipway::Provider {
   void forget(const std::string& name);
   // Takes that cluster off the host.
   void wipe(const std::string& name, const std::string& cluster_id);
-  // For a restore or a recovery: a node whose address now leads to a blank host is lost, and the address is no slip.
-  void expect_new_hosts() { expects_new_hosts_ = true; }
+  void expect_new_hosts() final { expects_new_hosts_ = true; }
   // What Slipway has put on the host, if anything.
   std::optional<host::Record> record_on(const std::string& name);
 

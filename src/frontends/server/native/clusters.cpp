@@ -80,11 +80,11 @@ std::string file_in(const Json& body) {
   return body["spec"].is_object() ? pretty(body["spec"]) : text_in(body, "spec");
 }
 
-http::Response plan_for(Call& call, const Entry& entry, const std::string& file) {
+http::Response plan_for(Call& call, const Entry& entry, const std::string& file, const Strings& may_delete = {}) {
   const Spec spec = spec_from_file(call, entry, file);
   admit(call, entry, spec);
-  Json plan = parse_json(
-      call.service.runner.ask(entry, {.kind = kind::kPlan, .specs = {spec::freeze(spec)}}, call.service.stop));
+  Json plan = parse_json(call.service.runner.ask(
+      entry, {.kind = kind::kPlan, .specs = {spec::freeze(spec)}, .may_delete = may_delete}, call.service.stop));
   for (Json& step : plan["steps"]) {
     if (step["target"] == entry.key) step["target"] = entry.tenancy.name;
   }
@@ -110,7 +110,10 @@ http::Response plan_new(Call& call) {
   }
 }
 
-http::Response plan_change(Call& call) { return plan_for(call, *call.cluster(), file_in(call.body("spec"))); }
+http::Response plan_change(Call& call) {
+  const Json body = call.body("spec allowDelete");
+  return plan_for(call, *call.cluster(), file_in(body), texts_in(body, "allowDelete"));
+}
 
 http::Response create(Call& call) {
   const std::string file = file_in(call.body("spec"));
@@ -130,7 +133,10 @@ http::Response write_spec(Call& call) {
   if (number_in(body, "revision").value_or(revision) != revision)
     throw Error(ErrorKind::conflict, "cluster {} is now at revision {}", entry->tenancy.name, revision)
         .next("read its spec again");
-  const Order order{.reason = text_in(body, "message"), .allow_delete = flag_in(body, "allowDelete")};
+  const bool names_them = dig(body, "/allowDelete").is_array();
+  const Order order{.reason = text_in(body, "message"),
+                    .allow_delete = !names_them && flag_in(body, "allowDelete"),
+                    .may_delete = names_them ? texts_in(body, "allowDelete") : Strings{}};
   if (order.reason.size() > kLongestMessage ||
       std::ranges::any_of(order.reason, [](unsigned char c) { return std::iscntrl(c) != 0; }))
     throw Error(ErrorKind::invalid, "message is one line of at most {} bytes", kLongestMessage);
@@ -138,10 +144,11 @@ http::Response write_spec(Call& call) {
 }
 
 http::Response resize(Call& call) {
-  const Json body = call.body("count remove");
+  const Json body = call.body("count remove allowDelete");
   const auto count = number_in(body, "count");
   if (!count) throw Error(ErrorKind::invalid, "count is required");
-  return accepted(resize_group(call, *call.cluster(), lower(call.parts.at("group")), *count, texts_in(body, "remove")));
+  return accepted(resize_group(call, *call.cluster(), lower(call.parts.at("group")), *count, texts_in(body, "remove"),
+                               texts_in(body, "allowDelete")));
 }
 
 http::Response remove(Call& call) {
