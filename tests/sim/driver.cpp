@@ -239,9 +239,7 @@ Result run(World& world, engine::Request request, Chaos chaos) {
 Result run(World& world, Command command, Chaos chaos) {
   // A second writer runs in the middle of the first.
   const Chaos outer_chaos = std::exchange(world.chaos, std::move(chaos));
-  const Agreement outer_agreement = std::exchange(world.agreement, {.is_given = world.agreement.is_given,
-                                                                    .deletions = world.agreement.deletions,
-                                                                    .destroys = world.agreement.destroys});
+  const Agreement outer_agreement = world.agreement;
   const Spec* const outer_aim = world.aim;
   world.writes = world.calls = world.pauses = 0;
   world.out_of_service.clear();

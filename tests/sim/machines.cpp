@@ -38,6 +38,10 @@ class Machines : public ports::Machines {
   Observed observe() override {
     Observed observed{true, is_local() || !world_.record ? world_.api_backends : world_.record->api_backends};
     for (const auto& [name, host] : world_.hosts) {
+      // A host that was given up while it was silent is no longer reached by its node's name.
+      if (world_.aim->lists_hosts() && world_.record && world_.record->find_node(name) == nullptr &&
+          is_one_of(node_id(host.key), world_.record->tombstones))
+        continue;
       Machine& machine = observed.nodes[name].machine.emplace(describe(name));
       const NodeGroup* group = group_of(*world_.aim, name);
       if (group != nullptr && group->machine.image != host.image) machine.outdated = "another image";

@@ -70,7 +70,7 @@ SavedPlan read_plan(const os::Path& file) {
              .skip = decode<Strings>(compact(dig(saved, "/skip"))),
              .upgrade_agents = dig(saved, "/upgradeAgents") == true,
              .addons = true,
-             .purge = decode<Strings>(compact(saved.value("purge", Json::array()))),
+             .purge = decode<Strings>(compact(dig(saved, "/purge"))),
              .delete_volumes = decode<Strings>(compact(saved.value("deleteVolumes", Json::array())))},
             dig_text(saved, "/basis"),
             decode<Strings>(compact(dig(saved, "/steps")))};

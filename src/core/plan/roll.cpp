@@ -6,9 +6,20 @@
 
 namespace slipway::plan {
 
+namespace {
+
+// A local machine's reboot is a stop and a start, and the roll may have ended between the two.
+bool was_left_off(const Cluster& cluster, const Observed& observed, const RosterEntry& node) {
+  const auto seen = observed.nodes.find(node.name);
+  return cluster.roll && seen != observed.nodes.end() && seen->second.machine && !seen->second.machine->running &&
+         observed.objects.contains(node.name) && observed.objects.at(node.name).borrowed;
+}
+
+}  // namespace
+
 Plan plan_roll(const Spec& spec, const Cluster& cluster, const Observed& observed, const PlanOptions& options,
                const Strings& rolled) {
-  const Quorum quorum(cluster, observed.etcd);
+  Quorum quorum(cluster, observed.etcd);
   Stages stages;
   std::vector<RosterEntry> nodes;
   Strings done;
@@ -21,6 +32,10 @@ Plan plan_roll(const Spec& spec, const Cluster& cluster, const Observed& observe
     if ((!options.only.empty() && node.group != options.only) || is_one_of(node.name, options.skip)) continue;
     if (is_one_of(node.id, rolled)) {
       done.push_back(node.name);
+    } else if (was_left_off(cluster, observed, node)) {
+      stages.add(Action::start_machine, node.name, "its reboot was interrupted");
+      if (const EtcdMember* member = quorum.member_of(node)) quorum.heal(member->id);
+      nodes.push_back(node);
     } else if (state == nullptr || !state->config || state->config->find(component::kKubelet) == nullptr) {
       stages.plan.blockers.push_back(fmt::format("{0} {1}; `--skip {0}` leaves it out", node.name,
                                                  state == nullptr ? "cannot be reached" : "is not finished"));

@@ -26,7 +26,8 @@ struct Restoring {
   std::shared_ptr<Operation> operation;
   plan::RestoreSource source;
   plan::RestorePlan planned;
-  Observed observed;  // that it was planned from
+  Observed observed;                         // that it was planned from
+  std::optional<RestoreInProgress> implied;  // by the history, where the record has none
 };
 
 // A controller that seems silent is left running, with the old data. So one lost request must not decide that.
@@ -42,7 +43,8 @@ Observed observe_insistently(Operation& operation) {
 
 void plan_restore(Restoring& run) {
   Operation& operation = *run.operation;
-  const Cluster cluster = operation.cluster();
+  Cluster cluster = operation.cluster();
+  if (run.implied) cluster.finishing = run.implied;
   run.observed = observe_insistently(operation);
   for (auto& [name, node] : run.observed.nodes) {
     if (node.machine && !node.machine->running && cluster.find_node(name) != nullptr)
@@ -63,6 +65,18 @@ void plan_restore(Restoring& run) {
       throw Error(ErrorKind::invalid, "{} does not have etcd's data", survivor.name)
           .next("name another controller, or use `slipway restore`");
   }
+}
+
+// The first release kept no record of a restore once its API was back, but for the revision that it had made.
+bool is_left_by_first_release(const Cluster& cluster, const std::string& lead) {
+  if (cluster.era == 0 || cluster.rescue || cluster.finishing) return false;
+  const Revision& last = cluster.history.back();
+  return last.outcome != Outcome::applied && (last.message == lead || last.message.starts_with(lead + ": "));
+}
+
+// How the history begins its line.
+std::string lead_of(const plan::RestoreSource& source) {
+  return source.survivor.empty() ? "restore of the backup from " + source.time : "recovery from " + source.survivor;
 }
 
 // What the machines say once they run may change the rest.
@@ -109,6 +123,7 @@ void apply_the_rest(Operation& operation, const std::optional<Plan>& approved) {
 Proposal propose_restoring(Change& change, Request request, const plan::RestoreSource& source, RestoreRun own,
                            const std::string& question) {
   request.options.restoring = request.options.skip_unreachable = true;
+  if (request.restores == 0) request.message = prefixed(lead_of(source), request.message);
   change.world.machines.expect_new_hosts();
   const auto run = std::make_shared<Restoring>(Restoring{change.open(request), source});
   Operation& operation = *run->operation;
@@ -116,6 +131,10 @@ Proposal propose_restoring(Change& change, Request request, const plan::RestoreS
   if (!operation.cluster().assets) fetch_assets(operation, {Action::fetch_assets, request.spec.name});
   plan::refuse_unreadable_data(own.backup ? own.backup->assets : change.cluster().assets.value(),
                                operation.cluster().assets.value(), own.backup ? "the backup" : "the data");
+  if (is_left_by_first_release(operation.cluster(), lead_of(source))) {
+    run->implied = own.record;
+    run->implied->founded = true;
+  }
   plan_restore(*run);
   operation.machines().preflight(operation.spec);
   secrets_for(operation, Role::controller);
@@ -137,7 +156,10 @@ Proposal propose_restoring(Change& change, Request request, const plan::RestoreS
   proposal.named = run->planned.plan.deletions();
   proposal.carry_out = [run, rest] {
     Operation& running = *run->operation;
-    if (run->planned.stage == RestoreStage::finish) note_another_attempt(running);
+    if (run->planned.stage == RestoreStage::finish) {
+      if (run->implied) running.record([&](Cluster& cluster) { cluster.finishing = run->implied; });
+      note_another_attempt(running);
+    }
     if (!rest) {
       gather_nodes(*run);
       execute(running, run->planned.plan);
@@ -186,10 +208,8 @@ Proposal propose(Change& change, const intent::Restore& wanted) {
   const std::string name =
       is_latest && earlier && !earlier->latest.empty() && !wanted.anew ? earlier->latest : wanted.backup;
   const auto backup = wanted.opened ? wanted.opened : change.world.backups.open(name, wanted.key);
-  Request request = change.request;
-  request.message = prefixed("restore of the backup from " + backup->manifest.time, request.message);
-  return propose_backup(change, request, backup,
-                        {.command = fmt::format("slipway restore {} -c {}", backup->name, request.spec.name),
+  return propose_backup(change, change.request, backup,
+                        {.command = fmt::format("slipway restore {} -c {}", backup->name, change.request.spec.name),
                          .latest = is_latest ? backup->name : ""},
                         wanted.anew);
 }
@@ -217,10 +237,8 @@ Proposal propose(Change& change, const intent::Recover& wanted) {
                 survivor == nullptr ? "no node" : "a worker");
   if (is_one_of(survivor->name, change.request.options.skip))
     throw Error(ErrorKind::invalid, "{} cannot be skipped", survivor->name);
-  Request request = change.request;
-  request.message = prefixed("recovery from " + survivor->name, request.message);
   return propose_restoring(
-      change, request, {.id = survivor->name, .survivor = survivor->name, .anew = wanted.anew},
+      change, change.request, {.id = survivor->name, .survivor = survivor->name, .anew = wanted.anew},
       {{fmt::format("slipway recover {} -c {}", survivor->name, cluster.name), survivor->name}},
       fmt::format("Bootstrap etcd again from the data on {}, and lose any write that had not reached it?",
                   survivor->name));
