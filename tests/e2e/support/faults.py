@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import shutil
 import signal
 
 from .cli import until
@@ -58,3 +59,9 @@ def full(cluster, node, folder):
         yield
     finally:
         cluster.shell(node, f"umount -l {folder} /mnt/small")
+
+
+def lose_disk(cluster, node):
+    """The machine is left off, and would boot blank."""
+    cut_power(cluster, node)
+    shutil.rmtree(disk(cluster, node))
