@@ -17,8 +17,5 @@ void slipway::fuzz::try_input(const std::string& input) {
   attempt([&] { decode<protocol::CertificateRequest>(input); });
   attempt([&] { protocol::decode_delivery(input); });
   attempt([&] { protocol::fence_in(input); });
-  attempt([&] {
-    insist(protocol::decode_piece(input, protocol::Packing::zstd).bytes.size() <= protocol::kPieceSize,
-           "a piece is bounded");
-  });
+  attempt([&] { insist(protocol::decode_piece(input).bytes.size() <= protocol::kPieceSize, "a piece is bounded"); });
 }

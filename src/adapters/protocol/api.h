@@ -34,9 +34,8 @@ constexpr Route kFence{"POST", "/v1/fence", Caller::operator_only};        // Fe
 
 // A staged file is named "DIGEST/NAME".
 constexpr Route kLacking{"POST", "/v1/assets/lacking", Caller::operator_only};  // name to size -> names
-constexpr Route kUpload{"POST", "/v1/assets", Caller::operator_only};  // "NAME OFFSET SIZE\n", then some of its bytes
-constexpr Route kUploadPacked{"POST", "/v1/assets/packed", Caller::operator_only};  // the same, as a zstd frame
-constexpr Route kDownload{"POST", "/v1/assets/read", Caller::operator_only};        // {"asset"} -> its bytes
+constexpr Route kUpload{"POST", "/v1/assets/packed", Caller::operator_only};  // "NAME OFFSET SIZE\n", then a zstd frame
+constexpr Route kDownload{"POST", "/v1/assets/read", Caller::operator_only};  // {"asset"} -> its bytes
 constexpr Route kRun{"POST", "/v1/run", Caller::operator_only};  // seconds, then argv -> {"code", "out", "err"}
 constexpr Route kJoined{"GET", "/v1/joined", Caller::observer};  // -> RosterEntry list
 
@@ -47,7 +46,7 @@ constexpr Route kRestart{"POST", "/v1/restart", Caller::writer};           // co
 constexpr Route kUpgrade{"POST", "/v1/agent", Caller::writer};             // {"sha256"}
 constexpr Route kBootstrap{"POST", "/v1/etcd/bootstrap", Caller::writer};  // EtcdBootstrap
 constexpr Route kChangeEtcd{"POST", "/v1/etcd/members", Caller::writer};   // EtcdChange
-constexpr Route kSnapshot{"POST", "/v1/etcd/snapshot", Caller::writer};    // {"revision"} -> {"path", "id"}
+constexpr Route kSnapshot{"POST", "/v1/etcd/snapshot", Caller::writer};    // {"revision"} -> {"id"}
 
 constexpr Route kVitals{"GET", "/v1/vitals", Caller::observer};                      // -> Vitals
 constexpr Route kMetrics{"GET", "/metrics", Caller::anyone};                         // -> Prometheus' text

@@ -59,8 +59,7 @@ void AgentsClient::change_etcd(const RosterEntry& node, const EtcdChange& change
 
 std::string AgentsClient::snapshot_etcd(const RosterEntry& node, int revision) {
   const std::string body = encode(StringMap{{"revision", std::to_string(revision)}});
-  auto reply = decode<StringMap>(call(client(node), kSnapshot, 30min, body, fence_()));
-  return reply.contains("id") ? reply["id"] : reply["path"];
+  return decode<StringMap>(call(client(node), kSnapshot, 30min, body, fence_()))["id"];
 }
 
 Vitals AgentsClient::vitals(const RosterEntry& node) { return decode<Vitals>(call(client(node), kVitals, 5s)); }
@@ -86,20 +85,11 @@ void AgentsClient::stage(const RosterEntry& node, const std::vector<ports::Stage
     sizes[file.sha256 + "/" + file.name] = std::to_string(os::size_of(file.source));
   auto lacking = decode<Strings>(call(client(node), kLacking, 30s, encode(sizes)));
   const std::shared_ptr<PieceMaker> maker = piece_maker();
-  bool takes_packed = true;
-  const auto send = [&](const ports::StagedFile& file, off_t offset) {
-    try {
-      if (takes_packed) return call(client(node), kUploadPacked, 5min, maker->body(file, offset, Packing::zstd));
-    } catch (const Error& error) {
-      if (!contains(error.what(), kNoSuchRoute)) throw;
-      takes_packed = false;
-    }
-    return call(client(node), kUpload, 5min, maker->body(file, offset, Packing::none));
-  };
   for (const ports::StagedFile& file : files) {
     if (std::erase(lacking, file.sha256 + "/" + file.name) == 0) continue;
     const off_t size = os::size_of(file.source);
-    for (off_t offset = 0; offset == 0 || offset < size; offset += kPieceSize) send(file, offset);
+    for (off_t offset = 0; offset == 0 || offset < size; offset += kPieceSize)
+      call(client(node), kUpload, 5min, maker->body(file, offset));
   }
 }
 

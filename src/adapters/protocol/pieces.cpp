@@ -30,14 +30,14 @@ std::string unpack(std::string_view packed, const std::string& name) {
 
 }  // namespace
 
-Piece decode_piece(std::string_view body, Packing packing) {
+Piece decode_piece(std::string_view body) {
   const size_t end = body.find('\n');
   const Strings head = words(body.substr(0, end));
   const auto number = [&](size_t i) { return head.size() == 3 ? parse_integer(head[i]).value_or(-1) : -1; };
   if (end == std::string::npos || number(1) < 0 || number(2) < number(1))
     throw Error(ErrorKind::invalid, "a piece starts with NAME OFFSET SIZE");
   body.remove_prefix(end + 1);
-  return {head[0], number(1), number(2), packing == Packing::zstd ? unpack(body, head[0]) : std::string(body)};
+  return {head[0], number(1), number(2), unpack(body, head[0])};
 }
 
 std::shared_ptr<PieceMaker::Kept> PieceMaker::kept(const std::string& sha256, off_t offset) {
@@ -49,9 +49,8 @@ std::shared_ptr<PieceMaker::Kept> PieceMaker::kept(const std::string& sha256, of
   return latest_.emplace_back(std::make_shared<Kept>(sha256, offset));
 }
 
-std::string PieceMaker::body(const ports::StagedFile& file, off_t offset, Packing packing) {
+std::string PieceMaker::body(const ports::StagedFile& file, off_t offset) {
   const std::string head = fmt::format("{}/{} {} {}\n", file.sha256, file.name, offset, os::size_of(file.source));
-  if (packing == Packing::none) return head + os::read_range(file.source, offset, kPieceSize);
   const std::shared_ptr<Kept> piece = kept(file.sha256, offset);
   const std::scoped_lock lock(piece->mutex);
   if (piece->packed.empty()) piece->packed = pack(os::read_range(file.source, offset, kPieceSize));

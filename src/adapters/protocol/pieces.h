@@ -1,4 +1,4 @@
-// A file on its way to a node, as the bodies of kUpload and kUploadPacked.
+// A file on its way to a node, as the bodies of kUpload, compressed with zstd.
 #pragma once
 
 #include <deque>
@@ -11,8 +11,6 @@ namespace slipway::protocol {
 
 constexpr size_t kPieceSize = size_t{2} << 20;
 
-enum class Packing { none, zstd };
-
 struct Piece {
   std::string name;  // "DIGEST/NAME"
   off_t offset = 0;
@@ -21,12 +19,12 @@ struct Piece {
 };
 
 // Refuses one that is damaged, or that unpacks to more than kPieceSize.
-Piece decode_piece(std::string_view body, Packing packing);
+Piece decode_piece(std::string_view body);
 
 // Safe for several threads. It keeps the latest pieces, so nodes that are sent a file together share its packing.
 class PieceMaker {
  public:
-  std::string body(const ports::StagedFile& file, off_t offset, Packing packing);
+  std::string body(const ports::StagedFile& file, off_t offset);
 
  private:
   struct Kept {
