@@ -18,9 +18,9 @@ int64_t number_in(Body body, const std::string& key) { return parse_integer(deco
 
 std::string before_upgrade(Agent& agent, Body body) {
   const NodeConfig config = config_of(agent);
-  const auto revision = static_cast<int>(body.empty() ? 0 : number_in(body, "revision"));
+  const auto revision = static_cast<int>(number_in(body, "revision"));
   const BackupEntry entry = backup::make_and_keep(config, backup_kind::kBeforeUpgrade, revision);
-  return encode(StringMap{{"path", entry.where}, {"id", entry.id()}});
+  return encode(StringMap{{"id", entry.id()}});
 }
 
 void keep_store_copy(Agent& agent, Body body) {

@@ -58,9 +58,7 @@ StringMap Issuer::issue(const protocol::CertificateRequest& request) const {
 
 KeyPair stored_authority(const std::string& name) {
   const std::string pair = os::read_file(layout::authority_key(name));
-  // An earlier release delivered the key alone.
-  const std::string certificate = contains(pair, "BEGIN CERTIFICATE") ? pair : os::read_file(layout::authority(name));
-  return {certificates_in(certificate).front(), Secret(pair),
+  return {certificates_in(pair).front(), Secret(pair),
           os::read_file_if_present(layout::authority_bridge(name)).value_or("")};
 }
 

@@ -94,9 +94,8 @@ void restart(Agent& agent, Body body) {
   }
 }
 
-template <protocol::Packing How>
 void upload(Agent&, Body body) {
-  const protocol::Piece piece = protocol::decode_piece(body, How);
+  const protocol::Piece piece = protocol::decode_piece(body);
   receive_piece(piece.name, piece.offset, piece.bytes);
   if (piece.offset + std::ssize(piece.bytes) == piece.file_size) finish_receiving(piece.name);
 }
@@ -131,8 +130,7 @@ const std::vector<Handler> kHandlers = {
     {protocol::kLoadImage, silently<load_image>},
     {protocol::kFence, [](Agent&, Body body) { return encode(raise_fence(decode<Fence>(body))); }},
     {protocol::kLacking, [](Agent&, Body body) { return encode(lacking(decode<StringMap>(body))); }},
-    {protocol::kUpload, silently<upload<protocol::Packing::none>>},
-    {protocol::kUploadPacked, silently<upload<protocol::Packing::zstd>>},
+    {protocol::kUpload, silently<upload>},
     {protocol::kDownload,
      [](Agent&, Body body) { return http::file_response(staged_file(decode<StringMap>(body)["asset"])); }},
     {protocol::kRun, run_command},
