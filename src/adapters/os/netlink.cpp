@@ -206,19 +206,9 @@ void Netlink::set_neighbour(const Link& link, const IpAddress& address, const st
   check(rtnl_neigh_add(socket_.get(), entry.get(), NLM_F_CREATE | NLM_F_REPLACE), "add the neighbour", address.str());
 }
 
-void Netlink::remove_neighbour(const Link& link, const IpAddress& address) {
-  const int result = rtnl_neigh_delete(socket_.get(), neighbour(link, address).get(), 0);
-  if (result != -NLE_OBJ_NOTFOUND) check(result, "remove the neighbour", address.str());
-}
-
 void Netlink::set_tunnel_peer(const Link& link, const std::string& mac, const IpAddress& remote) {
   check(send_tunnel_peer(socket_.get(), RTM_NEWNEIGH, NLM_F_CREATE | NLM_F_REPLACE, link, mac, remote),
         "add the tunnel peer", remote.str());
-}
-
-void Netlink::remove_tunnel_peer(const Link& link, const std::string& mac, const IpAddress& remote) {
-  const int result = send_tunnel_peer(socket_.get(), RTM_DELNEIGH, 0, link, mac, remote);
-  if (result != -NLE_OBJ_NOTFOUND) check(result, "remove the tunnel peer", remote.str());
 }
 
 std::string mac_for(const IpAddress& address) {

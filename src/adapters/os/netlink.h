@@ -56,10 +56,8 @@ class Netlink {
   void remove_route(const Route& route);
 
   void set_neighbour(const Link& link, const IpAddress& address, const std::string& mac);
-  void remove_neighbour(const Link& link, const IpAddress& address);
   // Where a VXLAN link sends frames for `mac`.
   void set_tunnel_peer(const Link& link, const std::string& mac, const IpAddress& remote);
-  void remove_tunnel_peer(const Link& link, const std::string& mac, const IpAddress& remote);
 
  private:
   std::unique_ptr<nl_sock, void (*)(nl_sock*)> socket_;

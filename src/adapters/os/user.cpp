@@ -22,8 +22,6 @@ void require_root(std::string_view what) {
   if (!is_root()) throw Error(ErrorKind::denied, "{} needs root", what).next("run the same command with sudo");
 }
 
-std::string_view sudo_prefix() { return under_sudo() ? "sudo " : ""; }
-
 Path invoking_home() {
   if (!under_sudo() && !environment("HOME").empty()) return environment("HOME");
   // A static binary cannot load the host's NSS modules, so it asks the host's own tool.

@@ -11,8 +11,6 @@ namespace slipway::os {
 bool is_root();
 // Throws, saying how to run it, unless this is root.
 void require_root(std::string_view what);
-// "sudo " under sudo, for commands that are suggested next.
-std::string_view sudo_prefix();
 
 Path invoking_home();
 // "user@host".
