@@ -1,6 +1,8 @@
 #include "core/spec/decode.h"
 
-#include <array>
+#include <boost/endian/conversion.hpp>
+#include <boost/locale/utf.hpp>
+#include <iterator>
 
 #include "base/error.h"
 #include "core/spec/findings.h"
@@ -10,33 +12,25 @@ namespace slipway::spec {
 namespace {
 
 using namespace std::string_view_literals;
+namespace utf = boost::locale::utf;
 
 constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 
-void append_utf8(std::string& text, char32_t code) {
-  constexpr std::array<unsigned, 4> kLead = {0x00, 0xc0, 0xe0, 0xf0};
-  const int tail = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-  text += static_cast<char>(kLead[tail] | (code >> (6 * tail)));
-  for (int i = tail - 1; i >= 0; --i) text += static_cast<char>(0x80 | ((code >> (6 * i)) & 0x3f));
-}
+constexpr char kMalformedUtf8 = '\xff';
 
-// Half a pair or half a unit comes out as malformed UTF-8, which the caller reports with its line.
+// It stops at half a pair or half a unit, and ends the text with a malformed byte, which the caller reports with its
+// line.
 std::string from_utf16(std::string_view bytes, bool big_endian) {
-  const auto unit = [&](size_t i) -> char32_t {
-    if (i + 1 >= bytes.size()) return 0xd800;
-    return static_cast<unsigned char>(bytes[big_endian ? i : i + 1]) << 8 |
-           static_cast<unsigned char>(bytes[big_endian ? i + 1 : i]);
-  };
+  const auto load = big_endian ? boost::endian::load_big_u16 : boost::endian::load_little_u16;
+  std::u16string units;
+  for (; bytes.size() >= 2; bytes.remove_prefix(2)) units += load(reinterpret_cast<const unsigned char*>(bytes.data()));
   std::string text;
-  for (size_t i = 0; i < bytes.size(); i += 2) {
-    char32_t code = unit(i);
-    if ((code & 0xfc00) == 0xd800 && (unit(i + 2) & 0xfc00) == 0xdc00) {
-      i += 2;
-      code = 0x10000 + ((code & 0x3ff) << 10) + (unit(i) & 0x3ff);
-    }
-    append_utf8(text, code);
+  for (auto next = units.begin(); next != units.end();) {
+    const utf::code_point code = utf::utf_traits<char16_t>::decode(next, units.end());
+    if (!utf::is_valid_codepoint(code)) return text + kMalformedUtf8;
+    utf::utf_traits<char>::encode(code, std::back_inserter(text));
   }
-  return text;
+  return bytes.empty() ? text : text + kMalformedUtf8;
 }
 
 std::string to_utf8(std::string_view bytes) {
@@ -79,18 +73,9 @@ std::string decode_any_size(std::string_view bytes, int source) {
 }
 
 size_t character_length(std::string_view text) {
-  constexpr std::array<char32_t, 5> kSmallest = {0, 0, 0x80, 0x800, 0x10000};
-  const auto lead = static_cast<unsigned char>(text[0]);
-  if (lead < 0x80) return 1;
-  const size_t length = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
-  if (lead < 0xc0 || lead > 0xf4 || text.size() < length) return 0;
-  char32_t code = lead & (0x7f >> length);
-  for (size_t i = 1; i < length; ++i) {
-    if ((text[i] & 0xc0) != 0x80) return 0;
-    code = code << 6 | (text[i] & 0x3f);
-  }
-  const bool surrogate = code >= 0xd800 && code <= 0xdfff;
-  return code < kSmallest[length] || code > 0x10ffff || surrogate ? 0 : length;
+  const char* next = text.data();
+  const utf::code_point code = utf::utf_traits<char>::decode(next, text.data() + text.size());
+  return utf::is_valid_codepoint(code) ? next - text.data() : 0;
 }
 
 bool is_control(char c) {

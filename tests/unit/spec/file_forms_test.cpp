@@ -39,6 +39,15 @@ TEST(FileForms, reads_utf16_of_either_order_with_or_without_a_mark) {
   }
 }
 
+TEST(FileForms, refuses_half_a_utf16_pair_and_malformed_utf8) {
+  const std::u16string start = std::u16string(kMinimal.begin(), kMinimal.end()) + u"# ";
+  for (const std::u16string& half : {std::u16string{0xd83d}, {0xd83d, u'a'}, {0xde00, u'a'}})
+    EXPECT_THAT(only_finding({utf16(start + half, false)}), HasSubstr("not valid UTF-8 or UTF-16"));
+  // A lone tail, a cut character, an overlong one, a surrogate, and one beyond U+10FFFF.
+  for (const char* bytes : {"\x80", "\xe2\x82", "\xc0\xaf", "\xed\xa0\x80", "\xf4\x90\x80\x80"})
+    EXPECT_THAT(only_finding({std::string(kMinimal) + "# " + bytes}), HasSubstr("not valid UTF-8 or UTF-16"));
+}
+
 TEST(FileForms, reads_json_with_tabs_and_every_escape) {
   const std::string json =
       "{\n\t\"apiVersion\":\"slipway\\/v1\",\n\t\"kind\"\n:\"Cluster\",\"metadata\":{\"name\":\"demo\"},\n"
