@@ -11,6 +11,7 @@ endfunction()
 
 static_dependency(crypto crypto)
 static_dependency(ssl ssl crypto)
+static_dependency(url boost_url)
 static_dependency(yaml yaml-cpp)
 static_dependency(archive archive nettle acl lzma zstd lz4 bz2 z)
 static_dependency(zstd zstd)

@@ -18,6 +18,7 @@ CONFINED = {
     "boost/asio": "adapters/http/message.cpp",
     "boost/beast": "adapters/http/message.cpp",
     "boost/regex": "frontends/import/deckhand_paths.cpp",
+    "boost/url": "adapters/http/url.cpp",
     "CLI/": "frontends/cli/dispatch.cpp",
     "toml++/": "base/toml.cpp",
 }

@@ -3,13 +3,15 @@
 set -euo pipefail
 
 declare -A sets=(
-  [build]="g++ make cmake ninja-build ccache mold libboost1.81-dev libssl-dev libyaml-cpp-dev nlohmann-json3-dev
-    libcli11-dev libfmt-dev libtomlplusplus-dev libnl-route-3-dev libarchive-dev nettle-dev libacl1-dev liblzma-dev
-    libzstd-dev libsodium-dev liblz4-dev libbz2-dev zlib1g-dev libgtest-dev libgmock-dev librapidcheck-dev libclang-rt-16-dev"
+  [build]="g++ make cmake ninja-build ccache mold libboost1.81-dev libboost-url1.81-dev libssl-dev libyaml-cpp-dev
+    nlohmann-json3-dev libcli11-dev libfmt-dev libtomlplusplus-dev libnl-route-3-dev libarchive-dev nettle-dev
+    libacl1-dev liblzma-dev libzstd-dev libsodium-dev liblz4-dev libbz2-dev zlib1g-dev libgtest-dev libgmock-dev
+    librapidcheck-dev libclang-rt-16-dev"
   [run]="haproxy nftables iptables conntrack slirp4netns kmod ca-certificates"
   [test]="python3-pytest python3-yaml python3-jsonschema busybox-static dnsmasq-base iproute2 procps util-linux openssl
     curl gzip zsh fish age zstd"
   [sanitizers]="clang-16 llvm-16"
+  [compat]="git"
   [survive]="prometheus"
   [catalog]="nats-server"
   [lint]="clang-format-16 clang-tidy-16 shellcheck mypy python3-typeshed git"

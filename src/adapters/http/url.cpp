@@ -1,126 +1,74 @@
 #include "adapters/http/url.h"
 
-#include <netdb.h>
-#include <netinet/in.h>
-#include <nss.h>
-
 #include <algorithm>
-#include <charconv>
-#include <mutex>
+#include <boost/url/encode.hpp>
+#include <boost/url/parse.hpp>
+#include <boost/url/rfc/pchars.hpp>
 
-#include "adapters/http/outbound.h"
-#include "adapters/os/socket.h"
 #include "base/error.h"
+#include "base/text.h"
 
 namespace slipway::http {
 namespace {
 
-constexpr size_t kLargestHead = size_t{64} << 10;
+namespace urls = boost::urls;
 
-std::vector<IpAddress> addresses_of(const std::string& host) {
-  if (const auto literal = IpAddress::parse(host)) return {*literal};
-  // These two are built into glibc. Any other that nsswitch.conf names is a library of the host's, which a static
-  // program cannot load safely.
-  static std::once_flag configured;
-  std::call_once(configured, [] { ::__nss_configure_lookup("hosts", "files dns"); });
-  const addrinfo hints{.ai_socktype = SOCK_STREAM};
-  addrinfo* found = nullptr;
-  // The resolver's own timeouts bound this.
-  if (const int code = ::getaddrinfo(host.c_str(), nullptr, &hints, &found); code != 0) {
-    throw Error(ErrorKind::unavailable, "cannot look up {}: {}", host, ::gai_strerror(code));
+constexpr urls::grammar::lut_chars kTargetCharacters = urls::pchars + '/' + '?';
+
+Error invalid_url() { return {ErrorKind::invalid, "it is not a valid http or https URL"}; }
+
+// Escapes all but the allowed characters, and leaves alone what is escaped already.
+std::string escape_others(std::string_view text, const urls::grammar::lut_chars& allowed) {
+  std::string escaped;
+  for (size_t i = 0; i < text.size(); ++i) {
+    const bool starts_escape = text[i] == '%' && urls::make_pct_string_view(text.substr(i, 3)).has_value();
+    escaped += starts_escape ? "%" : urls::encode(text.substr(i, 1), allowed);
   }
-  std::vector<IpAddress> addresses;
-  for (const addrinfo* entry = found; entry != nullptr; entry = entry->ai_next) {
-    const auto* v4 = reinterpret_cast<const char*>(&reinterpret_cast<const sockaddr_in*>(entry->ai_addr)->sin_addr);
-    const auto* v6 = reinterpret_cast<const char*>(&reinterpret_cast<const sockaddr_in6*>(entry->ai_addr)->sin6_addr);
-    addresses.push_back(entry->ai_family == AF_INET ? IpAddress::from_bytes({v4, 4}) : IpAddress::from_bytes({v6, 16}));
-  }
-  ::freeaddrinfo(found);
-  return addresses;
+  return escaped;
 }
 
-os::Fd connect_directly(const Url& url, Duration patience) {
-  const std::vector<IpAddress> addresses = addresses_of(url.host);
-  for (size_t i = 0; i + 1 < addresses.size(); ++i) {
-    try {
-      return os::connect_tcp({addresses[i], url.port}, std::min<Duration>(patience, 5s));
-    } catch (const Error&) {
-      // A host may have IPv6 addresses and no route for them.
-    }
-  }
-  return os::connect_tcp({addresses.back(), url.port}, patience);
-}
-
-os::Fd connect_through(const std::optional<Url>& proxy, const Url& url, Duration patience) {
-  if (!proxy) return connect_directly(url, patience);
-  os::Fd socket = connect_to_proxy(*proxy, patience);
-  const Deadline deadline(patience);
-  const std::string server = fmt::format("{}:{}", contains(url.host, ":") ? "[" + url.host + "]" : url.host, url.port);
-  os::send_all(socket, fmt::format("CONNECT {0} HTTP/1.1\r\nHost: {0}\r\n{1}\r\n", server, proxy_authorization(*proxy)),
-               deadline);
-  // The server does not speak first, so nothing of the tunnel's is read here.
-  std::string head;
-  while (!contains(head, "\r\n\r\n") && head.size() < kLargestHead) {
-    const std::string more = os::receive(socket, deadline);
-    if (more.empty()) break;
-    head += more;
-  }
-  const Strings fields = words(head);
-  const auto status = head.starts_with("HTTP/") && fields.size() > 1 ? parse_integer(fields[1]) : std::nullopt;
-  if (!status) throw Error(ErrorKind::unavailable, "{} does not answer as an HTTP proxy does", proxy->authority);
-  if (*status / 100 != 2) throw proxy_refusal(*proxy, static_cast<int>(*status));
-  return socket;
+// People write an @ in a password, and servers redirect to a | or a letter beyond ASCII. Browsers take those, but RFC
+// 3986 and Boost.URL do not, so this escapes them.
+std::string strict_form(std::string_view text) {
+  text = text.substr(0, text.find('#'));
+  const size_t mark = text.find("://");
+  if (mark == std::string_view::npos) throw invalid_url();
+  const size_t start = mark + 3;
+  const std::string_view authority = text.substr(start, text.find_first_of("/?", start) - start);
+  const size_t at = authority.rfind('@');
+  const bool has_userinfo = at != std::string_view::npos;
+  const std::string_view server = has_userinfo ? authority.substr(at + 1) : authority;
+  return std::string(text.substr(0, start)) +
+         (has_userinfo ? escape_others(authority.substr(0, at), urls::pchars - '@') + "@" : "") +
+         // With its dots, Boost 1.81 would take a name such as 10.0.0.1.nip.io for a malformed address.
+         (server.starts_with('[') ? std::string(server) : urls::encode(server, urls::pchars - '.')) +
+         escape_others(text.substr(start + authority.size()), kTargetCharacters);
 }
 
 }  // namespace
 
 std::string unescape(std::string_view text) {
-  std::string plain;
-  for (size_t i = 0; i < text.size(); ++i) {
-    unsigned char byte = text[i];
-    const char* digits = text.data() + i + 1;
-    if (byte == '%' && i + 2 < text.size()) {
-      unsigned char escaped = 0;
-      if (std::from_chars(digits, digits + 2, escaped, 16).ptr == digits + 2) byte = escaped, i += 2;
-    }
-    plain += static_cast<char>(byte);
-  }
-  return plain;
+  const std::string strict = escape_others(text, kTargetCharacters);
+  return urls::pct_string_view(strict).decode();
 }
 
 Url parse_url(std::string_view text) {
-  const auto refuse = [] { return Error(ErrorKind::invalid, "it is not a valid http or https URL"); };
-  const size_t mark = text.find("://");
-  const std::string scheme = lower(text.substr(0, mark));
-  if (mark == std::string_view::npos || !is_one_of(scheme, {"http", "https"})) throw refuse();
-  if (std::ranges::any_of(text, [](unsigned char c) { return c <= ' '; })) throw refuse();
-  text = text.substr(mark + 3, text.find('#') - mark - 3);
-  const size_t end = std::min(text.find_first_of("/?"), text.size());
-  Url url{.tls = scheme == "https", .authority = std::string(text.substr(0, end))};
-  url.target = (text.substr(end).starts_with('/') ? "" : "/") + std::string(text.substr(end));
-  if (const size_t at = url.authority.rfind('@'); at != std::string::npos) {
-    url.credentials = unescape(url.authority.substr(0, at));
-    if (!contains(url.credentials, ":")) url.credentials += ':';
-    url.authority.erase(0, at + 1);
-  }
-  const size_t colon = url.authority.ends_with(']') ? std::string::npos : url.authority.rfind(':');
-  url.host = url.authority.substr(0, colon);
-  if (url.host.starts_with('[') && url.host.ends_with(']')) url.host = url.host.substr(1, url.host.size() - 2);
-  const int64_t port =
-      colon == std::string::npos ? (url.tls ? 443 : 80) : parse_integer(url.authority.substr(colon + 1)).value_or(0);
-  if (url.host.empty() || port < 1 || port > 65535) throw refuse();
-  url.port = static_cast<int>(port);
-  return url;
-}
-
-os::Fd connect_to(const Url& url, Duration patience) { return connect_through(proxy_for(url), url, patience); }
-
-os::Fd connect_by_environment(const Url& url, Duration patience) {
-  return connect_through(proxy_for(url, {}), url, patience);
-}
-
-os::Fd connect_to_proxy(const Url& proxy, Duration patience) {
-  return with_context("the proxy " + proxy.authority, [&] { return connect_directly(proxy, patience); });
+  if (std::ranges::any_of(text, [](unsigned char c) { return c <= ' '; })) throw invalid_url();
+  const std::string strict = strict_form(text);
+  const auto result = urls::parse_uri(strict);
+  if (!result) throw invalid_url();
+  const urls::url_view& parsed = *result;
+  const bool tls = parsed.scheme_id() == urls::scheme::https;
+  const int usual_port = tls ? 443 : 80;
+  const int64_t port = parsed.has_port() ? parse_integer(parsed.port()).value_or(0) : usual_port;
+  if (!tls && parsed.scheme_id() != urls::scheme::http) throw invalid_url();
+  if (parsed.encoded_host_address().empty() || port < 1 || port > 65535) throw invalid_url();
+  return {.tls = tls,
+          .credentials = parsed.has_userinfo() ? parsed.user() + ":" + parsed.password() : "",
+          .authority = parsed.host() + (parsed.has_port() ? ":" + std::string(parsed.port()) : ""),
+          .host = parsed.host_address(),
+          .port = static_cast<int>(port),
+          .target = (parsed.encoded_path().empty() ? "/" : "") + std::string(parsed.encoded_target())};
 }
 
 }  // namespace slipway::http
