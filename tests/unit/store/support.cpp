@@ -84,13 +84,6 @@ class Crashing : public Objects {
 
 void PrintTo(Kind kind, std::ostream* out) { *out << (kind == Kind::folder ? "folder" : "bucket"); }
 
-Variable::Variable(const char* name, const char* value) : name_(name) {
-  if (const char* before = std::getenv(name)) before_ = before;
-  value == nullptr ? ::unsetenv(name) : ::setenv(name, value, 1);
-}
-
-Variable::~Variable() { before_ ? ::setenv(name_, before_->c_str(), 1) : ::unsetenv(name_); }
-
 BucketAddress new_bucket_address() {
   static const Server server;
   if (!server.url.starts_with("http://127.0.0.1:"))

@@ -4,23 +4,12 @@
 #include "adapters/store/cluster_store.h"
 #include "adapters/store/objects.h"
 #include "support/errors.h"
+#include "support/variable.h"
 
 namespace slipway::store {
 
 enum class Kind { folder, bucket };
 void PrintTo(Kind kind, std::ostream* out);
-
-// Sets a variable, or with null unsets it, for as long as it lives.
-class Variable {
- public:
-  Variable(const char* name, const char* value);
-  Variable(const Variable&) = delete;
-  ~Variable();
-
- private:
-  const char* name_;
-  std::optional<std::string> before_;
-};
 
 // The server starts on first use, and ends with this program. If it cannot, this throws.
 BucketAddress new_bucket_address();
