@@ -3,11 +3,13 @@ import os
 import pytest
 
 from .support.cli import BINARY, Slipway
+from .support.nemesis import KINDS
 
 
 def pytest_addoption(parser):
     parser.addoption("--seed", default="1", help="of the nemesis, or `random`")
     parser.addoption("--faults", type=int, default=6, help="how many the nemesis causes")
+    parser.addoption("--kind", action="append", choices=KINDS, help="cause only these kinds")
     parser.addoption("--minutes", type=float, default=90, help="after which it causes no more")
 
 

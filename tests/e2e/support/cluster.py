@@ -50,6 +50,12 @@ class Cluster:
     def status(self):
         return json.loads(self.run("status", "-o", "json", code=None).stdout)
 
+    def history(self):
+        return json.loads(self.run("history", "-o", "json").stdout)
+
+    def members(self):
+        return {member["name"]: member for member in self.status()["etcd"]["members"]}
+
     def components(self, node):
         (row,) = (row for row in self.status()["nodes"] if row["name"] == node)
         return {component["name"]: component for component in row["components"]}
@@ -88,6 +94,8 @@ class Cluster:
     def via(self, node, *args, **options):
         """kubectl on a controller, straight to its own apiserver."""
         argv = ["kubectl", "--kubeconfig=/dev/stdin", "--server=https://127.0.0.1:6443", "--request-timeout=10s"]
+        # Its usual cache would stay in root's home, where a test would take it for something that Slipway left.
+        argv.append("--cache-dir=/tmp/kubectl-cache")
         return self.on(node, *argv, *args, stdin=self.run("kubeconfig").stdout, **options)
 
     def etcdctl(self, node, *args, **options):

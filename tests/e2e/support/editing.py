@@ -1,7 +1,6 @@
 """A cluster with a spec that tests edit and apply."""
 
 import copy
-import json
 
 import yaml
 
@@ -64,12 +63,6 @@ class Edited(Cluster):
 
     def backups(self):
         return self.slipway.json("-c", self.name, "backup", "list")
-
-    def history(self):
-        return json.loads(self.run("history", "-o", "json").stdout)
-
-    def members(self):
-        return {member["name"]: member for member in self.status()["etcd"]["members"]}
 
     def leader(self):
         return until(
