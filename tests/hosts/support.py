@@ -2,6 +2,7 @@
 
 import contextlib
 
+import yaml
 from e2e.support.cli import Slipway
 from e2e.support.editing import Edited
 
@@ -38,6 +39,20 @@ class OnHosts(Edited):
     def hosts(self, group, *entries):
         """The node groups, with these as that one's hosts."""
         return self.groups(**{group: {"hosts": list(entries)}})
+
+
+def set_pool(slipway, hosts, name="metal", code=0, **fields):
+    file = {
+        "apiVersion": "slipway/v1",
+        "kind": "HostPool",
+        "metadata": {"name": name},
+        "spec": {"hosts": [entry(host, **fields) for host in hosts]},
+    }
+    return slipway.run("pool", "set", "-f", "-", stdin=yaml.safe_dump(file), code=code).stderr
+
+
+def pool_states(slipway):
+    return {host["name"]: host["node"] or host["state"] for host in slipway.json("pool", "list")}
 
 
 def files_on(host):

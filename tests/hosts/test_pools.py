@@ -1,12 +1,11 @@
 """Hosts that are drawn from a pool, by the CLI and by a server's tenant. The tests go in order."""
 
 import pytest
-import yaml
 from e2e.support.cli import Slipway, until
 from e2e.support.editing import deployment
 from e2e.support.server import Served, Server, document
 
-from .support import OnHosts, entry, files_on, provider
+from .support import OnHosts, files_on, pool_states, provider, set_pool
 
 QUICK = {"controllerManager": {"extraArgs": {"node-monitor-grace-period": "25s"}}}
 
@@ -24,22 +23,8 @@ def red(rig, slipway):
         yield server.client("red", "admin")
 
 
-def set_pool(slipway, hosts, name="metal", code=0, **fields):
-    file = {
-        "apiVersion": "slipway/v1",
-        "kind": "HostPool",
-        "metadata": {"name": name},
-        "spec": {"hosts": [entry(host, **fields) for host in hosts]},
-    }
-    return slipway.run("pool", "set", "-f", "-", stdin=yaml.safe_dump(file), code=code).stderr
-
-
-def states(slipway):
-    return {host["name"]: host["node"] or host["state"] for host in slipway.json("pool", "list")}
-
-
 def host_of(rig, slipway, node):
-    return rig[next(name for name, state in states(slipway).items() if state == node)]
+    return rig[next(name for name, state in pool_states(slipway).items() if state == node)]
 
 
 def test_a_counted_group_draws_hosts_and_returns_them_wiped(rig, slipway):
@@ -50,7 +35,7 @@ def test_a_counted_group_draws_hosts_and_returns_them_wiped(rig, slipway):
     cluster = OnHosts(slipway, "own", provider=provider(rig), nodeGroups=groups)
     assert "create-machine workers-1" in cluster.steps()
     assert "pool metal has no host left" in cluster.attempt(code=2, nodeGroups=cluster.groups(workers={"count": 4}))
-    assert set(states(slipway).values()) == {"free"}
+    assert set(pool_states(slipway).values()) == {"free"}
     before = {host.name: files_on(host) for host in rig.hosts}
 
     cluster.change()
@@ -62,10 +47,10 @@ def test_a_counted_group_draws_hosts_and_returns_them_wiped(rig, slipway):
     assert "address of both" in set_pool(slipway, [worker], "other", code=2)
     assert "address of both" in set_pool(slipway, [worker], "other", code=2, port=22)
     cluster.change(nodeGroups=cluster.groups(workers={"count": 0}))
-    assert states(slipway)[worker.name] == "free"
+    assert pool_states(slipway)[worker.name] == "free"
     assert files_on(worker) == before[worker.name]
     slipway.run("destroy", "own", "--yes")
-    assert set(states(slipway).values()) == {"free"}
+    assert set(pool_states(slipway).values()) == {"free"}
 
 
 def test_a_tenants_cluster_grows_from_the_pool(rig, slipway, red):
@@ -86,17 +71,17 @@ def test_a_dead_host_is_replaced_by_another_and_is_wiped_when_it_is_next_drawn(r
     dead = host_of(rig, slipway, "workers-1")
     dead.power_cut()
     red.await_operation("web", since, "replace")
-    assert states(slipway)[dead.name] == "unwiped"
+    assert pool_states(slipway)[dead.name] == "unwiped"
     Served(red, "web").kubectl("rollout", "status", "deployment/web", "--timeout=180s")
 
     dead.power_on()
-    set_pool(slipway, [host for host in rig.hosts if states(slipway)[host.name] != "free"])
+    set_pool(slipway, [host for host in rig.hosts if pool_states(slipway)[host.name] != "free"])
     red.finish(red.api("POST", "/clusters/web/groups/workers/resize", {"count": 2}))
-    assert states(slipway)[dead.name] == "workers-2"
+    assert pool_states(slipway)[dead.name] == "workers-2"
 
 
 def test_a_host_joins_by_a_script_from_the_api(rig, slipway, red):
-    (own,) = (host for host in rig.hosts if host.name not in states(slipway))
+    (own,) = (host for host in rig.hosts if host.name not in pool_states(slipway))
     assert "names its own nodes" in red.api("POST", "/clusters/web/join-scripts", {"name": "workers-9"}, 400)["error"]
     own.run("sh", stdin=red.api("POST", "/clusters/web/join-scripts", {"name": "extra"})["content"])
     assert until(
@@ -109,6 +94,6 @@ def test_deleting_returns_every_host_though_one_is_dead(rig, slipway, red):
     Served(red, "web").run("pause")
     dead.power_cut()
     red.finish(red.api("DELETE", "/clusters/web"))
-    assert sorted(states(slipway).values()) == ["free", "free", "unwiped"]
+    assert sorted(pool_states(slipway).values()) == ["free", "free", "unwiped"]
     slipway.run("pool", "remove", "metal")
-    assert states(slipway) == {}
+    assert pool_states(slipway) == {}

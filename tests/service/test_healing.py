@@ -7,14 +7,9 @@ from datetime import datetime
 import pytest
 from e2e.support import faults
 from e2e.support.cli import Slipway, until
-from e2e.support.server import Served, Server, document
+from e2e.support.server import QUICK_TO_FAIL, Served, Server, document
 
 HEALS = {"enabled": True, "after": "10s", "conditions": ["KernelDeadlock"], "maxReplacements": 2}
-# A node is then seen to be dead in seconds.
-QUICK = {
-    "kubelet": {"config": {"nodeStatusUpdateFrequency": "2s", "nodeLeaseDurationSeconds": 8}},
-    "controllerManager": {"extraArgs": {"node-monitor-grace-period": "15s", "node-monitor-period": "2s"}},
-}
 
 
 @pytest.fixture(scope="module")
@@ -26,7 +21,9 @@ def admin(tmp_path_factory):
     ]
     try:
         with Server(slipway) as server:
-            server.admin.finish(server.admin.api("POST", "/clusters", {"spec": document("ward", *groups, **QUICK)}))
+            server.admin.finish(
+                server.admin.api("POST", "/clusters", {"spec": document("ward", *groups, **QUICK_TO_FAIL)})
+            )
             yield server.admin
     finally:
         slipway.destroy_all()

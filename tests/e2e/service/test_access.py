@@ -12,7 +12,8 @@ import pytest
 import yaml
 
 from ..support.cli import REPOSITORY, until
-from ..support.server import Client, Server, description, document
+from ..support.openapi import OpenApi
+from ..support.server import Client, Server, document
 
 
 def create(client, name, **fields):
@@ -20,7 +21,7 @@ def create(client, name, **fields):
 
 
 def routes():
-    for path, route in description()["paths"].items():
+    for path, route in OpenApi.current().document["paths"].items():
         for method in route.keys() - {"parameters"}:
             yield method.upper(), path, route[method]["description"].split()[-1].strip(".")
 
@@ -29,7 +30,7 @@ def test_the_document_describes_every_native_route_and_is_served(barren):
     sources = "".join(file.read_text() for file in (REPOSITORY / "src/frontends/server/native").glob("*.cpp"))
     built = set(re.findall(r'\{"([A-Z]+)", "(/(?:api|healthz|metrics)[^"]*)"', sources))
     assert built == {(method, path) for method, path, _ in routes()}
-    assert Client(barren, "").get("/openapi.json") == description()
+    assert Client(barren, "").get("/openapi.json") == OpenApi.current().document
 
 
 def test_each_route_needs_the_role_that_the_document_says(barren):

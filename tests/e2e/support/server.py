@@ -1,65 +1,31 @@
 """`slipway serve`, and clients of it. Each reply of the native API is checked against the OpenAPI document."""
 
 import contextlib
-import functools
 import http.client
 import json
-import re
 import secrets
 import subprocess
 import urllib.parse
 
-import jsonschema
 import yaml
 
-from .cli import REPOSITORY, until
+from .cli import until
 from .editing import Edited
+from .openapi import OpenApi
 
 SEALED = {"provider": {"local": {"egress": False}}}
-
-
-@functools.cache
-def description():
-    return yaml.safe_load((REPOSITORY / "web/openapi.yaml").read_text())
-
-
-def resolved(part):
-    if "$ref" not in part:
-        return part
-    return functools.reduce(dict.get, part["$ref"].split("/")[1:], description())
-
-
-def undescribed(value, schema):
-    """JSON Schema would let these pass."""
-    schema = resolved(schema)
-    if isinstance(value, list):
-        return [name for item in value for name in undescribed(item, schema["items"])]
-    parts = [schema, *map(resolved, schema.get("allOf", []) + schema.get("oneOf", []))]
-    known = {name: inner for part in parts for name, inner in part.get("properties", {}).items()}
-    if not isinstance(value, dict) or not known:
-        return []
-    return [name for key, item in value.items() for name in (undescribed(item, known[key]) if key in known else [key])]
-
-
-def check_reply(method, path, status, kind, values):
-    (route,) = (
-        route
-        for pattern, route in description()["paths"].items()
-        if re.fullmatch(re.sub(r"{\w+}", "[^/]+", pattern), path)
-    )
-    responses = route[method.lower()]["responses"]
-    assert str(status) in responses or status >= 400, f"{method} {path} is not described as giving {status}"
-    response = resolved(responses.get(str(status)) or responses["default"])
-    for value in values:
-        schema = response["content"][kind]["schema"]
-        jsonschema.Draft202012Validator(schema | {"components": description()["components"]}).validate(value)
-        assert undescribed(value, schema) == []
+# With these fields in its spec, a node is seen to be dead in seconds.
+QUICK_TO_FAIL = {
+    "kubelet": {"config": {"nodeStatusUpdateFrequency": "2s", "nodeLeaseDurationSeconds": 8}},
+    "controllerManager": {"extraArgs": {"node-monitor-grace-period": "15s", "node-monitor-period": "2s"}},
+}
 
 
 class Server:
-    def __init__(self, slipway, connect=None, **config):
+    def __init__(self, slipway, connect=None, openapi=None, **config):
         """`connect` gives a socket to a port of its loopback, if that is another namespace's."""
         self.dial = connect
+        self.openapi = openapi or OpenApi.current()
         self.slipway = slipway
         self.token = secrets.token_hex(16)
         stem = slipway.folder / f"server-{secrets.token_hex(2)}"
@@ -130,7 +96,7 @@ class Client:
         kind = response.headers.get_content_type()
         value = json.loads(text) if kind == "application/json" else text
         if path.startswith(("/api/", "/healthz", "/metrics")):
-            check_reply(method, path.split("?")[0], response.status, kind, [value] if text else [])
+            self.server.openapi.check_reply(method, path.split("?")[0], response.status, kind, [value] if text else [])
         return value
 
     def api(self, method, path, body=None, status=None):
@@ -146,7 +112,9 @@ class Client:
         path = f"/api/v1/operations/{operation['id']}/events"
         with self.opened("GET", f"{path}?after={after}") as response:
             for line in filter(bytes.strip, response):
-                check_reply("GET", path, response.status, response.headers.get_content_type(), [json.loads(line)])
+                self.server.openapi.check_reply(
+                    "GET", path, response.status, response.headers.get_content_type(), [json.loads(line)]
+                )
                 yield json.loads(line)
 
     def await_saying(self, operation, words):
@@ -170,11 +138,11 @@ class Client:
         until(lambda: words in " ".join(self.get(f"/clusters/{cluster}")["holds"]), f"it says that {words}", 240)
 
     def await_operation(self, cluster, since, kind, state="succeeded"):
-        """The first of that kind after the operation `since`. Returns all up to it."""
+        """The first of that kind after the operation `since`, or with None the first of all. Returns all up to it."""
 
         def found():
             operations = self.operations(cluster)
-            later = operations[[each["id"] for each in operations].index(since["id"]) + 1 :]
+            later = operations[[each["id"] for each in operations].index(since["id"]) + 1 :] if since else operations
             kinds = [each["kind"] for each in later]
             return kind in kinds and later[: kinds.index(kind) + 1]
 

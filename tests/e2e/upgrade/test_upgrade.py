@@ -63,6 +63,7 @@ def test_an_upgrade_survives_kills_and_a_failed_hook_and_goes_by_way_of_a_canary
     cluster.kubectl("create", "configmap", "kept", "--from-literal=a=b")
     cluster.kubectl("cordon", "control-2")
     members = {name: member["id"] for name, member in cluster.members().items()}
+    cluster.last_old_revision = cluster.history()[-1]["revision"]
 
     (folder / "fail-afterControlPlane").touch()
     for moment in ("control-2: starting kube-apiserver", "starting etcd"):
@@ -103,3 +104,17 @@ def test_an_upgrade_survives_kills_and_a_failed_hook_and_goes_by_way_of_a_canary
         "before-upgrade",
         "1.33.4",
     )
+
+
+def test_a_rollback_across_the_minor_restores_the_backup_once_the_loss_is_accepted(cluster):
+    cluster.kubectl("create", "configmap", "since-the-upgrade")
+    assert "--discard-writes" in cluster.run("rollback", cluster.last_old_revision, "--yes", code=2).stderr
+    assert cluster.get("configmap", "since-the-upgrade")
+
+    cluster.run("rollback", cluster.last_old_revision, "--yes", "--discard-writes")
+
+    assert {*versions(cluster, "kube-apiserver").values(), *versions(cluster, "kubelet").values()} == {"1.33.4"}
+    assert set(versions(cluster, "etcd").values()) == {"3.4.23"}
+    assert cluster.get("configmap", "kept")["data"] == {"a": "b"}
+    assert "NotFound" in cluster.kubectl("get", "configmap", "since-the-upgrade", code=1).stderr
+    cluster.await_health()

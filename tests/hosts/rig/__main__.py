@@ -31,12 +31,15 @@ def main() -> None:
     enter.add_argument("host")
     enter.add_argument("argv", nargs=argparse.REMAINDER)
     commands.add_parser("down", help="remove the hosts and the folder").add_argument("folder")
+    commands.add_parser("prepare", help="make the root that hosts boot from, unless it is cached")
     options = parser.parse_args()
     if options.command == "up":
         up(options.folder, options.count, options.kind)
     elif options.command == "exec":
         argv = [*Rig(options.folder)[options.host].root_command(), *(options.argv or ["bash"])]
         os.execvp(argv[0], argv)
+    elif options.command == "prepare":
+        IMAGES["prepared"]()
     else:
         Rig(options.folder).down()
 
