@@ -6,7 +6,7 @@ PYTHON := /usr/bin/python3 -B
 PYTEST := $(SUDO) $(PYTHON) -m pytest -p no:cacheprovider
 
 .PHONY: build build-unit up package test test-unit test-e2e test-slow test-mutants test-vm test-hosts test-airgap \
-	test-package test-clouds test-survive test-service test-catalog test-import test-asan test-tsan fuzz chaos bench lint format clean
+	test-compat test-package test-clouds test-survive test-service test-catalog test-import test-asan test-tsan fuzz chaos bench lint format clean
 
 build:
 	@scripts/install-deps.sh build
@@ -32,8 +32,8 @@ test-unit: build-unit
 
 # ARGS go to pytest: make test-e2e ARGS="-k discovery"
 test-e2e: build
-	@scripts/install-deps.sh run test magnum
-	$(PYTEST) tests/e2e --ignore=tests/e2e/slow --ignore=tests/e2e/survive -m "not slow" $(ARGS)
+	@scripts/install-deps.sh run test magnum hosts
+	$(PYTEST) tests/e2e tests/hosts/test_essentials.py --ignore=tests/e2e/slow --ignore=tests/e2e/survive -m "not slow" $(ARGS)
 
 test-slow: build
 	@scripts/install-deps.sh run test
@@ -46,6 +46,14 @@ test-survive: build
 test-service: build
 	@scripts/install-deps.sh run test magnum browser
 	$(SUDO) env SCREENSHOTS="$(SCREENSHOTS)" $(PYTHON) -m pytest -p no:cacheprovider tests/e2e/service tests/service $(ARGS)
+
+# The release that users have. Each new release takes its place here.
+RELEASED := 642c4a0
+
+test-compat: build
+	@scripts/install-deps.sh run test compat
+	binary=$$(scripts/build-released.sh $(RELEASED)) && \
+	$(SUDO) env SLIPWAY_RELEASED="$$binary" $(PYTHON) -m pytest -p no:cacheprovider tests/compat $(ARGS)
 
 test-import: build
 	@scripts/install-deps.sh run test
