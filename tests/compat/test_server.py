@@ -54,7 +54,8 @@ def left(tmp_path_factory):
 
             running = blue.api("POST", "/clusters", {"spec": document("blog", CONTROL)})
             blue.await_saying(running, "enrolling")
-            smaller = document("shop", CONTROL, {"name": "w", "count": 0})
+            smaller = yaml.safe_load(red.get("/clusters/shop/spec")["spec"])
+            smaller["spec"]["nodeGroups"][1]["count"] = 0
             queued = red.api("PUT", "/clusters/shop/spec", {"spec": smaller, "allowDelete": True, "message": "shrink"})
             assert red.get(f"/operations/{queued['id']}")["state"] == "queued"
             server.kill()
