@@ -86,8 +86,6 @@ int verify(const Arguments& arguments) {
 
 int key(const Arguments& arguments) {
   const ClusterKeys keys = Target(arguments).workspace.keys();
-  if (keys.backup_recipient.empty())
-    throw Error(ErrorKind::failed, "the cluster has no backup key yet").next("`slipway apply` makes one");
   print_result(arguments, {{"key", keys.backup_key.reveal()}, {"recipient", keys.backup_recipient}},
                keys.backup_key.reveal() + "\n");
   return 0;
