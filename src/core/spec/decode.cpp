@@ -23,7 +23,8 @@ constexpr char kMalformedUtf8 = '\xff';
 std::string from_utf16(std::string_view bytes, bool big_endian) {
   const auto load = big_endian ? boost::endian::load_big_u16 : boost::endian::load_little_u16;
   std::u16string units;
-  for (; bytes.size() >= 2; bytes.remove_prefix(2)) units += load(reinterpret_cast<const unsigned char*>(bytes.data()));
+  for (; bytes.size() >= 2; bytes.remove_prefix(2))
+    units += load(reinterpret_cast<const unsigned char*>(&bytes.front()));
   std::string text;
   for (auto next = units.begin(); next != units.end();) {
     const utf::code_point code = utf::utf_traits<char16_t>::decode(next, units.end());
@@ -73,9 +74,9 @@ std::string decode_any_size(std::string_view bytes, int source) {
 }
 
 size_t character_length(std::string_view text) {
-  const char* next = text.data();
-  const utf::code_point code = utf::utf_traits<char>::decode(next, text.data() + text.size());
-  return utf::is_valid_codepoint(code) ? next - text.data() : 0;
+  auto next = text.begin();
+  const utf::code_point code = utf::utf_traits<char>::decode(next, text.end());
+  return utf::is_valid_codepoint(code) ? next - text.begin() : 0;
 }
 
 bool is_control(char c) {
