@@ -1,5 +1,7 @@
 #include "app/access/kubeconfig.h"
 
+#include <utility>
+
 #include "app/stored_cluster.h"
 #include "base/encoding.h"
 #include "base/json.h"

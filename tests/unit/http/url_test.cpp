@@ -1,5 +1,6 @@
 #include "adapters/http/url.h"
 
+#include "base/text.h"
 #include "support/errors.h"
 
 namespace slipway::http {
@@ -16,7 +17,7 @@ TEST(Url, is_split_into_what_a_request_needs) {
 }
 
 TEST(Url, takes_a_host_whose_name_starts_like_an_address) {
-  for (const std::string host : {"10.0.0.1", "10.0.0.1.nip.test", "1.2.3.4a", "3com.test", "my_host"})
+  for (const std::string& host : Strings{"10.0.0.1", "10.0.0.1.nip.test", "1.2.3.4a", "3com.test", "my_host"})
     EXPECT_THAT(parse_url("http://" + host + ":81/a"), FieldsAre(false, "", host + ":81", host, 81, "/a"));
 }
 
