@@ -144,7 +144,11 @@ paths:
               properties:
                 spec: *spec
                 revision: {type: integer, description: Refuse unless this is still the cluster's.}
-                allowDelete: {type: boolean, description: Let it remove nodes.}
+                allowDelete:
+                  description: >-
+                    What it may delete, by the names in the plan's `deletions`. If its plan then deletes anything else, it
+                    is refused. `true` stands for any node and any add-on, and for no volume.
+                  oneOf: [{type: array, items: {type: string}}, {type: boolean}]
                 message: {type: string, description: "Why, for the history."}
       responses: *accepted
   /api/v1/clusters/{cluster}/plans:
@@ -152,7 +156,19 @@ paths:
     post:
       operationId: planChange
       description: What applying a spec would do. Member.
-      requestBody: *file
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [spec]
+              properties:
+                spec: *spec
+                allowDelete: &volumes
+                  type: array
+                  items: {type: string}
+                  description: As volume/NAME, the PersistentVolumes whose nodes may be deleted.
       responses: *planned
   /api/v1/clusters/{cluster}/groups/{group}/resize:
     parameters: [*cluster, *project, {name: group, in: path, required: true, schema: {type: string}}]
@@ -169,6 +185,7 @@ paths:
               properties:
                 count: {type: integer, minimum: 0}
                 remove: {type: array, items: {type: string}, description: "Nodes that must go, by name, address or machine id."}
+                allowDelete: *volumes
       responses: *accepted
   /api/v1/clusters/{cluster}/status:
     parameters: *ofCluster
@@ -468,13 +485,17 @@ components:
           type: array
           items:
             type: object
-            required: [action, target, reason, disruptive, deletes]
+            required: [action, target, reason, disruptive, deletes, deletions]
             properties:
               action: {type: string}
               target: {type: string}
               reason: {type: string}
               disruptive: {type: boolean}
               deletes: {type: boolean, description: It needs allowDelete.}
+              deletions:
+                type: array
+                items: {type: string}
+                description: What it destroys, as node/NAME, addon/NAME, volume/NAME or, for an add-on's own, object/NAME.
               changes: *texts
         warnings: *texts
         blockers: {type: array, items: {type: string}, description: "While there is one, it cannot be applied."}

@@ -1,6 +1,7 @@
 #include "engine/converge.h"
 
 #include "base/trace.h"
+#include "core/render/node.h"
 #include "engine/addons.h"
 #include "engine/change.h"
 #include "engine/execute.h"
@@ -92,7 +93,16 @@ void converge(Operation& operation, const Plan& approved) {
 
 void gather_assets(Operation& operation) {
   operation.say(operation.spec.name, "verifying programs and images");
-  operation.world.assets.files(operation.spec, operation.cluster().assets.value(), std::nullopt);
+  const Cluster cluster = operation.cluster();
+  // What is only an ingredient, such as the binary in CoreDNS's image, is on no node and is not needed.
+  std::set<std::string> paths;
+  for (const NodeGroup& group : operation.spec.node_groups) {
+    RosterEntry like = cluster.roster.front();
+    like.group = group.name;
+    like.role = group.role;
+    paths.merge(staged_paths(render::node_config(operation.spec, cluster, like)));
+  }
+  operation.world.assets.files(operation.spec, cluster.assets.value(), paths);
 }
 
 void apply(Operation& operation, const Plan& approved) {
@@ -103,7 +113,8 @@ void apply(Operation& operation, const Plan& approved) {
     // A key or a secret that is wrong must show before anything is touched.
     if (!operation.spec.is_existing()) secrets_for(operation, Role::controller);
     const bool makes_nodes = approved.has(Action::enroll_node) || approved.has(Action::replace_node);
-    if (makes_nodes && std::ranges::any_of(approved.steps, &Step::deletes_node)) gather_assets(operation);
+    if (makes_nodes && operation.cluster().created && std::ranges::any_of(approved.steps, &Step::deletes_node))
+      gather_assets(operation);
     if (!is_recorded(operation)) {
       add_revision(operation);
     } else if (operation.request.options.addons && !operation.request.options.restoring) {

@@ -101,8 +101,8 @@ def test_an_edit_is_planned_and_applied_and_the_group_shrinks_to_its_new_floor(r
     edited["spec"]["nodeGroups"][1]["autoscale"]["max"] = 1
     (step, *_) = red.api("POST", "/clusters/elastic/plans", {"spec": edited})["steps"]
     assert (step["action"], step["target"], step["deletes"]) == ("remove-node", "plain-2", True)
-    assert (
-        red.finish(red.api("PUT", "/clusters/elastic/spec", {"spec": edited}), "refused")["next"] == "set allowDelete"
+    assert red.finish(red.api("PUT", "/clusters/elastic/spec", {"spec": edited}), "refused")["next"].endswith(
+        "in allowDelete"
     )
     red.api("PUT", "/clusters/elastic/spec", {"spec": edited, "revision": stored["revision"] - 1}, 409)
     edited["spec"]["dns"]["domain"] = "other.example"

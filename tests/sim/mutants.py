@@ -33,6 +33,15 @@ MUTANTS = [
     ("Secrets stay under a retired key", "engine/steps/rotation.cpp", "operation.kubernetes().rewrite_secrets();", ""),
     ("an apiserver keeps its old keys", "core/render/control_plane.cpp", "draft.cluster.keys.encryption_stamp", '""'),
     ("a stray machine is not removed", "core/plan/subjects.cpp", "!named_.contains(name)", "false"),
+    (
+        "a skipped controller serves the old data",
+        "core/plan/restore.cpp",
+        "&& seen(name).state) serving",
+        "&& false) serving",
+    ),
+    ("a second run restores again", "core/plan/restore.cpp", "earlier->founded && !source_.anew", "false"),
+    ("a restore does not say what it discards", "core/plan/restore.cpp", "if (cluster_.created) {", "if (false) {"),
+    ("a host is used with no lease", "core/plan/pools.cpp", "if (is_made(lease))", "if (false)"),
 ]
 
 

@@ -120,6 +120,10 @@ std::vector<ports::StagedFile> CachedAssets::files(const Spec& spec, const Asset
   const auto is_good = [&](const auto& file) { return cache().check(file.sha256) == assets::Cache::State::good; };
   if (!std::ranges::all_of(wanted, is_good)) {
     // Another member of the team may have made the cluster, from a source that is out of reach here.
+    for (const ports::StagedFile& file : wanted) try_refill(file.sha256, file.name);
+  }
+  if (!std::ranges::all_of(wanted, is_good)) {
+    // The source is asked for all that the cache lacks, so that should be little.
     for (const ports::StagedFile& file : files) try_refill(file.sha256, file.name);
     assets::restore(spec, assets, cache(), report_to(progress_, spec));
   }
