@@ -26,6 +26,8 @@ metadata: {name: "slipway:observer"}
 rules:
   - {apiGroups: [""], resources: [nodes], verbs: [get, list]}
   - {apiGroups: [networking.k8s.io], resources: [networkpolicies], verbs: [list]}
+  # For the add-ons' readiness, in `status`.
+  - {apiGroups: [apps], resources: [deployments, daemonsets, statefulsets], verbs: [list]}
   # For a plan's warnings about drains.
   - {apiGroups: [""], resources: [pods, persistentvolumes], verbs: [list]}
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list]}

@@ -26,6 +26,7 @@ constexpr Route kState{"GET", "/v1/state", Caller::observer};             // -> 
 constexpr Route kEtcd{"GET", "/v1/etcd", Caller::observer};               // -> EtcdView
 constexpr Route kDns{"GET", "/v1/dns", Caller::observer};                 // -> nothing
 constexpr Route kDoomedApis{"GET", "/v1/doomed-apis", Caller::observer};  // -> API to minor
+constexpr Route kProbe{"GET", "/v1/probe", Caller::observer};             // -> ProbeResult
 
 constexpr Route kHealth{"POST", "/v1/health", Caller::operator_only};      // components' names
 constexpr Route kRehearse{"POST", "/v1/rehearse", Caller::operator_only};  // NodeConfig

@@ -9,6 +9,7 @@
 #include "adapters/protocol/api.h"
 #include "adapters/protocol/pieces.h"
 #include "core/model/backup.h"
+#include "core/model/probe.h"
 #include "engine/ports/agents.h"
 #include "engine/ports/machines.h"
 
@@ -39,6 +40,8 @@ class AgentsClient : public ports::Agents {
   std::string snapshot_etcd(const RosterEntry& node, int revision) override;
   Vitals vitals(const RosterEntry& node) override;
   void check_dns(const RosterEntry& node) override;
+  // Runs the node's probe. Empty if its agent is from a release that has none.
+  std::optional<ProbeResult> probe(const RosterEntry& node);
   void load_image(const RosterEntry& node, const std::string& sha256) override;
 
   // Sends those that the node lacks.

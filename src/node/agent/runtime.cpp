@@ -99,6 +99,7 @@ Runtime::Runtime(NodeConfig config, os::Event& wake, const ControllerWork& contr
     tasks_.start(fmt::format("service {}/{}", frontend.service->namespace_name, frontend.service->name),
                  [&](BackgroundTask& task) { follow_service(task, config_, frontend, balancer_); });
   }
+  tasks_.start("probe", [&](BackgroundTask& task) { probe_.run(task); });
   if (config_.controller) start_controller_tasks(wake, controller_work);
 }
 

@@ -6,6 +6,7 @@
 #include "node/agent/gates.h"
 #include "node/agent/issuer.h"
 #include "node/agent/pod_network.h"
+#include "node/agent/probe.h"
 
 namespace slipway::agent {
 
@@ -24,6 +25,7 @@ class Runtime {
   Strings problems() const { return tasks_.problems(); }
   Strings drift() const;
   Vitals vitals() const;
+  Probe& probe() const { return probe_; }
   // What of the config's files and sysctls could not be written.
   const Strings& failures() const { return failures_; }
   // Tries it beside those that are known, until the API gives the true list.
@@ -45,6 +47,7 @@ class Runtime {
   const Deadline patience_for_certificates_ = 30s;
   std::atomic<bool> has_certificates_ = false;
   Guarded<std::optional<EtcdSpace>> etcd_space_;
+  mutable Probe probe_{config_};  // it has its own lock
   BackgroundTasks tasks_;
 };
 

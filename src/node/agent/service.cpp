@@ -64,7 +64,7 @@ std::string hear_announcement(Agent& agent, Body body) {
 
 http::Response metrics(Agent& agent, Body) {
   const auto runtime = configured(agent);
-  return {.body = metrics_text(runtime->config(), agent.status(), runtime->vitals()),
+  return {.body = metrics_text(runtime->config(), agent.status(), runtime->vitals(), runtime->probe().latest()),
           .content_type = "text/plain; version=0.0.4"};
 }
 
@@ -125,6 +125,7 @@ const std::vector<Handler> kHandlers = {
     {protocol::kState, [](Agent& agent, Body) { return encode(agent.state()); }},
     {protocol::kEtcd, [](Agent& agent, Body) { return encode(etcd_view(configured(agent)->config())); }},
     {protocol::kDns, silently<ask_dns>},
+    {protocol::kProbe, [](Agent& agent, Body) { return encode(configured(agent)->probe().fresh()); }},
     {protocol::kDoomedApis, [](Agent& agent, Body) { return encode(doomed_apis(controller(agent)->config())); }},
     {protocol::kHealth, silently<ask_health>},
     {protocol::kRehearse, silently<rehearse_config>},
