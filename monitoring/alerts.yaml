@@ -68,3 +68,10 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.node }} does not reach every server of {{ $labels.frontend }}."
+
+      - alert: SlipwayProbeFailing
+        expr: slipway_probe_success == 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "The {{ $labels.target }} probe of {{ $labels.node }} fails."

@@ -117,3 +117,15 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, node: a, frontend: api}
             exp_annotations: {summary: a does not reach every server of api.}
+
+  - name: a node whose Services are dead is reported, and one failed probe is not
+    interval: 1m
+    input_series:
+      - {series: 'slipway_probe_success{node="a",target="services"}', values: 0x4}
+      - {series: 'slipway_probe_success{node="a",target="api"}', values: 1 1 1 0 1}
+    alert_rule_test:
+      - eval_time: 3m
+        alertname: SlipwayProbeFailing
+        exp_alerts:
+          - exp_labels: {severity: critical, node: a, target: services}
+            exp_annotations: {summary: The services probe of a fails.}

@@ -1,6 +1,7 @@
 #include "core/codec/node_fields.h"
 #include "core/model/backup.h"
 #include "core/model/observed.h"
+#include "core/model/probe.h"
 
 namespace slipway {
 
@@ -78,6 +79,7 @@ SLIPWAY_FIELDS(ComponentStatus, name, version, state, pid, restarts, failures, d
 SLIPWAY_FIELDS(NodeStatus, components, problems, boot_id)
 SLIPWAY_FIELDS(NodeState, config, previous, drift, status, agent_version, agent_build, addresses)
 SLIPWAY_FIELDS(EtcdMember, id, name, learner, leader, healthy, peer)
+SLIPWAY_FIELDS(ProbeResult, api, dns, service, components)
 SLIPWAY_FIELDS(EtcdView, members, era)
 SLIPWAY_FIELDS(EtcdSpace, size, in_use, quota, full)
 SLIPWAY_FIELDS(Vitals, now, certificates, authorities, outdated, backends, reachable, etcd, has_etcd_data, last_backup)
@@ -114,6 +116,7 @@ SLIPWAY_CODEC(EtcdBootstrap)
 SLIPWAY_CODEC(NodeStatus)
 SLIPWAY_CODEC(EtcdView)
 SLIPWAY_CODEC(Vitals)
+SLIPWAY_CODEC(ProbeResult)
 SLIPWAY_CODEC(BackupEntry)
 SLIPWAY_CODEC(BackupList)
 SLIPWAY_CODEC(EtcdRestore)

@@ -11,20 +11,6 @@
 namespace slipway::agent {
 namespace {
 
-void check_url(const std::string& url) {
-  const Strings parts = split(url, '/');
-  const Endpoint endpoint = Endpoint::parse(parts.at(2)).value();
-  http::Server server = http::server_at(endpoint, {os::read_file(layout::authority(authority::kKubernetes))});
-  if (parts.front() == "http:") server.tls.reset();
-  const http::Response response = http::Client(server).send({"GET", "/" + parts.at(3)}, 3s);
-  if (response.ok()) return;
-  // The apiserver lists its checks, and marks those that fail.
-  Strings failed = split(response.body, '\n');
-  std::erase_if(failed, [](const std::string& line) { return !line.starts_with("[-]"); });
-  throw Error(ErrorKind::unavailable, "{} answers {} {}", url, response.status,
-              failed.empty() ? last_line(response.body) : failed.front());
-}
-
 void check_component(const NodeConfig& config, const std::string& name) {
   if (name == component::kEtcd) {
     if (std::ranges::count(etcd_view(config).members, true, &EtcdMember::healthy) == 0)
@@ -32,7 +18,7 @@ void check_component(const NodeConfig& config, const std::string& name) {
   } else if (name == component::kHaproxy) {
     os::connect_tcp({IpAddress::loopback(), config.api_proxy_port}, 2s);
   } else if (const Component* found = config.find(name); found != nullptr && !found->health.empty()) {
-    check_url(found->health);
+    check_url(found->health, 3s);
   }
 }
 
@@ -46,6 +32,20 @@ std::string label_in(std::string_view line, const std::string& name) {
 }
 
 }  // namespace
+
+void check_url(const std::string& url, const Deadline& deadline) {
+  const Strings parts = split(url, '/');
+  const Endpoint endpoint = Endpoint::parse(parts.at(2)).value();
+  http::Server server = http::server_at(endpoint, {os::read_file(layout::authority(authority::kKubernetes))});
+  if (parts.front() == "http:") server.tls.reset();
+  const http::Response response = http::Client(server).send({"GET", "/" + parts.at(3)}, deadline);
+  if (response.ok()) return;
+  // The apiserver lists its checks, and marks those that fail.
+  Strings failed = split(response.body, '\n');
+  std::erase_if(failed, [](const std::string& line) { return !line.starts_with("[-]"); });
+  throw Error(ErrorKind::unavailable, "{} answers {} {}", url, response.status,
+              failed.empty() ? last_line(response.body) : failed.front());
+}
 
 void check_health(const NodeConfig& config, const NodeStatus& status, const Strings& components) {
   for (const std::string& name : components) {
@@ -64,17 +64,20 @@ void check_health(const NodeConfig& config, const NodeStatus& status, const Stri
   }
 }
 
-void check_dns(const NodeConfig& config) {
+IpAddress resolve_api_service(const NodeConfig& config, const Deadline& deadline) {
   const IpAddress& server = config.dns_address;
   const std::string name = "kubernetes.default.svc." + config.dns_domain;
   try {
     // A question sent before kube-proxy has its rules is lost, and only one from a new port can be answered.
-    if (!os::query_dns({server, 53}, name, server.family(), 500ms, 50ms).empty()) return;
+    const std::vector<IpAddress> found = os::query_dns({server, 53}, name, server.family(), deadline, 50ms);
+    if (!found.empty()) return found.front();
   } catch (const Error& error) {
     throw Error(ErrorKind::unavailable, "DNS at {}: {}", server.str(), error.what());
   }
   throw Error(ErrorKind::unavailable, "DNS at {} has no address for {}", server.str(), name);
 }
+
+void check_dns(const NodeConfig& config) { resolve_api_service(config, 500ms); }
 
 StringMap doomed_apis(const NodeConfig& config) {
   StringMap doomed;

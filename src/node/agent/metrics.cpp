@@ -32,7 +32,8 @@ class Page {
 
 }  // namespace
 
-std::string metrics_text(const NodeConfig& config, const NodeStatus& status, const Vitals& vitals) {
+std::string metrics_text(const NodeConfig& config, const NodeStatus& status, const Vitals& vitals,
+                         const std::optional<ProbeResult>& probe) {
   Page page(config);
   Series running;
   Series restarts;
@@ -49,6 +50,13 @@ std::string metrics_text(const NodeConfig& config, const NodeStatus& status, con
   page.add("authority_expiry_timestamp_seconds", "When the authority expires.", "authority", vitals.authorities);
   page.add("backends", "The servers behind the node's HAProxy.", "frontend", vitals.backends);
   page.add("backends_healthy", "Those of them that pass their checks.", "frontend", vitals.reachable);
+  Series reached;
+  if (probe) {
+    reached["api"] = probe->api.empty() ? 1 : 0;
+    reached["services"] = probe->dns.empty() && probe->service.empty() ? 1 : 0;
+  }
+  page.add("probe_success", "Whether the node's latest probe reached the API, or DNS and a Service.", "target",
+           reached);
   if (config.controller) {
     page.add("backup_timestamp_seconds", "When this controller last kept a backup, or 0.", vitals.last_backup);
     page.add("backup_interval_seconds", "The time between scheduled backups, or 0.",

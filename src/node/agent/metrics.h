@@ -2,9 +2,11 @@
 #pragma once
 
 #include "core/model/observed.h"
+#include "core/model/probe.h"
 
 namespace slipway::agent {
 
-std::string metrics_text(const NodeConfig& config, const NodeStatus& status, const Vitals& vitals);
+std::string metrics_text(const NodeConfig& config, const NodeStatus& status, const Vitals& vitals,
+                         const std::optional<ProbeResult>& probe);
 
 }  // namespace slipway::agent
