@@ -15,6 +15,24 @@ std::string readable(const std::string& time) {
 
 }  // namespace
 
+std::string taint_text(const Taint& taint) {
+  return fmt::format("{}{}:{}", taint.key, taint.value.empty() ? "" : "=" + taint.value, taint.effect);
+}
+
+Json findings_json(const care::HealthVerdict& verdict) {
+  const auto unless_empty = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
+  Json findings = Json::array();
+  for (const care::Finding& finding : verdict.findings) {
+    findings.push_back({{"severity", finding.is_fault() ? "fault" : "notice"},
+                        {"subject", care::subject_name(finding.subject)},
+                        {"node", unless_empty(finding.node)},
+                        {"cause", finding.cause},
+                        {"command", unless_empty(finding.remedy.command)},
+                        {"message", finding.text()}});
+  }
+  return findings;
+}
+
 Json status_json(const StatusReport& report) {
   Json nodes = Json::array();
   for (const NodeReport& node : report.nodes) {
@@ -27,12 +45,16 @@ Json status_json(const StatusReport& report) {
                             {"pid", part.pid},
                             {"detail", part.detail}});
     }
+    Strings taints;
+    for (const Taint& taint : node.taints) taints.push_back(taint_text(taint));
     nodes.push_back({{"name", node.name},
                      {"group", node.group},
                      {"role", role_name(node.role)},
                      {"address", node.address},
                      {"running", node.running},
                      {"ready", node.ready},
+                     {"cordoned", node.cordoned},
+                     {"taints", taints},
                      {"components", components}});
   }
   Json members = Json::array();
@@ -43,11 +65,15 @@ Json status_json(const StatusReport& report) {
                        {"leader", member.leader},
                        {"healthy", member.healthy}});
   }
+  Strings warnings;
+  for (const care::Finding& finding : report.verdict.findings) warnings.push_back(finding.text());
   return {{"name", report.name},
           {"revision", report.revision},
           {"api", report.api},
-          {"healthy", report.healthy},
-          {"warnings", report.warnings},
+          {"healthy", report.verdict.is_healthy()},
+          {"warnings", warnings},
+          {"findings", findings_json(report.verdict)},
+          {"lockHolder", report.lock_holder ? Json(*report.lock_holder) : Json()},
           {"nodes", nodes},
           {"etcd", {{"members", members}}},
           {"paused", report.paused}};

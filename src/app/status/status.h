@@ -2,6 +2,7 @@
 #pragma once
 
 #include "app/workspace/workspace.h"
+#include "core/care/health.h"
 
 namespace slipway::app {
 
@@ -13,20 +14,29 @@ struct NodeReport {
   bool running = false;
   bool ready = false;
   std::vector<ComponentStatus> components;
+  bool cordoned = false;
+  std::vector<Taint> taints;
 };
 
 struct StatusReport {
   std::string name;
   int revision = 0;
   std::string api;
-  bool healthy = true;
-  Strings warnings;
+  care::HealthVerdict verdict;
   std::vector<NodeReport> nodes;
   std::vector<EtcdMember> etcd;
   bool paused = false;
+  std::optional<std::string> lock_holder;
+  std::string api_error;  // empty if the API answered
 };
 
-StatusReport cluster_status(Workspace& workspace);
+struct StatusOptions {
+  // How long to keep looking while every finding is one that may pass by itself. The steward reports every 5 s.
+  Duration patience = 6s;
+  bool shares_store = false;  // with other clusters, so commands need -c
+};
+
+StatusReport cluster_status(Workspace& workspace, const StatusOptions& options = {});
 
 struct Summary {
   std::string name;

@@ -1,1 +1,1 @@
-slipway_layer(care USES base model render)
+slipway_layer(care USES base model render plan)

@@ -15,6 +15,7 @@ struct Situation {
   Duration now;  // since 1970
   // By group: a cloud's zones, or the zone of each free host of its pool.
   std::map<std::string, Strings> zones;
+  Strings shared_faults;  // of the latest health verdict
 };
 
 // What is noticed from one look to the next. Losing it only makes the waits begin again.
@@ -25,14 +26,16 @@ struct Watch {
 
 struct Verdict {
   std::optional<Task> task;
-  Strings holds;  // why something that is due is not being done
-  bool is_mass_failure = false;
+  Strings holds;                 // why something that is due is not being done
+  bool is_mass_failure = false;  // or any other cause that lies in no one node
 };
 
 bool needs_care(const Spec& spec);
 
 // Why the node is unhealthy, or "".
 std::string unhealthy_reason(const ClusterSnapshot& snapshot, const std::string& node, const AutoHealSpec& rules);
+// The hold that an unfinished restore or recovery puts on healing and scaling, or "".
+std::string restore_hold(const Cluster& cluster);
 Verdict heal(const Situation& situation, Watch& watch);
 
 // Why the node cannot go to save a machine, or "".
@@ -41,7 +44,7 @@ Verdict scale(const Situation& situation, Watch& watch);
 // What a node of each group that scales has left beside its daemons, to remember for when the group has none.
 std::map<std::string, StringMap> capacities(const Situation& situation);
 
-// Healing comes first, and a mass failure stops both.
+// Healing comes first. A mass failure, a shared fault or an unfinished restore stops both.
 Verdict decide(const Situation& situation, Watch& watch);
 
 }  // namespace slipway::care

@@ -43,6 +43,18 @@ std::string mass_failure(const std::vector<Patient>& all) {
   return "";
 }
 
+// Why no node is to blame for being unhealthy now, or "".
+std::string shared_failure(const Situation& situation, const std::vector<Patient>& all) {
+  const std::string paused = "healing and scaling are paused: ";
+  if (std::string hold = restore_hold(situation.cluster); !hold.empty()) return hold;
+  if (std::string failure = mass_failure(all); !failure.empty()) return failure;
+  if (!situation.shared_faults.empty()) return paused + situation.shared_faults.front();
+  // A cluster with one node in each role never has a mass failure.
+  const auto& nodes = situation.snapshot.nodes;
+  const bool none_is_ready = std::ranges::none_of(nodes, [](const auto& node) { return node.second.is_ready(); });
+  return nodes.size() > 1 && none_is_ready ? paused + "no node is Ready" : "";
+}
+
 class Case {
  public:
   Case(const Situation& situation, const Patient& patient)
@@ -54,7 +66,9 @@ class Case {
       if (!is_one_of(finished.kind, task::kRepairs) || finished.nodes != Strings{patient.name}) continue;
       latest_ = &finished;
       if (finished.ending != TaskResult::refused) tried_ = &finished;
-      if (was_replaced) ++replacements_, replaced_at_ = finished.ended;
+      if (!was_replaced) continue;
+      ++replacements_;
+      replaced_at_ = finished.ended;
     }
   }
 
@@ -129,6 +143,11 @@ std::string unhealthy_reason(const ClusterSnapshot& snapshot, const std::string&
   return "";
 }
 
+std::string restore_hold(const Cluster& cluster) {
+  return cluster.rescue ? fmt::format("healing and scaling are paused: `{}` has not finished", cluster.rescue->command)
+                        : "";
+}
+
 Verdict heal(const Situation& situation, Watch& watch) {
   std::vector<Patient> all;
   std::map<std::string, Duration> since;
@@ -139,7 +158,7 @@ Verdict heal(const Situation& situation, Watch& watch) {
     all.push_back(patient);
   }
   watch.unhealthy_since = since;
-  if (const std::string failure = mass_failure(all); !failure.empty()) {
+  if (const std::string failure = shared_failure(situation, all); !failure.empty()) {
     // Nodes come back one by one, and the last must not be taken for a lone casualty.
     watch.unhealthy_since.clear();
     return {.holds = {failure}, .is_mass_failure = true};

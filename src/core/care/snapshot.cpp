@@ -86,8 +86,12 @@ void ClusterSnapshot::add_node(const Json& object) {
   node.must_stay = annotations[kAnnotations + "scale-down-disabled"] == "true";
   for (const Json& taint : dig(object, "/spec/taints"))
     node.taints.push_back({dig_text(taint, "/key"), dig_text(taint, "/value"), dig_text(taint, "/effect")});
-  for (const Json& condition : dig(object, "/status/conditions"))
-    node.conditions[dig_text(condition, "/type")] = dig_text(condition, "/status");
+  node.boot_id = dig_text(object, "/status/nodeInfo/bootID");
+  for (const Json& condition : dig(object, "/status/conditions")) {
+    const std::string type = dig_text(condition, "/type");
+    node.conditions[type] = dig_text(condition, "/status");
+    if (type == "Ready" && !node.is_ready()) node.not_ready_reason = dig_text(condition, "/message");
+  }
   nodes[node.name] = node;
 }
 

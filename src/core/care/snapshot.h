@@ -37,6 +37,8 @@ struct Node {
   bool cordoned = false;   // by anyone
   bool held = false;       // by someone other than Slipway
   bool must_stay = false;  // it is annotated as not to be scaled down
+  std::string boot_id;
+  std::string not_ready_reason;
 
   bool is_ready() const { return conditions.contains("Ready") && conditions.at("Ready") == "True"; }
 };

@@ -52,30 +52,62 @@ Strings status_row(const app::StatusReport& report, const app::NodeReport& node)
                      : member->leader            ? "leader"
                      : member->learner           ? "learner"
                                                  : "follower";
+  const std::string state = !node.running ? "stopped" : node.ready ? "Ready" : "NotReady";
   return {node.name,
           std::string(role_name(node.role)),
           node.address,
-          !node.running ? "stopped"
-          : node.ready  ? "Ready"
-                        : "NotReady",
+          node.cordoned ? state + ",cordoned" : state,
           version,
           node.components.empty() ? "-" : fmt::format("{}/{}", running, node.components.size()),
           std::to_string(restarts),
           etcd};
 }
 
+// One line for each taint, since a group's nodes share theirs.
+std::string taint_lines(const app::StatusReport& report) {
+  constexpr size_t kMostNamed = 6;
+  std::map<std::string, Strings> nodes;
+  for (const app::NodeReport& node : report.nodes) {
+    for (const Taint& taint : node.taints) nodes[app::taint_text(taint)].push_back(node.name);
+  }
+  std::string text;
+  for (const auto& [taint, names] : nodes) {
+    text += fmt::format("taint: {} on {}\n", printable(taint),
+                        names.size() > kMostNamed ? count_of(names.size(), "node") : join(names, ", "));
+  }
+  return text;
+}
+
+std::string finding_lines(const app::StatusReport& report) {
+  std::string text;
+  bool needs_spec = false;
+  for (const care::Finding& finding : report.verdict.findings) {
+    text += fmt::format("{}: {}\n", finding.is_fault() ? "fault" : "warning", printable(finding.text()));
+    needs_spec = needs_spec || finding.remedy.command == care::kApplyCommand;
+  }
+  if (needs_spec) {
+    text += fmt::format(
+        "note: `{}` takes the cluster's spec; `slipway history {} -c {} > FILE` writes it, if you have no file\n",
+        care::kApplyCommand, report.revision, report.name);
+  }
+  return text;
+}
+
 int status(const Arguments& arguments) {
   Target target(arguments);
-  const app::StatusReport report = app::cluster_status(target.workspace);
+  const app::StatusReport report =
+      app::cluster_status(target.workspace, {.shares_store = store::cluster_names(store_root(arguments)).size() > 1});
+  const bool healthy = report.verdict.is_healthy();
   std::vector<Strings> rows = {{"NODE", "ROLE", "ADDRESS", "STATUS", "VERSION", "COMPONENTS", "RESTARTS", "ETCD"}};
   for (const app::NodeReport& node : report.nodes) rows.push_back(status_row(report, node));
   std::string text = fmt::format(
-      "Cluster {} is {}. Revision {}{}\n{}", report.name, report.healthy ? "healthy" : "not healthy", report.revision,
+      "Cluster {} is {}. Revision {}{}\n{}", report.name, healthy ? "healthy" : "not healthy", report.revision,
       report.api.empty() ? "" : ", API at " + report.api, target.workspace.is_existing() ? "" : "\n" + table(rows));
-  if (!report.warnings.empty()) text += "\n";
-  for (const std::string& warning : report.warnings) text += "warning: " + printable(warning) + "\n";
+  for (const std::string& lines : {taint_lines(report), finding_lines(report)}) {
+    if (!lines.empty()) text += "\n" + lines;
+  }
   print_result(arguments, app::status_json(report), text);
-  return report.healthy ? 0 : 1;
+  return healthy ? 0 : 1;
 }
 
 int check(const Arguments& arguments) {

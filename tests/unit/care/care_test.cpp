@@ -43,7 +43,9 @@ class Care : public testing::Test {
     snapshot.add_pod(object);
   }
 
-  Verdict look(Duration later = 0s) { return decide({spec, cluster, snapshot, record, now += later, zones}, watch); }
+  Verdict look(Duration later = 0s) {
+    return decide({spec, cluster, snapshot, record, now += later, zones, shared_faults}, watch);
+  }
   Verdict look_after(Duration wait) { return look(), look(wait); }
   static std::string told(const Verdict& verdict) {
     return verdict.task ? verdict.task->kind + " " + join(verdict.task->nodes, " ") : "";
@@ -70,6 +72,7 @@ class Care : public testing::Test {
   CareRecord record;
   Watch watch;
   std::map<std::string, Strings> zones;
+  Strings shared_faults;
   Duration now = 1000h;
 };
 
@@ -120,6 +123,38 @@ TEST_F(Care, the_last_node_back_from_a_mass_failure_gets_the_whole_threshold) {
   set_ready("workers-1", true);
   EXPECT_EQ(told(look_after(4min)), "");
   EXPECT_EQ(told(look(1min)), "restart workers-2");
+}
+
+TEST_F(Care, no_node_is_blamed_while_something_shared_is_down_and_its_wait_then_begins_again) {
+  begin(1);
+  set_ready("workers-1", false);
+  look();
+  shared_faults = {"no node reaches the API"};
+  const Verdict held = look(1h);
+  EXPECT_EQ(told(held), "");
+  EXPECT_THAT(holds(held), HasSubstr("paused: no node reaches the API"));
+  shared_faults.clear();
+  EXPECT_EQ(told(look_after(4min)), "");
+  EXPECT_EQ(told(look(1min)), "restart workers-1");
+}
+
+TEST_F(Care, one_node_in_each_role_is_not_repaired_while_neither_is_ready) {
+  begin(1);
+  set_ready("control-1", false);
+  set_ready("workers-1", false);
+  const Verdict verdict = look_after(1h);
+  EXPECT_EQ(told(verdict), "");
+  EXPECT_THAT(holds(verdict), HasSubstr("no node is Ready"));
+}
+
+TEST_F(Care, an_unfinished_restore_holds_off_healing_and_scaling) {
+  begin(1);
+  set_ready("workers-1", false);
+  pod("homeless", "", "1");
+  cluster.rescue.emplace().command = "slipway restore b1";
+  const Verdict verdict = look_after(1h);
+  EXPECT_EQ(told(verdict), "");
+  EXPECT_THAT(holds(verdict), HasSubstr("`slipway restore b1` has not finished"));
 }
 
 TEST_F(Care, a_node_that_someone_has_cordoned_is_left_alone) {
