@@ -1,6 +1,7 @@
 // /api/v1/clusters: listing, planning, making, changing and deleting.
 #include <algorithm>
 
+#include "app/status/reports.h"
 #include "base/encoding.h"
 #include "base/error.h"
 #include "core/spec/dump.h"
@@ -23,6 +24,8 @@ Json summary(const Entry& entry, const Health& health) {
           {"project", tenancy.project},
           {"state", state_of(entry)},
           {"health", health.state},
+          {"healthChecked", or_null(health.judged)},
+          {"fault", or_null(health.fault)},
           {"kubernetes", entry.spec.kubernetes.version.str()},
           {"provider", provider_name(entry.spec.provider)},
           {"nodes", entry.size()},
@@ -45,7 +48,7 @@ http::Response list(Call& call) {
     const Entry& entry = **next;
     const Health health = entry.health->get();
     if (!clusters.empty()) clusters += ',';
-    entry.in_native_list->append_to(clusters, health.state + std::to_string(ready_nodes(health)),
+    entry.in_native_list->append_to(clusters, health.state + health.judged,
                                     [&] { return compact(summary(entry, health)); });
   }
   const Json more = end == all.end() ? Json() : Json(place_of(*(end - 1)));
@@ -69,6 +72,7 @@ http::Response show(Call& call) {
                   {"api", or_null(entry->api())},
                   {"reason", entry->phase().reason},
                   {"groups", groups},
+                  {"findings", app::findings_json(*health.verdict)},
                   {"holds", health.holds},
                   {"checked", or_null(health.checked)}});
   return reply(cluster);
