@@ -425,13 +425,15 @@ components:
         pools: *texts
     Summary:
       type: object
-      required: [id, name, project, state, health, kubernetes, provider, nodes, ready, revision, created, operation]
+      required: [id, name, project, state, health, healthChecked, fault, kubernetes, provider, nodes, ready, revision, created, operation]
       properties:
         id: {type: string, format: uuid}
         name: {type: string}
         project: {type: string}
         state: {enum: [creating, updating, deleting, ready, failed]}
-        health: {enum: [healthy, unhealthy, unknown], description: Whether its API answered and every node was Ready.}
+        health: {enum: [healthy, unhealthy, unknown], description: The verdict of `slipway status`. Unknown if there is no recent one.}
+        healthChecked: {type: [string, "null"], description: When the observations behind that verdict began.}
+        fault: {type: [string, "null"], description: The cause of its first fault.}
         kubernetes: {type: string}
         provider: {type: string}
         nodes: {type: integer, description: How many it is to have.}
@@ -442,7 +444,7 @@ components:
     Cluster:
       allOf: [{$ref: "#/components/schemas/Summary"}]
       type: object
-      required: [storeName, api, reason, groups, holds, checked]
+      required: [storeName, api, reason, groups, findings, holds, checked]
       properties:
         storeName: {type: string, description: What the CLI calls it.}
         api: *optional
@@ -458,6 +460,7 @@ components:
               nodes: {type: integer}
               autoscale: {type: [object, "null"], required: [min, max], properties: {min: {type: integer}, max: {type: integer}}}
               autoHeal: {type: boolean}
+        findings: {type: array, items: {$ref: "#/components/schemas/Finding"}}
         holds: {type: array, items: {type: string}, description: Why some healing or scaling that is due is not being done.}
         checked: *optional
     Plan:
@@ -514,21 +517,33 @@ components:
         zone: *optional
         ready: {type: boolean}
         labels: {type: object, additionalProperties: {type: string}}
+    Finding:
+      type: object
+      required: [severity, subject, node, cause, command, message]
+      properties:
+        severity: {enum: [fault, notice], description: Any fault makes the cluster unhealthy.}
+        subject: {enum: [cluster, restore, revision, lock, api, etcd, node, agent, component, services, dns, addon, backup, keys]}
+        node: *optional
+        cause: {type: string}
+        command: {type: [string, "null"], description: It mends the cause or shows what must be mended.}
+        message: {type: string, description: The cause and the advice as one text.}
     Status:
       type: object
-      required: [name, revision, api, healthy, warnings, nodes, etcd, paused]
+      required: [name, revision, api, healthy, warnings, findings, lockHolder, nodes, etcd, paused]
       properties:
         name: {type: string}
         revision: {type: integer}
         api: {type: string}
         healthy: {type: boolean}
         warnings: *texts
+        findings: {type: array, items: {$ref: "#/components/schemas/Finding"}}
+        lockHolder: *optional
         paused: {type: boolean}
         nodes:
           type: array
           items:
             type: object
-            required: [name, group, role, address, running, ready, components]
+            required: [name, group, role, address, running, ready, cordoned, taints, components]
             properties:
               name: {type: string}
               group: {type: string}
@@ -536,6 +551,8 @@ components:
               address: {type: string}
               running: {type: boolean}
               ready: {type: boolean}
+              cordoned: {type: boolean}
+              taints: *texts
               components:
                 type: array
                 items:

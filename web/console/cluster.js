@@ -2,6 +2,7 @@
 import { api, get, session } from "./api.js";
 import { action, badge, field, fill, h, keepFilled, notice } from "./dom.js";
 import { specTab } from "./editor.js";
+import { findings, verdict } from "./health.js";
 import { nodesTab } from "./nodes.js";
 import { operationsTab } from "./operations.js";
 import { backupsTab, certificatesTab, logsTab } from "./records.js";
@@ -46,9 +47,10 @@ function standing(cluster) {
   const facts = [`Kubernetes ${cluster.kubernetes}`, cluster.provider, `revision ${cluster.revision}`, cluster.project, cluster.api];
   const follow = h("a", { href: `#/operations/${cluster.operation}` }, "Follow it");
   return [
-    h("p", { class: "facts" }, badge(cluster.state), badge(cluster.health), h("span", { class: "muted" }, facts.filter(Boolean).join(" · "))),
+    h("p", { class: "facts" }, badge(cluster.state), verdict(cluster), h("span", { class: "muted" }, facts.filter(Boolean).join(" · "))),
     cluster.operation && notice("busy", `An operation is under way${cluster.reason ? `: ${cluster.reason}` : ""}. `, follow),
     cluster.state === "failed" && notice("bad", cluster.reason),
+    findings(cluster),
     cluster.holds.map((hold) => notice("warn", hold)),
   ];
 }

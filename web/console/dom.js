@@ -26,7 +26,7 @@ const TONES = {
   good: ["ready", "healthy", "succeeded", "running", "Ready"],
   busy: ["creating", "updating", "deleting", "queued", "in progress", "waiting", "stopping"],
   bad: ["failed", "unhealthy", "crashing", "NotReady", "stopped"],
-  warn: ["refused", "cancelled"],
+  warn: ["refused", "cancelled", "cordoned"],
 };
 
 export const tone = (word) => Object.keys(TONES).find((name) => TONES[name].includes(word)) ?? "plain";

@@ -1,6 +1,7 @@
 // Every cluster that the caller sees.
 import { get, session } from "./api.js";
 import { badge, fill, h, keepFilled, table, when } from "./dom.js";
+import { verdict } from "./health.js";
 
 const MOST_ROWS = 200;
 
@@ -37,7 +38,7 @@ function rows(clusters, filter) {
     h("a", { class: "name", href: `#/clusters/${cluster.id}` }, cluster.name),
     cluster.project,
     badge(cluster.state),
-    badge(cluster.health),
+    [verdict(cluster), cluster.fault && h("div", { class: "muted fault", title: cluster.fault }, cluster.fault)],
     `${cluster.ready} / ${cluster.nodes}`,
     cluster.kubernetes,
     cluster.provider,

@@ -1,6 +1,6 @@
 // A cluster drawn as its groups, their nodes, and what runs on each.
 import { get } from "./api.js";
-import { badge, count, h, keepFilled, notice, tone } from "./dom.js";
+import { badge, count, h, keepFilled, tone } from "./dom.js";
 
 function membership(member) {
   const word = !member.healthy ? "unhealthy" : member.leader ? "leader" : member.learner ? "learner" : "follower";
@@ -23,8 +23,9 @@ function node(each, members) {
   return h(
     "article",
     { class: `card node ${tone(state)}` },
-    h("div", { class: "title" }, h("h3", null, each.name), badge(state)),
+    h("div", { class: "title" }, h("h3", null, each.name), each.cordoned && badge("cordoned"), badge(state)),
     h("div", { class: "title" }, h("code", { class: "muted" }, each.address), member && membership(member)),
+    each.taints.map((taint) => h("code", { class: "muted taint", title: "A taint" }, taint)),
     h("ul", null, each.components.map(component)),
   );
 }
@@ -46,7 +47,7 @@ export function nodesTab(cluster, signal) {
   const load = async () => ({ groups: (await get(`/clusters/${cluster.id}`)).groups, status: await status() });
   keepFilled(place, signal, 4000, load, (now) => {
     if (!now.status) return h("p", { class: "empty" }, "It has no nodes yet.");
-    return [now.status.warnings.map((warning) => notice("warn", warning)), now.groups.map((each) => group(each, now.status))];
+    return now.groups.map((each) => group(each, now.status));
   });
   return place;
 }

@@ -7,19 +7,10 @@
 #include "adapters/store/documents.h"
 #include "base/guarded.h"
 #include "core/model/cluster.h"
+#include "frontends/server/health_record.h"
 #include "frontends/server/records.h"
 
 namespace slipway::server {
-
-// As the monitor last saw it.
-struct Health {
-  std::string state = "unknown";  // or healthy, or unhealthy
-  std::string api;                // "ok", or why not
-  std::map<std::string, bool> ready;
-  Strings holds;
-  bool paused = false;
-  std::string checked;
-};
 
 // What is being done to a cluster, or was last.
 struct Phase {
@@ -46,7 +37,7 @@ struct Entry {
   std::optional<Cluster> cluster;  // less its keys' texts, its manifests and its assets
   Spec spec;                       // the one on order, or else the latest; with its headcount
   std::string damage;
-  std::shared_ptr<Guarded<Health>> health = std::make_shared<Guarded<Health>>();
+  std::shared_ptr<HealthRecord> health = std::make_shared<HealthRecord>();
   std::shared_ptr<Listed> in_native_list = std::make_shared<Listed>();
   std::shared_ptr<Listed> in_magnum_list = std::make_shared<Listed>();
 

@@ -13,19 +13,26 @@
 namespace slipway::server {
 namespace {
 
-constexpr Duration kCloseWatch = 2s;
-constexpr Duration kGlance = 30s;
-// Clusters that heal or scale have threads of their own, so that others which do not answer hold none of them up.
-constexpr int kThreads = 8;
+// Each has threads of its own, so that nodes which do not answer hold up no cluster's healing or scaling.
+enum class Duty { judge, tend };
+constexpr int kThreadsPerDuty = 8;
+
+constexpr Duration kTendInterval = 2s;
+constexpr Duration kJudgeInterval = 10s;
+constexpr Duration kLongestInterval = 30s;
+// A large fleet is judged less often, up to the longest interval.
+constexpr Duration kJudgeIntervalPerCluster = 100ms;
 
 struct WatchedCluster {
-  care::Watch watch;
   Silence progress;
-  // Kept for a cluster that is closely watched, since logging in to hosts takes longer than looking.
+  // These are for tending. The connection is kept, since logging in to hosts takes longer than looking.
+  care::Watch watch;
   std::unique_ptr<app::Workspace> workspace;
   std::unique_ptr<kube::Api> api;
-  EntryPtr entry;  // that it was last looked at with
+  EntryPtr connected_with;
+  Strings ready_nodes;
 
+  EntryPtr entry;  // that it was last looked at with
   SteadyClock::time_point due;
   std::string occasion;
   bool is_busy = false;
@@ -33,82 +40,118 @@ struct WatchedCluster {
 
 // A cluster is looked at afresh when this changes.
 std::string occasion_of(const Entry& entry) {
-  return fmt::format("{} {} {}", standing_of(entry.cluster), entry.tenancy.last_id(),
-                     entry.tenancy.active() != nullptr);
+  return fmt::format("{} {} {} {}", standing_of(entry.cluster), entry.tenancy.last_id(),
+                     entry.tenancy.active() != nullptr, entry.cluster->rescue.has_value());
 }
 
 class HealthMonitor {
  public:
-  HealthMonitor(const store::Location& root, store::Documents& documents, Fleet& fleet, Runner& runner)
-      : root_(root), documents_(documents), fleet_(fleet), runner_(runner) {}
+  HealthMonitor(Duty duty, const store::Location& root, store::Documents& documents, Fleet& fleet, Runner& runner)
+      : duty_(duty), root_(root), documents_(documents), fleet_(fleet), runner_(runner) {}
 
-  void work(bool closely, const std::stop_token& stop) {
+  void work(const std::stop_token& stop) {
     while (!stop.stop_requested()) {
-      const auto [entry, watched] = take_next(closely);
+      const auto [entry, watched] = take_next();
       if (!entry) {
-        sleep_for(closely ? 500ms : 2s, stop);
+        sleep_for(duty_ == Duty::tend ? 500ms : 2s, stop);
         continue;
       }
       const SteadyClock::time_point began = SteadyClock::now();
-      visit(entry, *watched);
-      if (!closely) watched->api.reset(), watched->workspace.reset();
+      Duration least = kTendInterval;
+      if (duty_ == Duty::tend) {
+        visit(entry, *watched);
+      } else {
+        // The wait spares a healthy cluster a passing fault, and one that is unhealthy already has no need of it.
+        judge(*entry, *watched, entry->health->get().state == "unhealthy" ? 0s : app::StatusOptions{}.patience);
+        if (!care::needs_care(entry->spec)) entry->health->set_holds({});
+        least = std::clamp<Duration>(kJudgeIntervalPerCluster * fleet_.all()->size(), kJudgeInterval, kLongestInterval);
+      }
       const std::scoped_lock lock(mutex_);
       watched->is_busy = false;
-      // So that a large cluster's API spends little of its time on this.
-      watched->due = SteadyClock::now() + std::clamp(since(began) * 10, closely ? kCloseWatch : kGlance, kGlance);
+      // So that a large cluster spends little of its time on this.
+      watched->due =
+          SteadyClock::now() + std::clamp(since(began) * (duty_ == Duty::tend ? 10 : 3), least, kLongestInterval);
     }
   }
 
  private:
-  std::pair<EntryPtr, std::shared_ptr<WatchedCluster>> take_next(bool closely) {
+  std::pair<EntryPtr, std::shared_ptr<WatchedCluster>> take_next() {
     const auto all = fleet_.all();
     const std::scoped_lock lock(mutex_);
-    if (watched_.size() > all->size())
-      std::erase_if(watched_, [&](const auto& watched) {
-        return std::ranges::count(*all, watched.first, [](const EntryPtr& entry) { return entry->tenancy.id; }) == 0;
-      });
     std::pair<EntryPtr, std::shared_ptr<WatchedCluster>> next;
     const SteadyClock::time_point now = SteadyClock::now();
+    size_t watched_count = 0;
     for (const EntryPtr& entry : *all) {
-      if (!entry->cluster || !entry->cluster->created || entry->cluster->existing ||
-          care::needs_care(entry->spec) != closely)
-        continue;
+      if (!is_watched(*entry)) continue;
+      ++watched_count;
       std::shared_ptr<WatchedCluster>& watched = watched_[entry->tenancy.id];
       if (!watched) watched = std::make_shared<WatchedCluster>();
       if (watched->is_busy) continue;
       if (watched->entry != entry && watched->occasion != occasion_of(*entry)) watched->due = {};
+      if (duty_ == Duty::judge && entry->health->take_request()) watched->due = {};
       if (watched->due <= now && (!next.first || watched->due < next.second->due)) next = {entry, watched};
     }
-    if (next.first) next.second->is_busy = true, next.second->occasion = occasion_of(*next.first);
+    if (watched_.size() > watched_count) {
+      std::erase_if(watched_, [&](const auto& watched) {
+        return std::ranges::none_of(
+            *all, [&](const EntryPtr& entry) { return entry->tenancy.id == watched.first && is_watched(*entry); });
+      });
+    }
+    if (!next.first) return next;
+    next.second->is_busy = true;
+    next.second->entry = next.first;
+    next.second->occasion = occasion_of(*next.first);
     return next;
   }
 
-  void visit(const EntryPtr& entry, WatchedCluster& watched) {
-    Health health{.state = "unhealthy", .checked = timestamp()};
+  bool is_watched(const Entry& entry) const {
+    return entry.cluster && entry.cluster->created && !entry.cluster->existing &&
+           (duty_ == Duty::judge || care::needs_care(entry.spec));
+  }
+
+  // With a new workspace, since a kept one remembers the roster and what it found on the hosts.
+  void judge(const Entry& entry, WatchedCluster& watched, Duration patience) {
+    const Health before = entry.health->get();
     try {
-      if (std::exchange(watched.entry, entry) != entry || !watched.api) {
+      app::Workspace workspace(root_, entry.key, watched.progress);
+      entry.health->judge(workspace, patience);
+    } catch (const std::exception& error) {
+      if (before.state != "unhealthy") log("{}: its health cannot be checked: {}", entry.key, error.what());
+      return;
+    }
+    const Health after = entry.health->get();
+    if (after.state != before.state && !(before.state == "unknown" && after.fault.empty()))
+      log("{} is {}{}", entry.key, after.state, after.fault.empty() ? "" : ": " + after.fault);
+  }
+
+  void visit(const EntryPtr& entry, WatchedCluster& watched) {
+    Strings holds;
+    Strings ready_nodes;
+    std::optional<care::ClusterSnapshot> snapshot;
+    try {
+      if (std::exchange(watched.connected_with, entry) != entry || !watched.api) {
         watched.api.reset();
         watched.workspace = std::make_unique<app::Workspace>(root_, entry->key, watched.progress);
         watched.api = watched.workspace->api(watched.workspace->cluster());
       }
       const bool scales = std::ranges::any_of(entry->spec.node_groups, &NodeGroup::scales);
-      const care::ClusterSnapshot snapshot =
-          app::read_snapshot(watched.api->client(), scales && entry->tenancy.active() == nullptr);
-      health.api = "ok";
-      for (const RosterEntry& node : entry->cluster->roster)
-        health.ready[node.name] = snapshot.nodes.contains(node.name) && snapshot.nodes.at(node.name).is_ready();
-      if (std::ranges::all_of(health.ready, [](const auto& node) { return node.second; })) health.state = "healthy";
-      if (care::needs_care(entry->spec)) tend(*entry, watched, snapshot, health);
+      snapshot = app::read_snapshot(watched.api->client(), scales && entry->tenancy.active() == nullptr);
+      for (const auto& [name, node] : snapshot->nodes) {
+        if (node.is_ready()) ready_nodes.push_back(name);
+      }
+      holds = tend(*entry, watched, *snapshot);
     } catch (const std::exception& error) {
-      if (health.api.empty()) health.api = for_tenants(error.what()), watched.watch = {};
-      if (care::needs_care(entry->spec)) health.holds = {"nothing is healed or scaled: " + for_tenants(error.what())};
+      if (!snapshot) watched.watch = {};
+      const std::string restore = care::restore_hold(*entry->cluster);
+      holds = {restore.empty() ? "nothing is healed or scaled: " + for_tenants(error.what()) : restore};
       watched.api.reset();
     }
+    if (std::exchange(watched.ready_nodes, ready_nodes) != ready_nodes) entry->health->request_verdict();
     const Strings before = entry->health->get().holds;
-    for (const std::string& hold : health.holds) {
+    for (const std::string& hold : holds) {
       if (!is_one_of(hold, before)) log("{}: {}", entry->key, hold);
     }
-    entry->health->set(std::move(health));
+    entry->health->set_holds(std::move(holds));
   }
 
   std::map<std::string, Strings> zones_of_groups(const Spec& spec) {
@@ -125,24 +168,40 @@ class HealthMonitor {
     return zones;
   }
 
-  void tend(const Entry& entry, WatchedCluster& watched, const care::ClusterSnapshot& snapshot, Health& health) {
+  // Returns the holds.
+  Strings tend(const Entry& entry, WatchedCluster& watched, const care::ClusterSnapshot& snapshot) {
     const Spec& spec = entry.spec;
-    const care::Situation situation{spec,       *entry.cluster,       snapshot, entry.tenancy.care,
-                                    time_now(), zones_of_groups(spec)};
+    care::Situation situation{spec,
+                              *entry.cluster,
+                              snapshot,
+                              entry.tenancy.care,
+                              time_now(),
+                              zones_of_groups(spec),
+                              entry.health->get().verdict->shared_faults()};
     // Nodes go on being timed, so that the next repair follows at once on one that has failed.
     if (entry.tenancy.active() != nullptr) {
-      care::heal(situation, watched.watch);
-      return;
+      const care::Verdict timed = care::heal(situation, watched.watch);
+      return entry.cluster->rescue ? timed.holds : Strings{};
     }
     const care::Verdict verdict = care::decide(situation, watched.watch);
-    health.holds = verdict.holds;
-    health.paused = addons::Records(watched.api->client()).overview().pause.has_value();
-    if (health.paused) health.holds.emplace_back("healing and scaling are paused; `slipway resume` ends that");
-    if (!verdict.task || health.paused) return;
-    if (const auto holder = watched.workspace->store.lock_holder())
-      return health.holds.push_back(fmt::format("a {} waits for {}", verdict.task->kind, *holder));
+    Strings holds = verdict.holds;
+    if (addons::Records(watched.api->client()).pause()) {
+      holds.emplace_back("healing and scaling are paused; `slipway resume` ends that");
+      return holds;
+    }
+    if (!verdict.task) return holds;
+    if (const auto holder = watched.workspace->store.lock_holder()) {
+      holds.push_back(fmt::format("a {} waits for {}", verdict.task->kind, *holder));
+      return holds;
+    }
+    const bool heals = is_one_of(verdict.task->kind, task::kRepairs);
+    if (heals) {
+      // The last verdict may be older than what has made the node look ill.
+      judge(entry, watched, 0s);
+      situation.shared_faults = entry.health->get().verdict->shared_faults();
+      if (!situation.shared_faults.empty()) return care::heal(situation, watched.watch).holds;
+    }
     try {
-      const bool heals = is_one_of(verdict.task->kind, task::kRepairs);
       runner_.submit(entry,
                      {.kind = verdict.task->kind,
                       .who = heals ? "healer" : "autoscaler",
@@ -153,8 +212,10 @@ class HealthMonitor {
       // Another server, or a person, was first.
       if (error.kind() != ErrorKind::conflict) throw;
     }
+    return holds;
   }
 
+  const Duty duty_;
   const store::Location& root_;
   store::Documents& documents_;
   Fleet& fleet_;
@@ -167,9 +228,13 @@ class HealthMonitor {
 
 void monitor_health(const store::Location& root, store::Documents& documents, Fleet& fleet, Runner& runner,
                     const std::stop_token& stop) {
-  HealthMonitor monitor(root, documents, fleet, runner);
+  HealthMonitor judging(Duty::judge, root, documents, fleet, runner);
+  HealthMonitor tending(Duty::tend, root, documents, fleet, runner);
   std::vector<std::jthread> threads;
-  for (int i = 0; i < kThreads + kThreads / 2; ++i) threads.emplace_back([&, i] { monitor.work(i < kThreads, stop); });
+  for (int i = 0; i < kThreadsPerDuty; ++i) {
+    threads.emplace_back([&] { judging.work(stop); });
+    threads.emplace_back([&] { tending.work(stop); });
+  }
 }
 
 }  // namespace slipway::server

@@ -55,6 +55,14 @@ Json details(const Call& call, const Entry& entry) {
   Json symptoms = Json::object();
   if (!health.api.empty()) symptoms["api"] = health.api;
   for (const auto& [node, ready] : health.ready) symptoms[node + ".Ready"] = ready ? "True" : "False";
+  // Magnum's reasons are a flat map of texts.
+  std::map<std::string, Strings> faults;
+  for (const care::Finding& finding : health.verdict->findings) {
+    if (!finding.is_fault()) continue;
+    const std::string owner = finding.node.empty() ? "cluster" : finding.node;
+    faults[fmt::format("{}.{}", owner, care::subject_name(finding.subject))].push_back(finding.text());
+  }
+  for (const auto& [key, texts] : faults) symptoms[key] = join(texts, "\n");
   if (!health.holds.empty()) symptoms["held"] = join(health.holds, "; ");
   Strings reasons = texts_in(record, "notes");
   if (!phase.reason.empty()) reasons.insert(reasons.begin(), phase.reason);

@@ -38,7 +38,11 @@ http::Response status(Call& call) {
   const EntryPtr entry = call.cluster();
   if (!entry->cluster || (!entry->cluster->site && !entry->cluster->existing)) require_created(*entry);
   Visit visit(call, *entry);
-  Json report = app::status_json(app::cluster_status(visit.workspace));
+  // The verdict is kept, so that the fleet never disagrees with what this caller is told.
+  const app::StatusOptions options{.shares_store = true};
+  const Duration patience = entry->health->get().state == "unhealthy" ? 0s : options.patience;
+  Json report = app::status_json(entry->cluster->created ? entry->health->judge(visit.workspace, patience)
+                                                         : app::cluster_status(visit.workspace, options));
   report["name"] = entry->tenancy.name;
   return reply(report);
 }

@@ -1,5 +1,6 @@
 // What concerns the server itself: its health, its metrics, its API's description and its console.
 #include <algorithm>
+#include <set>
 
 #include "base/error.h"
 #include "base/yaml.h"
@@ -45,12 +46,18 @@ http::Response metrics(Call& call) {
     for (const auto& [labels, value] : values) text += fmt::format("slipway_server_{}{} {}\n", name, labels, value);
   };
   std::map<std::string, int64_t> clusters;
+  std::map<std::string, int64_t> faulty;
   int64_t nodes = 0;
   int64_t held = 0;
   int64_t active = 0;
   for (const EntryPtr& entry : call.clusters()) {
     const Health seen = entry->health->get();
     ++clusters[fmt::format(R"({{state="{}",health="{}"}})", state_of(*entry), seen.state)];
+    std::set<std::string_view> subjects;
+    for (const care::Finding& finding : seen.verdict->findings) {
+      if (finding.is_fault()) subjects.insert(care::subject_name(finding.subject));
+    }
+    for (const std::string_view subject : subjects) ++faulty[fmt::format(R"({{subject="{}"}})", subject)];
     nodes += entry->size();
     held += seen.holds.empty() ? 0 : 1;
     active += entry->tenancy.active() != nullptr ? 1 : 0;
@@ -61,6 +68,7 @@ http::Response metrics(Call& call) {
   std::map<std::string, int64_t> answers;
   for (const int digit : {2, 4, 5}) answers[fmt::format(R"({{code="{}xx"}})", digit)] = call.service.answers.at(digit);
   family("clusters", "gauge", "Clusters in the store.", clusters);
+  family("clusters_faulty", "gauge", "Clusters that have a fault, by its subject.", faulty);
   family("nodes", "gauge", "Nodes that they are to have.", {{"", nodes}});
   family("clusters_held", "gauge", "Clusters where some healing or scaling is held back.", {{"", held}});
   family("operations_active", "gauge", "Operations that are queued or running, on any server.", {{"", active}});
