@@ -59,9 +59,22 @@ class Cluster:
         rows = [row for row in self.status()["nodes"] if row["name"] in nodes or not nodes]
         return {(row["name"], part["name"]): part["pid"] for row in rows for part in row["components"]}
 
-    def await_health(self):
+    def faults(self):
+        """It insists that `healthy` and the exit status agree with them."""
+        result = self.run("status", "-o", "json", code=None)
+        status = json.loads(result.stdout)
+        faults = [finding for finding in status["findings"] if finding["severity"] == "fault"]
+        assert (status["healthy"], result.returncode) == ((False, 1) if faults else (True, 0))
+        return faults
+
+    def await_health(self, but=None):
+        """`but` is the subject of faults that may stay, such as "revision" after an apply that did not finish."""
+
+        def is_healthy():
+            return all(fault["subject"] == but for fault in self.faults()) if but else self.status()["healthy"]
+
         try:
-            until(lambda: self.status()["healthy"], "the cluster is healthy", 180)
+            until(is_healthy, "the cluster is healthy", 180)
         except AssertionError as error:
             raise AssertionError(f"{error}\n{self.warnings()}") from None
 

@@ -58,3 +58,49 @@ def full(cluster, node, folder):
         yield
     finally:
         cluster.shell(node, f"umount -l {folder} /mnt/small")
+
+
+@contextlib.contextmanager
+def dead_services(cluster, node):
+    """Packets to Services are dropped before kube-proxy's rules see them, by a table that is not the agent's."""
+    chains = [
+        f"chain {hook} {{ type filter hook {hook} priority -150; ip daddr 10.96.0.0/16 drop; }}"
+        for hook in ("prerouting", "output")
+    ]
+    cluster.on(node, "nft", "-f", "-", stdin="\n".join(["table inet no_services {", *chains, "}", ""]))
+    try:
+        yield
+    finally:
+        cluster.on(node, "nft", "delete", "table", "inet", "no_services")
+
+
+def no_new_api_connections(cluster, node):
+    """The node's HAProxy takes none. The operator's way to the apiservers does not go through it."""
+    config = json.loads((disk(cluster, node) / "var/lib/slipway/config.json").read_text())["content"]
+    return cluster.dropping(node, f"tcp dport {config['api_proxy_port']} tcp flags syn")
+
+
+HOLD_PORT = """
+import os, select, socket, sys, time
+os.kill(int(sys.argv[1]), 9)
+for _ in range(5000):
+    try:
+        held = socket.create_server(("127.0.0.1", int(sys.argv[2])))
+        break
+    except OSError:
+        time.sleep(0.001)
+print(held.getsockname()[1], flush=True)
+select.select([sys.stdin], [], [], 600)
+"""
+
+
+@contextlib.contextmanager
+def port_taken(cluster, node, component, port):
+    """The component is killed, and cannot listen when it is started again."""
+    pid = pid_of(cluster, node, component)
+    holder = cluster.spawn("node", "exec", node, "--", "/usr/bin/python3", "-c", HOLD_PORT, pid, port)
+    try:
+        assert holder.stdout.readline().strip() == str(port)
+        yield
+    finally:
+        holder.communicate(timeout=60)

@@ -107,7 +107,7 @@ class Nemesis:
         self.edits += 1
         section, flag = self.dice.choice([("apiServer", "max-requests-inflight"), ("etcd", "snapshot-count")])
         self.edit.write_text(f"spec: {{{section}: {{extraArgs: {{{flag}: {5000 + self.edits}}}}}}}")
-        self.cluster.await_health()
+        self.cluster.await_health(but="revision")
         return f"apply of an edit to {section}: {self.interrupt(*self.applying())}"
 
     def unfinished_rotation(self):
@@ -115,7 +115,7 @@ class Nemesis:
         return "all" if len(subjects) > 1 else "".join(subjects)
 
     def finish_apply(self):
-        self.cluster.await_health()
+        self.cluster.await_health(but="revision")
         self.cluster.run(*self.applying(), "--yes")
 
     def cut_rotation(self):
