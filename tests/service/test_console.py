@@ -1,11 +1,13 @@
 """The console in Chromium, on a real cluster, by keyboard. The tests go in order."""
 
 import os
+import re
 import shutil
 from pathlib import Path
 
 import pytest
 import yaml
+from e2e.support import faults
 from e2e.support.cli import Slipway, until
 from e2e.support.server import Served, Server, document
 from selenium import webdriver
@@ -135,6 +137,22 @@ def test_it_is_drawn_as_its_nodes_components_and_leader(console):
     console.look("narrow")
     assert console.script("return document.documentElement.scrollWidth <= innerWidth")
     console.browser.set_window_size(1280, 1000)
+
+
+def test_a_fault_is_in_the_heading_of_every_tab_and_in_the_fleet_with_its_age(console):
+    cluster = Served(console.server.client("shop"), "storefront")
+    console.press("Operations")
+    with faults.dead_services(cluster, "workers-1"):
+        console.await_text("Services do not work on workers-1", 120)
+        assert re.search(r"unhealthy checked \d+ s ago", console.text())
+        assert "`" not in console.text()
+        console.look("fault")
+        console.press("Slipway")
+        console.await_text("Need attention")
+        assert re.search(r"unhealthy checked \d+ s ago\s+Services do not work on workers-1", console.text())
+        console.look("fleet-fault")
+    until(lambda: "unhealthy" not in console.text(), "it is healthy again", 120)
+    console.press("storefront")
 
 
 def test_an_edit_takes_its_plan_away_and_is_applied(console):

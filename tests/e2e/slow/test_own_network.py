@@ -76,7 +76,7 @@ def test_it_comes_before_other_add_ons_and_takes_services_over(slipway, tmp_path
     pids = cluster.pids("workers-1")
     assert "its previous config is back" in cluster.attempt("--timeout=20s", code=1, **without)
     assert cluster.pids("workers-1") == pids
-    cluster.await_health()
+    cluster.await_health(but="revision")
 
     serve_services(cluster)
     without["addons"] = [app, network(cluster, tmp_path / "network.yaml", "replacing")]

@@ -72,7 +72,7 @@ def test_a_disk_that_fills_halts_an_upgrade_with_the_last_good_files_in_place(cl
         assert "No space left" in cluster.attempt(code=1, **NEWER)
         assert cluster.shell("control-2", "ls -A /var/lib/slipway/snapshots").split() == [".filler"]
     assert cluster.pids() == pids
-    cluster.await_health()
+    cluster.await_health(but="revision")
 
 
 def test_so_it_halts_a_change_of_config_and_a_retry_does_the_rest(cluster):

@@ -105,7 +105,8 @@ def test_a_flag_that_stops_the_apiserver_touches_one_controller_and_is_put_back(
     assert "its previous config is back" in said
     assert {node for node, _ in cluster.restarted_since(pids)} == {"control-1"}
     assert cluster.history()[-1]["outcome"] == "failed"
-    cluster.await_health()
+    cluster.await_health(but="revision")
+    assert [fault["subject"] for fault in cluster.faults()] == ["revision"]
     assert cluster.steps() == ["record-spec old"]
     cluster.change()
 
