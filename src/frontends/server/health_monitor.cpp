@@ -185,7 +185,7 @@ class HealthMonitor {
     }
     const care::Verdict verdict = care::decide(situation, watched.watch);
     Strings holds = verdict.holds;
-    if (addons::Records(watched.api->client()).pause()) {
+    if (addons::Records(watched.api->client()).overview().pause) {
       holds.emplace_back("healing and scaling are paused; `slipway resume` ends that");
       return holds;
     }
