@@ -80,7 +80,7 @@ def test_a_stopped_cluster_is_red_everywhere(admin, cluster):
 
 def test_an_unfinished_restore_is_a_fault_and_a_hold(admin, cluster):
     cluster.run("backup", "create")
-    cluster.kill_at("restarting its kubelet", "restore", "latest")
+    cluster.kill_at("removing what is out of date", "restore", "latest")
     admin.await_hold("pair", "paused: `slipway restore")
     assert_red_everywhere(admin, cluster, "slipway restore")
     set_deadlock(cluster, "workers-1", "True")

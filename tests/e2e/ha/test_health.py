@@ -8,10 +8,10 @@ from ..support.cli import until
 
 def test_a_node_whose_services_are_dead_is_named(cluster):
     cluster.await_health()
-    with faults.dead_services(cluster, "workers-2"):
+    with faults.dead_services(cluster, "workers-1"):
         (fault,) = cluster.faults()
-    assert (fault["subject"], fault["node"]) == ("services", "workers-2")
-    assert fault["command"] == "slipway node reboot workers-2"
+    assert (fault["subject"], fault["node"]) == ("services", "workers-1")
+    assert fault["command"] == "slipway node reboot workers-1"
     assert cluster.faults() == []
 
 
@@ -25,7 +25,7 @@ def test_it_is_a_fault_that_no_node_reaches_the_api_which_answers_the_operator(c
 
 
 def test_a_scheduler_that_hangs_is_a_fault(cluster):
-    with cluster.frozen("control-2", "kube-scheduler"):
+    with cluster.frozen("control-1", "kube-scheduler"):
         (fault,) = until(cluster.faults, "it is a fault")
-    assert fault["cause"].startswith("kube-scheduler on control-2 fails its health check")
+    assert fault["cause"].startswith("kube-scheduler on control-1 fails its health check")
     cluster.await_health()
