@@ -76,7 +76,7 @@ SLIPWAY_FIELDS(EtcdChange, kind, member, peer)
 
 SLIPWAY_FIELDS(ComponentStatus, name, version, state, pid, restarts, failures, detail)
 SLIPWAY_FIELDS(NodeStatus, components, problems, boot_id)
-SLIPWAY_FIELDS(NodeState, config, previous, drift, status, agent_version, agent_build, addresses)
+SLIPWAY_FIELDS(NodeState, config, previous, drift, status, agent_version, agent_build, addresses, etcd_damage)
 SLIPWAY_FIELDS(EtcdMember, id, name, learner, leader, healthy, peer)
 SLIPWAY_FIELDS(EtcdView, members, era)
 SLIPWAY_FIELDS(EtcdSpace, size, in_use, quota, full)

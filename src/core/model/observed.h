@@ -64,6 +64,7 @@ struct NodeState {
   std::string agent_version;
   std::string agent_build;      // the digest of its program
   std::vector<Cidr> addresses;  // all that the node's link has now
+  std::string etcd_damage;      // what is wrong with its member's data, if that keeps the member from running
 };
 
 struct EtcdMember {
