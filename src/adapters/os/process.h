@@ -42,9 +42,13 @@ struct Output {
   int code = 0;
   std::string out;
   std::string err;
+  bool timed_out = false;
 };
 
-// Runs the command to its end with `input` on stdin. At the deadline it is killed, and this throws.
+// Runs the command to its end with `input` on stdin. At the deadline it is killed with every process that it started,
+// and this returns what it had written.
+Output run_until(Command command, const Deadline& deadline, std::string_view input = {});
+// The same, but it throws at the deadline.
 Output run(Command command, const Deadline& deadline, std::string_view input = {});
 // The same, but a failure throws with the program's last words. Returns stdout.
 std::string run_checked(const Command& command, const Deadline& deadline, std::string_view input = {});
@@ -71,6 +75,9 @@ class Process {
   pid_t pid_;
   Fd fd_;
 };
+
+// Kills a child that has not been reaped, its descendants, and the rest of any session that it leads.
+void kill_tree(pid_t child);
 
 // Blocks the signals in this thread and those it starts later, and returns a descriptor that reads them instead.
 Fd take_signals(const std::vector<int>& numbers);

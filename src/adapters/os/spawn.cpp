@@ -104,7 +104,7 @@ Fd memory_file(std::string_view content) {
   return file;
 }
 
-Output run(Command command, const Deadline& deadline, std::string_view input) {
+Output run_until(Command command, const Deadline& deadline, std::string_view input) {
   // Files rather than pipes: no deadlock, and a daemon that the program leaves behind cannot hold up its end.
   const Fd in = memory_file(input);
   const Fd out = memory_file("");
@@ -115,16 +115,22 @@ Output run(Command command, const Deadline& deadline, std::string_view input) {
   command.fds[2] = err.get();
   std::optional<Process> process;
   const pid_t child = spawn(command, [&](pid_t pid) { process = Process::find(Process::identity(pid)); });
-  if (process && !wait_readable({process->fd()}, deadline)) {
-    process->signal(SIGKILL);
-    wait_for_exit(child);
-    throw Error(deadline.stop().stop_requested() ? ErrorKind::cancelled : ErrorKind::outcome_unknown,
-                "{} did not finish in time", Path(command.argv[0]).filename().native());
-  }
+  const bool timed_out = process && !wait_readable({process->fd()}, deadline);
+  if (timed_out) kill_tree(child);
   const auto content = [](const Fd& file) {
     return read_file(fmt::format("/proc/self/fd/{}", file.get()), size_t{1} << 30);
   };
-  return {wait_for_exit(child), content(out), content(err)};
+  return {wait_for_exit(child), content(out), content(err), timed_out};
+}
+
+Output run(Command command, const Deadline& deadline, std::string_view input) {
+  const std::string program = Path(command.argv.at(0)).filename();
+  Output output = run_until(std::move(command), deadline, input);
+  if (!output.timed_out) return output;
+  // Only stderr is quoted, since stdout may be half of a secret.
+  const std::string last = last_line(output.err);
+  throw Error(deadline.stop().stop_requested() ? ErrorKind::cancelled : ErrorKind::outcome_unknown,
+              "{} did not finish in time{}", program, last.empty() ? "" : ": " + last);
 }
 
 std::string run_checked(const Command& command, const Deadline& deadline, std::string_view input) {

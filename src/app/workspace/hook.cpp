@@ -23,10 +23,15 @@ void run_hook(Workspace& workspace, const Hook& hook, StringMap environment) {
   std::string& program = command.argv.front();
   if (program == "kubectl") program = kit.path() / program;
   if (contains(program, "/")) program = os::Path(hook.directory) / program;
-  const os::Output output = os::run(command, hook.timeout);
+  const os::Output output = os::run_until(command, hook.timeout);
   workspace.progress.relay(hook.name, output.out + output.err);
-  if (output.code == 0) return;
+  if (output.code == 0 && !output.timed_out) return;
   const std::string last = last_line(output.err.empty() ? output.out : output.err);
+  if (output.timed_out) {
+    throw Error(ErrorKind::failed, "it did not finish in time ({}), and was killed with all that it started{}",
+                format_duration(hook.timeout), last.empty() ? "" : ": " + last)
+        .next("mend the hook or raise its timeout, and run the same command again");
+  }
   throw Error(ErrorKind::failed, "it exited with status {}{}", output.code, last.empty() ? "" : ": " + last);
 }
 

@@ -2,12 +2,13 @@
 
 import json
 import sys
+from pathlib import Path
 
 import pytest
 import yaml
 
 from ..support.addons import chart, write
-from ..support.cli import Slipway
+from ..support.cli import Slipway, until
 from .conftest import Platform
 
 SEEN = """
@@ -73,10 +74,16 @@ def test_add_ons_and_hooks_run_on_it_and_nothing_else_does(cluster, elsewhere, t
     assert "rendered for the 1.34.3 that runs" in guest.plan()["warnings"][0]
     assert (guest.status()["healthy"], list(guest.listed())) == (True, ["app"])
     assert not guest.has("configmap", "hooked")
+    child = tmp_path / "child"
+    stuck = hooks[0] | {"run": ["sh", "-c", f"sleep 600 & echo $! > {child}; echo so far; wait"], "timeout": "1s"}
+    said = guest.attempt(code=1, kubernetes={"version": "1.34.3"}, hooks=[stuck])
+    assert "did not finish in time (1s)" in said
+    assert "so far" in said
+    until(lambda: not Path("/proc", child.read_text().strip(), "cwd").exists(), "its child has ended")
     guest.change(kubernetes={"version": "1.34.3"})
     assert guest.get("configmap", "hooked")["data"] == {"from": "1.33.4"}
-    assert [entry["kubernetes"] for entry in guest.history()] == ["1.33.4", "1.34.3"]
-    (tmp_path / "again.yaml").write_text(guest.run("history", "2").stdout)
+    assert [entry["kubernetes"] for entry in guest.history()] == ["1.33.4", "1.34.3", "1.34.3"]
+    (tmp_path / "again.yaml").write_text(guest.run("history", "3").stdout)
     assert guest.slipway.json("plan", "-f", tmp_path / "again.yaml")["steps"] == []
 
     for command in ["stop"], ["backup", "create"], ["rotate", "all"], ["kubeconfig"]:
