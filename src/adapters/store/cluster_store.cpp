@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "adapters/store/claim.h"
+#include "adapters/store/invariants.h"
 #include "adapters/store/layout.h"
 #include "adapters/store/move.h"
 #include "adapters/store/vault.h"
@@ -18,6 +19,36 @@ namespace {
 
 // An entry of the secrets' index is "STAMP TIME".
 std::string stamp_in(const std::string& entry) { return split(entry, ' ').front(); }
+std::string index_entry(const std::string& stamp) {
+  return stamp + " " + format_timestamp(WallClock::now()).substr(0, 19) + "Z";
+}
+
+template <typename T>
+T checked_value(const std::string& text, const std::string& where, const std::string& cluster) {
+  T value = decode_stored<T>(text, where);
+  std::string broken;
+  if constexpr (requires { broken_invariant(value); }) broken = broken_invariant(value);
+  if constexpr (std::is_same_v<T, Cluster>) {
+    // The id becomes part of paths that root deletes.
+    if (!is_dns_label(value.id) || value.name != cluster) broken = "it is not the record of cluster " + cluster;
+  }
+  if (!broken.empty()) throw Error(ErrorKind::failed, "{} is damaged: {}", where, broken);
+  return value;
+}
+
+Spec checked_spec(const std::string& text, const std::string& where) {
+  try {
+    return spec::thaw(text);
+  } catch (Error& error) {
+    // Only the refusal of a newer format says what to do next.
+    if (error.next_step().empty()) throw Error(ErrorKind::failed, "{} is damaged: {}", where, error.what());
+    error.add_context(where);
+    throw;
+  }
+}
+
+// Those that `state recover` makes again, beside the revisions' specs.
+bool is_recoverable(const std::string& file) { return is_one_of(file, {kRecord, kKeys, kObserver, kSecretIndex}); }
 
 }  // namespace
 
@@ -77,41 +108,116 @@ void ClusterStore::erase() {
   objects_->sweep();
 }
 
+Error ClusterStore::unusable(const std::string& file, const std::string& why) const {
+  if (!is_recoverable(file) && !file.starts_with("revisions/"))
+    return Error(ErrorKind::failed, "{}", why).next("put it back from a copy of the store");
+  return Error(ErrorKind::failed, "{}", why)
+      .next(fmt::format("put it back from a copy of the store, or run `slipway state recover -c {}`, which takes it "
+                        "from a controller; for a cluster on hosts, add -f with its spec",
+                        name_));
+}
+
 template <typename T>
 std::optional<T> ClusterStore::read(const std::string& file) const {
+  if (overlooks_damage_ && is_damaged(file)) return std::nullopt;
   const auto text = is_secret_file(file) ? vault_->read(file) : objects_->read(file);
   if (!text) return std::nullopt;
-  return decode_stored<T>(*text, objects_->where(file));
+  try {
+    return checked_value<T>(*text, objects_->where(file), name_);
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::failed) throw;
+    throw unusable(file, error.what());
+  }
+}
+
+bool ClusterStore::is_damaged(const std::string& file) const {
+  // Outside the `try`, since a file that cannot be read just now may well be whole.
+  const auto text = objects_->read(file);
+  if (!text) return false;
+  try {
+    if (file == kRecord) checked_value<Cluster>(*text, file, name_);
+    if (file == kKeys) checked_value<ClusterKeys>(vault_->read(file).value_or(""), file, name_);
+    if (file == kObserver) checked_value<Access>(*text, file, name_);
+    if (file == kSecretIndex) checked_value<StringMap>(*text, file, name_);
+    if (file.starts_with("revisions/")) checked_spec(*text, file);
+    return false;
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::failed) throw;
+    return true;
+  }
+}
+
+bool ClusterStore::has_spec(int revision) {
+  return objects_->has(revision_file(revision)) && !is_damaged(revision_file(revision));
+}
+
+Strings ClusterStore::damaged_files() {
+  if (!objects_->has(kRecord)) return {};
+  Strings files;
+  for (const char* file : {kRecord, kKeys, kObserver, kSecretIndex}) {
+    if (is_damaged(file) || (file == std::string(kKeys) && !objects_->has(file))) files.emplace_back(file);
+  }
+  if (is_one_of(kRecord, files)) return files;
+  const Cluster record = cluster().value();
+  for (const Revision& entry : record.history) {
+    if (!has_spec(entry.number)) files.push_back(revision_file(entry.number));
+  }
+  return files;
+}
+
+void ClusterStore::keep_if_damaged(const std::string& file) {
+  if (!overlooks_damage_ || !is_damaged(file)) return;
+  const std::string aside = fmt::format("{}.damaged-{}", file, compact_timestamp(WallClock::now()));
+  const std::string text = objects_->read(file).value();
+  is_secret_file(aside) ? vault_->write(aside, text) : objects_->write(aside, text);
+}
+
+void ClusterStore::rebuild_secret_index() {
+  if (!is_damaged(kSecretIndex)) return;
+  StringMap index;
+  for (const std::string& file : objects_->list()) {
+    if (!is_value_file(file)) continue;
+    // NAME.STAMP.json
+    const os::Path stem = os::Path(file).stem();
+    if (stem.has_extension()) index[stem.stem()] = index_entry(stem.extension().native().substr(1));
+  }
+  keep_if_damaged(kSecretIndex);
+  objects_->write(kSecretIndex, encode_stored(index));
 }
 
 std::optional<Cluster> ClusterStore::cluster() {
   auto cluster = read<Cluster>(kRecord);
   // Afterwards, because a move writes its note before it removes the record.
   refuse_if_moved(*objects_, name_);
-  // The id becomes part of paths that root deletes.
-  if (cluster && (!is_dns_label(cluster->id) || cluster->name != name_)) {
-    throw Error(ErrorKind::failed, "{} is damaged: it is not the record of cluster {}", objects_->where(kRecord),
-                name_);
-  }
   return cluster;
 }
 
-void ClusterStore::save(const Cluster& cluster) { objects_->write(kRecord, encode_stored(cluster)); }
+void ClusterStore::save(const Cluster& cluster) {
+  keep_if_damaged(kRecord);
+  objects_->write(kRecord, encode_stored(cluster));
+}
 
 Spec ClusterStore::spec(int revision) {
-  const std::string where = objects_->where(revision_file(revision));
-  const auto text = objects_->read(revision_file(revision));
-  if (!text) throw Error(ErrorKind::failed, "{} is missing", where).next("put it back from a copy of the store");
-  return with_context(where, [&] { return spec::thaw(*text); });
+  const std::string file = revision_file(revision);
+  const auto text = objects_->read(file);
+  if (!text) throw unusable(file, objects_->where(file) + " is missing");
+  try {
+    return checked_spec(*text, objects_->where(file));
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::failed) throw;
+    throw unusable(file, error.what());
+  }
 }
 
 void ClusterStore::save(int revision, const Spec& spec) {
+  keep_if_damaged(revision_file(revision));
   objects_->write(revision_file(revision), spec::freeze(spec));
 }
 
 std::optional<ClusterKeys> ClusterStore::keys() { return read<ClusterKeys>(kKeys); }
 
 void ClusterStore::save(const ClusterKeys& keys) {
+  keep_if_damaged(kKeys);
   // No key is ever deleted: data that it encrypted may turn up.
   if (const auto old = this->keys())
     write_secret(older_keys_file(format_timestamp(WallClock::now())), encode_stored(*old));
@@ -120,7 +226,10 @@ void ClusterStore::save(const ClusterKeys& keys) {
 
 std::optional<Access> ClusterStore::observer() { return read<Access>(kObserver); }
 
-void ClusterStore::save(const Access& observer) { objects_->write(kObserver, encode_stored(observer)); }
+void ClusterStore::save(const Access& observer) {
+  keep_if_damaged(kObserver);
+  objects_->write(kObserver, encode_stored(observer));
+}
 
 std::optional<CloudRecord> ClusterStore::cloud_record() { return read<CloudRecord>(kCloudRecord); }
 void ClusterStore::save(const CloudRecord& record) { objects_->write(kCloudRecord, encode_stored(record)); }
@@ -163,7 +272,7 @@ void ClusterStore::set_secret(const std::string& name, const Secret& value, std:
   StringMap index = read<StringMap>(kSecretIndex).value_or(StringMap{});
   if (stamp.empty()) stamp = to_hex(random_bytes(8));
   write_secret(value_file(name, stamp), encode_stored(StringMap{{"base64", to_base64(value.reveal())}}));
-  index[name] = stamp + " " + format_timestamp(WallClock::now()).substr(0, 19) + "Z";
+  index[name] = index_entry(stamp);
   objects_->write(kSecretIndex, encode_stored(index));
   remove_values_of(name, stamp);
 }

@@ -7,6 +7,7 @@
 #include "adapters/store/lease.h"
 #include "adapters/store/location.h"
 #include "adapters/store/store_key.h"
+#include "base/error.h"
 #include "core/model/cloud.h"
 #include "engine/ports/store.h"
 
@@ -30,6 +31,15 @@ class ClusterStore : public ports::Store {
   std::optional<std::string> lock_holder() const;
   // The record outlasts the secrets, so that an interrupted deletion can be finished.
   void erase();
+
+  // Those of the record, the keys, the observer's credentials, the secrets' index and the revisions' specs that are
+  // damaged, or are missing though there is a record.
+  Strings damaged_files();
+  // For `state recover`. From now on a damaged file reads as an absent one, and is copied before it is replaced.
+  void overlook_damage() { overlooks_damage_ = true; }
+  bool has_spec(int revision);
+  // If it is damaged, from the names of the values' files.
+  void rebuild_secret_index();
 
   // Throws if the cluster has moved away.
   std::optional<Cluster> cluster() override;
@@ -70,6 +80,10 @@ class ClusterStore : public ports::Store {
  private:
   template <typename T>
   std::optional<T> read(const std::string& file) const;
+  // Whether the file is there, and cannot be used.
+  bool is_damaged(const std::string& file) const;
+  void keep_if_damaged(const std::string& file);
+  Error unusable(const std::string& file, const std::string& why) const;
   // The key that is set, if the cluster is new and not yet encrypted.
   std::optional<StoreKey> key_for_new_cluster();
   void write_secret(const std::string& file, const std::string& content);
@@ -79,6 +93,7 @@ class ClusterStore : public ports::Store {
   std::unique_ptr<Objects> objects_;
   std::unique_ptr<Vault> vault_;
   bool locked_ = false;
+  bool overlooks_damage_ = false;
 };
 
 }  // namespace slipway::store

@@ -145,26 +145,68 @@ bool is_half_rebuilt(const Cluster& stored, const StoreCopy& copy) {
          stored.keys.backup_recipient != copy.keys.backup_recipient;
 }
 
+bool keeps_its_keys(store::ClusterStore& store, const StoreCopy& copy) {
+  const std::optional<ClusterKeys> own = store.keys();
+  if (!own || own->generation < copy.keys.generation) return false;
+  // A cluster that was restored from another shares every key with it but the operators'.
+  if (own->generation == copy.keys.generation) return bundles_of(*own) == copy.cluster.authorities;
+  return own->backup_recipient == copy.keys.backup_recipient ||
+         own->authorities.at(authority::kKubernetes).certificate ==
+             copy.keys.authorities.at(authority::kKubernetes).certificate;
+}
+
+Strings admit_recovery(store::ClusterStore& store, const StoreCopy& copy, const std::string& store_name) {
+  const Strings damaged = store.damaged_files();
+  const std::optional<Cluster> stored = store.cluster();
+  const auto refuse = [&](const std::string& why) {
+    throw Error(ErrorKind::invalid, "the store {} has {}", store_name, why)
+        .next("if that is out of date, give --state a new folder");
+  };
+  if (stored && damaged.empty() && !is_half_rebuilt(*stored, copy))
+    refuse(fmt::format("a cluster {} already", stored->name));
+  if (damaged.empty()) return {};
+  if (stored ? stored->id != copy.cluster.id : store.keys() && !keeps_its_keys(store, copy))
+    refuse(fmt::format("another cluster {} than the copy is of, or older keys", copy.cluster.name));
+  if (stored && !keeps_its_keys(store, copy) && stored->keys.generation > copy.keys.generation &&
+      !is_half_rebuilt(*stored, copy)) {
+    throw Error(ErrorKind::invalid, "the copy has older keys than those that the store has lost")
+        .next("name a controller that took part in the last rotation");
+  }
+  return {
+      fmt::format("it replaces {}; what is there now is kept beside it, as FILE.damaged-TIME", join(damaged, ", "))};
+}
+
 void rebuild_store(Workspace& workspace, const StoreCopy& copy, const std::optional<Secret>& backup_key,
                    Duration patience) {
   store::ClusterStore& store = workspace.store;
-  const bool resumes = store.cluster().has_value();
-  const ClusterKeys keys = resumes      ? workspace.keys()
+  // Whatever is whole stays, since it may be newer than the copy.
+  const bool keeps_keys = keeps_its_keys(store, copy);
+  const ClusterKeys keys = keeps_keys   ? workspace.keys()
                            : backup_key ? unsealed_keys(copy, *backup_key)
                                         : with_new_operators(copy);
+  const std::optional<Cluster> stored = store.cluster();
+  store.rebuild_secret_index();
   put_secrets_back(store, copy);
-  for (const Revision& entry : copy.cluster.history) store.save(entry.number, spec_in(copy, entry.number));
-  if (backup_key) put_cloud_back(store, copy, *backup_key);
-  store.save(keys);
+  for (const Revision& entry : copy.cluster.history) {
+    if (!stored || !store.has_spec(entry.number)) store.save(entry.number, spec_in(copy, entry.number));
+  }
+  if (backup_key && !(store.cloud_record() && keeps_keys)) put_cloud_back(store, copy, *backup_key);
+  if (!keeps_keys) store.save(keys);
   store.save(workspace.world().pki.observer(keys));
-  Cluster cluster = copy.cluster;
+  Cluster cluster = stored && store.has_spec(stored->revision) ? *stored : copy.cluster;
+  std::erase_if(cluster.history, [&](const Revision& entry) {
+    if (store.has_spec(entry.number)) return false;
+    workspace.progress.warn(fmt::format("revision {} leaves the history, since no copy has its spec", entry.number));
+    return true;
+  });
   note_keys(cluster, keys);
   store.save(cluster);
 
   const engine::Request request{.spec = workspace.spec(), .patience = patience};
   if (request.spec.draws_hosts()) workspace.machines().assign_hosts(request.spec);
-  const std::vector<RosterEntry> nodes =
-      backup_key && !resumes ? std::vector<RosterEntry>{} : take_over({workspace.world(), request, cluster});
+  const std::vector<RosterEntry> nodes = keys.generation == copy.keys.generation
+                                             ? std::vector<RosterEntry>{}
+                                             : take_over({workspace.world(), request, cluster});
   // Beginning is what puts this store's lock above those of the lost one.
   const auto operation = engine::begin(workspace.world(), request);
   operation->for_each(nodes.size(), [&](size_t i) {

@@ -20,4 +20,10 @@ bool is_half_rebuilt(const Cluster& stored, const StoreCopy& copy);
 void rebuild_store(Workspace& workspace, const StoreCopy& copy, const std::optional<Secret>& backup_key,
                    Duration patience);
 
+// Whether the store has whole keys of that cluster, which are no older than the copy's.
+bool keeps_its_keys(store::ClusterStore& store, const StoreCopy& copy);
+// Throws unless the store lacks the cluster, has damaged files of it, or is half rebuilt. Returns notes for the
+// operator.
+Strings admit_recovery(store::ClusterStore& store, const StoreCopy& copy, const std::string& store_name);
+
 }  // namespace slipway::app

@@ -29,14 +29,12 @@ TEST_P(Storing, what_was_saved_is_read_back_by_its_writer_and_by_others) {
         "{apiVersion: slipway/v1, kind: Cluster, metadata: {name: demo}, spec: {kubernetes: {version: 1.34.3}, "
         "nodeGroups: [{name: control, role: controller, count: 3}]}}"}},
       {});
-  const Cluster cluster{.id = "abc",
-                        .name = "demo",
-                        .assets = AssetSet{"packages"},
-                        .roster = {{"control-1", "id", "control", Role::controller, {IpAddress::loopback()}, "key"}}};
+  Cluster cluster = record_at(1);
+  cluster.roster = {{"control-1", "id", "control", Role::controller, {IpAddress::loopback()}, "key"}};
   store.lock("apply");
   store.save(cluster);
   store.save(1, spec);
-  store.save(Access{.agents = {"certificate"}});
+  store.save(Access{{"certificate", Secret("key")}, {"certificate", Secret("key")}});
   ClusterStore other(root, "demo");
   for (ClusterStore* reader : {&store, &other}) {
     EXPECT_TRUE(reader->cluster()->roster == cluster.roster && reader->cluster()->assets == cluster.assets);
@@ -48,7 +46,7 @@ TEST_P(Storing, what_was_saved_is_read_back_by_its_writer_and_by_others) {
 }
 
 TEST_P(Storing, a_reader_always_finds_the_record_that_a_writer_keeps_replacing) {
-  Cluster cluster{.id = "abc", .name = "demo"};
+  Cluster cluster = record_at(1);
   store.lock("apply");
   store.save(cluster);
   parallel_for(2, [&](size_t role) {
@@ -56,7 +54,7 @@ TEST_P(Storing, a_reader_always_finds_the_record_that_a_writer_keeps_replacing) 
     int last = 0;
     for (int i = 1; i <= 30; ++i) {
       if (role == 0) {
-        cluster.revision = i;
+        cluster = record_at(i);
         store.save(cluster);
       } else {
         const int seen = reader.cluster().value().revision;

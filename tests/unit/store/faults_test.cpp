@@ -25,7 +25,7 @@ class Faults : public testing::Test {
   const Location faulty{proxy.address()};
   // Long enough that no renewal comes in the middle of a test.
   const Duration lease = 1h;
-  Cluster cluster{.id = "abc", .name = "demo", .revision = 1};
+  Cluster cluster = record_at(1);
 };
 
 TEST_F(Faults, passing_failures_are_retried) {
@@ -80,7 +80,7 @@ TEST_F(Faults, a_write_that_is_under_way_when_the_lock_is_taken_changes_nothing)
     if (writes_head(request) && count++ == 0) second.lock("unlock", Takeover::always);
     return proxy.forward(request);
   });
-  cluster.revision = 2;
+  cluster = record_at(2);
   EXPECT_THAT([&] { first.save(cluster); }, Fails(ErrorKind::locked, "lost"));
   EXPECT_EQ(ClusterStore(direct, "demo").cluster()->revision, 1);
 }

@@ -40,7 +40,7 @@ class Locking : public testing::TestWithParam<Kind> {
   const TestStore place{GetParam()};
   const Location& root = place.location;
   ClusterStore store{root, "demo"};
-  Cluster cluster{.id = "abc", .name = "demo", .revision = 1};
+  Cluster cluster = record_at(1);
 };
 INSTANTIATE_TEST_SUITE_P(, Locking, testing::Values(Kind::folder, Kind::bucket), testing::PrintToStringParamName());
 
@@ -67,7 +67,7 @@ TEST_P(Locking, a_writer_whose_lock_was_taken_can_change_nothing) {
   ClusterStore second(root, "demo", kShortLease * 2);
   second.lock("unlock", Takeover::always);
 
-  cluster.revision = 2;
+  cluster = record_at(2);
   EXPECT_THAT([&] { first.fence(); }, Fails(ErrorKind::locked, "`slipway unlock`"));
   EXPECT_THAT([&] { first.save(cluster); }, Fails(ErrorKind::locked, "lost"));
   EXPECT_THAT([&] { first.journal("begin", "a", "b"); }, Fails(ErrorKind::locked, "lost"));

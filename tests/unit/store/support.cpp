@@ -113,6 +113,23 @@ std::string TestStore::raw_bytes() const {
   return bytes;
 }
 
+ClusterKeys keys_of(const std::string& text) {
+  ClusterKeys keys{.service_account_key = Secret("signer"), .encryption_key = Secret(text)};
+  for (const std::string& name : words("kubernetes front-proxy etcd agents operators"))
+    keys.authorities[name] = {"certificate", Secret("private")};
+  keys.encryption.emplace_back();
+  keys.backup_key = Secret("private");
+  keys.backup_recipient = "public";
+  return keys;
+}
+
+Cluster record_at(int revision, const std::string& id) {
+  Cluster cluster{.id = id, .name = "demo", .revision = revision, .assets = AssetSet{"packages", {{"kubectl"}}}};
+  for (const auto& [name, pair] : keys_of("").authorities) cluster.authorities[name] = pair.certificate;
+  cluster.history.push_back({.number = revision, .assets = *cluster.assets});
+  return cluster;
+}
+
 void fill(const Location& root, const std::string& id, const std::optional<StoreKey>& key) {
   ClusterStore store(root, "demo");
   if (key) store.use_key(*key);
@@ -121,7 +138,7 @@ void fill(const Location& root, const std::string& id, const std::optional<Store
   store.save(keys_of("older-ca-key"));
   store.save(keys_of("ca-key"));
   store.save(1, Spec{.name = "demo"});
-  store.save(Cluster{.id = id, .name = "demo", .revision = 1});
+  store.save(record_at(1, id));
   store.journal("begin", "create-keys", "demo");
 }
 

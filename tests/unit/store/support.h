@@ -43,7 +43,9 @@ class TestStore {
 // Cheap to derive, unlike a real one.
 inline StoreKey quick_key(const std::string& text) { return {Secret(text), "the test's key", 4}; }
 
-inline ClusterKeys keys_of(const std::string& text) { return {.encryption_key = Secret(text)}; }
+// The least that a store takes for whole.
+ClusterKeys keys_of(const std::string& text);
+Cluster record_at(int revision, const std::string& id = "abc");
 
 // Gives cluster "demo" a record, a revision, a journal, keys ("ca-key") with an older copy, and secret "password"
 // ("hunter2").
