@@ -99,6 +99,7 @@ int recover_state(const Arguments& arguments) {
       arguments.has("key-file") ? std::optional(app::read_backup_key(arguments.text("key-file"))) : std::nullopt;
   Target target(arguments, name);
   app::Workspace& workspace = target.workspace;
+  workspace.store.overlook_damage();
   if (spec && spec->in_cloud() && !copy) {
     throw Error(ErrorKind::invalid, "only the store knew how to log in to the machines on {}",
                 spec->provider.cloud.name())
@@ -108,22 +109,19 @@ int recover_state(const Arguments& arguments) {
   if (!copy)
     copy = spec && spec->lists_hosts() ? app::copy_on_hosts(workspace, *spec, node)
                                        : app::copy_on_local_machines(workspace.name, node);
-  if (const auto stored = workspace.store.cluster(); stored && !app::is_half_rebuilt(*stored, *copy)) {
-    throw Error(ErrorKind::invalid, "the store {} has a cluster {} already", store_root(arguments).str(),
-                workspace.name)
-        .next("if that is damaged or out of date, give --state a new folder");
-  }
+  Strings notes = app::admit_recovery(workspace.store, *copy, store_root(arguments).str());
+  const bool makes_keys = !key && !app::keeps_its_keys(workspace.store, *copy);
   if (key) app::unsealed_keys(*copy, *key);
-  if (!key && !copy->sealed_cloud.empty())
+  if (!key && !copy->sealed_cloud.empty() && (makes_keys || !workspace.store.cloud_record()))
     throw Error(ErrorKind::invalid, "the cloud's state and login are encrypted to the backup key")
         .next("add --key-file");
 
   // A workspace keeps to the hosts that it first knew, and the copy may know more.
   Target fresh(arguments, name);
+  fresh.workspace.store.overlook_damage();
   fresh.workspace.use_spec(spec && spec->lists_hosts() ? *spec : app::spec_in(*copy, copy->cluster.revision));
   fresh.workspace.lock("state recover");
-  Strings notes;
-  if (!key) {
+  if (makes_keys) {
     notes.emplace_back(
         "without --key-file, the operators' authority is made anew, and no other copy of the store will work");
     notes.emplace_back("so is the backup key: earlier backups still need the old one");
@@ -133,10 +131,11 @@ int recover_state(const Arguments& arguments) {
                             copy->time.substr(0, 19), copy->cluster.revision));
   app::rebuild_store(fresh.workspace, *copy, key, patience(arguments));
   fresh.progress.finish();
-  print_result(arguments, {{"name", workspace.name}, {"revision", copy->cluster.revision}, {"newBackupKey", !key}},
+  print_result(arguments,
+               {{"name", workspace.name}, {"revision", copy->cluster.revision}, {"newBackupKey", makes_keys}},
                fmt::format("Cluster {} is in the store {} again, at revision {}.{}\n", workspace.name,
                            store_root(arguments).str(), copy->cluster.revision,
-                           key ? "" : " Keep what `slipway backup key` now prints."));
+                           makes_keys ? " Keep what `slipway backup key` now prints." : ""));
   return 0;
 }
 
