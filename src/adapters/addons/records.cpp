@@ -146,7 +146,9 @@ std::optional<Pause> Records::pause() {
 
 void Records::set_pause(const std::optional<Pause>& pause) {
   if (!pause) return client_.remove(kTables + "/" + kPause);
-  client_.apply(record("ConfigMap", kPause, {{kOverviewLabel, "true"}}, encode_stored(*pause)), kManager);
+  // Agents watch the tables, and so hear of it too.
+  const Json labels = {{kOverviewLabel, "true"}, {layout::kTableLabel, "pause"}};
+  client_.apply(record("ConfigMap", kPause, labels, encode_stored(*pause)), kManager);
 }
 
 std::map<std::string, Head> Records::heads() {
