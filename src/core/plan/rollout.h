@@ -52,6 +52,12 @@ class Rollout : Stages {
   void take_back();
   void rotate();
 
+  // rollout_repair.cpp
+  bool must_repair_first(const Subject& node, const std::string& damage);
+  void rewrite_configs();
+  std::vector<const Subject*> remove_damaged_members();
+  void restart_control_planes(const std::vector<const Subject*>& remade);
+
   // rollout_nodes.cpp
   bool is_unfinished(const Subject& node) const;
   bool needs_labels(const Subject& node) const;
