@@ -1,5 +1,6 @@
 // The steps of a rollout that concern etcd, each checked against the quorum that it will meet.
 #include "base/error.h"
+#include "core/model/layout.h"
 #include "core/plan/rollout.h"
 #include "core/render/node.h"
 
@@ -54,6 +55,7 @@ void Rollout::take_member_of(const Subject& node) {
 }
 
 void Rollout::join_members() {
+  const std::vector<const Subject*> remade = remove_damaged_members();
   begin();
   for (const Subject* node : nodes_) {
     if (node->group == nullptr || node->role != Role::controller) continue;
@@ -77,8 +79,11 @@ void Rollout::join_members() {
     }
     members_change_ = true;
     add(join_etcd, node->name,
-        count_reason(*node, "it is not a member") + ": add a learner, let it catch up, promote it");
+        (std::ranges::count(remade, node) > 0 ? "its old data is kept in " + layout::kEtcdData + "/before-ID"
+                                              : count_reason(*node, "it is not a member")) +
+            ": add a learner, let it catch up, promote it");
   }
+  restart_control_planes(remade);
 }
 
 // Members that are down go first, since that costs nothing. The leader goes last, so that leadership moves once.

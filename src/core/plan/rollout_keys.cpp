@@ -31,6 +31,7 @@ void Rollout::take_back() {
     if (is_taken_back(node))
       add(enroll_node, node.name, "it does not know the cluster's authorities: install trust again");
   }
+  rewrite_configs();
   begin();
   for (const Subject* node : nodes_) {
     if (node->state == nullptr || node->group == nullptr) continue;

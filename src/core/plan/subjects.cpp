@@ -111,6 +111,12 @@ class Census {
     subject.left_alone = outside || is_one_of(name, options.skip) || !subject.silence.empty() ||
                          (options.rescuing && (subject.leaves || subject.gone));
     if (group != nullptr) compare(subject);
+    // Its components cannot start one at a time, as a new controller's do. It takes part again once it has a config.
+    subject.lacks_config = !subject.left_alone && group != nullptr && subject.state != nullptr &&
+                           !subject.state->config && in_.cluster.etcd_members.contains(name) &&
+                           options.remove.empty() && !options.rescuing;
+    if (subject.lacks_config) subject.left_alone = true;
+    if (subject.lacks_config && !is_upgrading(in_.cluster)) subject.due.clear();
     return subject;
   }
 

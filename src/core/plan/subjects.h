@@ -19,9 +19,10 @@ struct Subject {
   bool gone = false;    // in the roster, but its machine or its disk is known to be lost
   bool leaves = false;  // also true of a surge node, which has a group, unless it is still needed after this plan
   bool surge = false;
-  std::string outdated;     // why its machine is to be replaced
-  bool distrusted = false;  // it missed a whole rotation of the authorities
-  bool left_alone = false;  // skipped, unreachable, or outside --only
+  std::string outdated;       // why its machine is to be replaced
+  bool distrusted = false;    // it missed a whole rotation of the authorities
+  bool lacks_config = false;  // it has a member of etcd, and its agent has lost its config
+  bool left_alone = false;    // skipped, unreachable, or outside --only
 
   Strings due;                // components to start or restart
   bool quiet_change = false;  // its config differs in ways that restart nothing
