@@ -85,7 +85,9 @@ BackupEntry make(const NodeConfig& config, const std::string& kind, int revision
   // One at a time, and no two in a second, since the time is their name.
   static std::mutex mutex;
   static int64_t latest = 0;
-  const std::scoped_lock lock(mutex);
+  std::unique_lock lock(mutex, std::defer_lock);
+  if (!poll_until({1h, stop}, [&] { return lock.try_lock(); }))
+    throw Error(stop.stop_requested() ? ErrorKind::cancelled : ErrorKind::unavailable, "another backup is being made");
   poll_until(2s, [] { return unix_time() != latest; });
   const WallClock::time_point now = WallClock::now();
   latest = WallClock::to_time_t(now);

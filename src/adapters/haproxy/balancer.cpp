@@ -13,11 +13,15 @@ namespace slipway::haproxy {
 
 Balancer::Balancer(ProxyConfig config, Paths paths)
     : paths_(std::move(paths)), initial_(std::move(config)), current_(initial_) {
-  if (const auto text = os::read_file_if_present(paths_.saved)) {
-    for (const Frontend& saved : decode_stored<ProxyConfig>(*text, paths_.saved).frontends) {
-      const auto frontend = std::ranges::find(current_.frontends, saved.name, &Frontend::name);
-      if (frontend != current_.frontends.end()) frontend->backends = saved.backends;
+  try {
+    if (const auto text = os::read_file_if_present(paths_.saved)) {
+      for (const Frontend& saved : decode_stored<ProxyConfig>(*text, paths_.saved).frontends) {
+        const auto frontend = std::ranges::find(current_.frontends, saved.name, &Frontend::name);
+        if (frontend != current_.frontends.end()) frontend->backends = saved.backends;
+      }
     }
+  } catch (const Error& error) {
+    log("{}; the config's own backends serve until the API answers", error.what());
   }
   os::make_directories(paths_.socket.parent_path(), 0700);
   write_file();
@@ -30,7 +34,9 @@ std::vector<Endpoint> Balancer::backends(const std::string& frontend) const {
 
 bool Balancer::file_is_intact() const {
   const std::scoped_lock lock(mutex_);
-  return os::read_file_if_present(paths_.config) == config_text(current_, paths_);
+  std::error_code absent;
+  return std::filesystem::is_regular_file(paths_.config, absent) &&
+         os::read_file_if_present(paths_.config) == config_text(current_, paths_);
 }
 
 void Balancer::write_file() const {

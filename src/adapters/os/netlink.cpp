@@ -1,6 +1,7 @@
 #include "adapters/os/netlink.h"
 
 #include <linux/if.h>
+#include <linux/if_link.h>
 #include <linux/neighbour.h>
 #include <netlink/route/addr.h>
 #include <netlink/route/link.h>
@@ -57,7 +58,8 @@ std::optional<Link> get_link(nl_sock* socket, int index, const char* name) {
   rtnl_link* found = nullptr;
   if (rtnl_link_get_kernel(socket, index, name, &found) < 0) return std::nullopt;
   const Owned<rtnl_link> link(found, rtnl_link_put);
-  return Link{rtnl_link_get_name(found), rtnl_link_get_ifindex(found), static_cast<int>(rtnl_link_get_mtu(found))};
+  return Link{rtnl_link_get_name(found), rtnl_link_get_ifindex(found), static_cast<int>(rtnl_link_get_mtu(found)),
+              rtnl_link_get_master(found), (rtnl_link_get_flags(found) & IFF_UP) != 0};
 }
 
 Owned<rtnl_route> native(const Route& route) {
@@ -148,6 +150,18 @@ void Netlink::add_veth(const std::string& name, const Link& bridge, const std::s
   rtnl_link_set_ns_fd(other.get(), peer_namespace.get());
   check(rtnl_link_add(socket_.get(), link.get(), NLM_F_CREATE | NLM_F_EXCL), "make the link", name);
   set_up(name);
+}
+
+void Netlink::attach(const Link& link, const Link& bridge) {
+  check(rtnl_link_enslave_ifindex(socket_.get(), bridge.index, link.index), "attach the link", link.name);
+  nl_msg* message = nlmsg_alloc_simple(RTM_SETLINK, 0);
+  ifinfomsg header{.ifi_family = AF_BRIDGE, .ifi_index = link.index};
+  nlmsg_append(message, &header, sizeof header, NLMSG_ALIGNTO);
+  nlattr* port = nla_nest_start(message, IFLA_PROTINFO | NLA_F_NESTED);
+  nla_put_u8(message, IFLA_BRPORT_MODE, 1);
+  nla_nest_end(message, port);
+  check(nl_send_sync(socket_.get(), message), "set hairpin mode on", link.name);
+  set_up(link.name);
 }
 
 void Netlink::remove_link(const Link& link) {

@@ -17,6 +17,8 @@ struct Link {
   std::string name;
   int index = 0;
   int mtu = 0;
+  int master = 0;  // the index of its bridge
+  bool up = false;
 };
 
 struct Route {
@@ -44,6 +46,8 @@ class Netlink {
   // A pair with `name` on the bridge here, and `peer` in another namespace.
   void add_veth(const std::string& name, const Link& bridge, const std::string& peer, const std::string& peer_mac,
                 const Fd& peer_namespace);
+  // In hairpin mode, so that what is behind the link can reach itself through a Service.
+  void attach(const Link& link, const Link& bridge);
   void remove_link(const Link& link);
   Link set_up(const std::string& name);
   // Usable at once: there is no duplicate address detection.

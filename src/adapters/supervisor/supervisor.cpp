@@ -25,20 +25,34 @@ std::filesystem::file_time_type written(const Job& job) {
   return std::filesystem::last_write_time(job.command.argv.front(), missing);
 }
 
+// Empty if it is missing or damaged.
+StringMap read_record(const os::Path& file) {
+  const auto text = os::read_file_if_present(file);
+  try {
+    return text ? decode_stored<StringMap>(*text, file) : StringMap{};
+  } catch (const Error&) {
+    return {};
+  }
+}
+
+void write_record(const os::Path& file, const std::string& identity, const std::string& inputs, int starts) {
+  const StringMap record = {{"identity", identity}, {"inputs", inputs}, {"starts", std::to_string(starts)}};
+  os::update_file(file, encode_stored(record), 0600);
+}
+
 }  // namespace
 
 Duration crash_backoff(int failures) { return std::min<Duration>(100ms * (1 << std::clamp(failures - 1, 0, 10)), 30s); }
 
 std::optional<os::Process> recorded_process(const os::Path& records, const std::string& name) {
-  const auto text = os::read_file_if_present(records / name);
-  return text ? os::Process::find(decode_stored<StringMap>(*text, records / name)["identity"]) : std::nullopt;
+  return os::Process::find(read_record(records / name)["identity"]);
 }
 
 Supervisor::Supervisor(Settings settings) : settings_(std::move(settings)) {
   os::make_directories(settings_.logs, 0700);
   for (const std::string& name : os::list_directory(settings_.records)) {
     if (name.starts_with('.')) continue;
-    StringMap record = decode_stored<StringMap>(os::read_file(settings_.records / name), settings_.records / name);
+    StringMap record = read_record(settings_.records / name);
     Slot& slot = slots_[name];
     slot.process = os::Process::find(record["identity"]);
     slot.inputs = record["inputs"];
@@ -63,9 +77,7 @@ void Supervisor::start(const Job& job, Slot& slot) {
       os::join_cgroup(parent / job.name, child);
     }
     const std::string identity = os::Process::identity(child);
-    const StringMap record = {
-        {"identity", identity}, {"inputs", job.inputs}, {"starts", std::to_string(slot.starts + 1)}};
-    os::write_file(settings_.records / job.name, encode_stored(record), 0600, os::Durable::no);
+    write_record(settings_.records / job.name, identity, job.inputs, slot.starts + 1);
     process = os::Process::find(identity);
   });
   slot.process = std::move(process);
@@ -108,7 +120,14 @@ void Supervisor::reconcile(const std::vector<Job>& jobs) {
   for (auto& [name, slot] : slots_) {
     if (slot.process && slot.process->ended_within(0s)) note_exit(name, slot);
     if (slot.process && since(slot.started) > kSettled) slot.failures = 0;
-    if (rotate_log(log_file(name))) slot.log_start = 0;
+    try {
+      if (rotate_log(log_file(name))) slot.log_start = 0;
+      // Without its record, the next supervisor would start a second copy.
+      if (slot.process && os::size_of(settings_.records / name) == 0)
+        write_record(settings_.records / name, os::Process::identity(slot.process->pid()), slot.inputs, slot.starts);
+    } catch (const Error& error) {
+      log("{}", error.what());
+    }
     const auto job = std::ranges::find(jobs, name, &Job::name);
     if (job == jobs.end() || job->inputs != slot.inputs || slot.kill_at ||
         (!slot.process && written(*job) != slot.program)) {

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <thread>
 
 #include "adapters/os/cgroup.h"
 #include "adapters/os/socket.h"
@@ -13,6 +14,7 @@
 #include "core/model/layout.h"
 #include "node/agent/config_files.h"
 #include "node/agent/era.h"
+#include "node/agent/etcd_damage.h"
 #include "node/agent/identity.h"
 #include "node/agent/programs.h"
 #include "node/agent/service.h"
@@ -40,6 +42,7 @@ std::optional<Enrolment> await_enrolment(const std::stop_token& stop) {
   const os::Fd changes(checked(::inotify_init1(IN_CLOEXEC | IN_NONBLOCK), "watch", layout::kData));
   checked(::inotify_add_watch(changes.get(), layout::kData.c_str(), IN_MOVED_TO), "watch", layout::kData);
   while (!stop.stop_requested()) {
+    if (const auto config = saved_config()) enrol_again(*config);
     if (auto found = enrolment()) return found;
     std::array<char, 4096> events;
     if (os::wait_readable({changes.get()}, {1min, stop}))
@@ -57,7 +60,14 @@ NodeState Agent::state() {
   const std::scoped_lock lock(configuring_);
   NodeState state{saved_config(), previous_config(), {}, status(), std::string(slipway_version()), own_build()};
   if (const auto current = runtime()) state.drift = current->drift();
-  if (!state.config) return state;
+  if (!state.config) {
+    state.previous.reset();
+    return state;
+  }
+  if (std::string damage = node_key_damage(state.config->node); !damage.empty())
+    state.drift.push_back(std::move(damage));
+  if (std::string failure = load_failure_.get(); !failure.empty()) state.drift.push_back(std::move(failure));
+  state.etcd_damage = etcd_damage(*state.config, state.status);
   for (std::string& program : damaged_programs(*state.config, state.status))
     state.drift.push_back(program + " is damaged");
   state.addresses = host::addresses_on(state.config->node.traits.link);
@@ -76,6 +86,7 @@ void Agent::configure(const protocol::Delivery& delivery) {
   if (config.era < old.era || config.key_generation < old.key_generation)
     throw Error(ErrorKind::conflict, "the node has later keys than this store, which must be an old copy");
   save_config(delivery);
+  repair_node_key(config.node);
   obey(config.operators_authority);
   hear_of_era(config.era);
   reload();
@@ -93,9 +104,10 @@ void Agent::revert() {
 
 void Agent::reload() {
   const int number = ++delivered_;
-  wake_.raise();
+  delivery_.raise();
   if (!poll_until(30s, [&] { return reported_ >= number; }))
     throw Error(ErrorKind::outcome_unknown, "the agent has not taken up its config");
+  if (const std::string failure = load_failure_.get(); !failure.empty()) throw Error(ErrorKind::failed, "{}", failure);
 }
 
 void Agent::retire_for(const os::Path& successor) {
@@ -106,44 +118,81 @@ void Agent::retire_for(const os::Path& successor) {
 NodeStatus Agent::status() const {
   NodeStatus status = status_.get();
   status.boot_id = trim(os::read_file("/proc/sys/kernel/random/boot_id"));
+  if (std::string failure = load_failure_.get(); !failure.empty()) status.problems.push_back(std::move(failure));
   if (const auto current = runtime()) {
     for (std::string& problem : current->problems()) status.problems.push_back(std::move(problem));
+    if (const std::string damage = node_key_damage(current->config().node); !damage.empty())
+      status.problems.push_back(damage + "; `slipway apply` writes it again");
+  } else if (is_config_damaged()) {
+    status.problems.push_back(layout::kData + "/config.json is damaged; `slipway apply` writes it again");
   }
   return status;
 }
 
-void Agent::reconcile(supervisor::Supervisor& supervisor) {
-  if (const int number = delivered_; loaded_ != number) {
-    // The old loops must have ended before new ones touch the same files and sockets.
-    auto last = runtime();
-    runtime_.set(nullptr);
-    poll_until(30s, [&] { return last.use_count() <= 1; });
-    last.reset();
-    if (auto config = saved_config())
-      runtime_.set(std::make_shared<Runtime>(std::move(*config), wake_, controller_work_));
-    loaded_ = number;
+void Agent::replace_runtime() {
+  // The old loops must have ended before new ones touch the same files and sockets.
+  auto last = runtime();
+  runtime_.set(nullptr);
+  poll_until(30s, [&] { return last.use_count() <= 1; });
+  last.reset();
+  if (auto config = saved_config())
+    runtime_.set(std::make_shared<Runtime>(std::move(*config), wake_, controller_work_));
+}
+
+void Agent::load_configs(const std::stop_token& stop) {
+  while (!stop.stop_requested()) {
+    delivery_.clear();
+    std::string failure = load_failure_.get();
+    if (const int number = delivered_; loaded_ != number || !failure.empty()) {
+      const std::string earlier = std::exchange(failure, "");
+      try {
+        replace_runtime();
+      } catch (const std::exception& error) {
+        failure = fmt::format("cannot apply the config: {}", error.what());
+        if (failure != earlier) log("{}", failure);
+      }
+      load_failure_.set(failure);
+      loaded_ = number;
+      wake_.raise();
+    }
+    os::wait_readable({delivery_.fd()}, {failure.empty() ? 1h : 2s, stop});
   }
+}
+
+// With no runtime, what the last one ran is kept running, and what it held back stays held back.
+void Agent::reconcile(supervisor::Supervisor& supervisor) {
   const auto current = runtime();
-  if (!current) return;
-  const std::vector<supervisor::Job> jobs = current->jobs();
+  if (current && followed_.lock() != current) {
+    followed_ = current;
+    last_config_ = current->config();
+  }
+  if (!current && last_jobs_.empty()) return;
+  const std::vector<supervisor::Job> jobs = current_jobs(last_config_, current ? current->jobs() : last_jobs_);
   supervisor.reconcile(jobs);
-  status_.set({supervisor.status(jobs)});
+  const NodeStatus status{supervisor.status(jobs)};
+  status_.set(status);
+  if (!current) return;
+  last_jobs_ = current->jobs();
+  for (supervisor::Job& job : last_jobs_) {
+    const ComponentStatus& seen = *status.find(job.name);
+    job.obstacle = [awaited = seen.state == ComponentState::waiting ? seen.detail : ""] { return awaited; };
+  }
 }
 
 os::Path Agent::run(const std::stop_token& stop) {
   supervisor::Supervisor supervisor({layout::kProcesses, layout::kLogs, component_cgroups()});
+  const std::jthread loader([this](const std::stop_token& ended) { load_configs(ended); });
   while (!stop.stop_requested()) {
     wake_.clear();
     if (!successor_.get().empty()) break;
-    const int number = delivered_;
+    const int number = loaded_;
     try {
       reconcile(supervisor);
-      if (reported_.exchange(number) == 0) confirm_upgrade();
+      if (reported_.exchange(number) == 0 && number != 0) confirm_upgrade();
       supervisor.wait({wake_.fd()}, stop);
     } catch (const std::exception& error) {
-      // Nothing is stopped for a config that cannot be acted on: what runs keeps running.
-      log("cannot apply the config: {}", error.what());
-      status_.set({{}, {fmt::format("cannot apply the config: {}", error.what())}});
+      log("cannot supervise the components: {}", error.what());
+      status_.set({{}, {fmt::format("cannot supervise the components: {}", error.what())}});
       reported_ = number;
       os::wait_readable({wake_.fd()}, {2s, stop});
     }

@@ -30,6 +30,9 @@ class Agent {
 
  private:
   void reload();
+  // On a thread of its own, since ending a runtime's loops may take long and starting the next may fail.
+  void load_configs(const std::stop_token& stop);
+  void replace_runtime();
   void reconcile(supervisor::Supervisor& supervisor);
 
   const Enrolment enrolment_;
@@ -37,7 +40,13 @@ class Agent {
   os::Event wake_;
   std::mutex configuring_;
   std::atomic<int> delivered_ = 1;  // counts configs, starting with the one on disk
-  int loaded_ = 0;
+  os::Event delivery_;
+  std::atomic<int> loaded_ = 0;
+  Guarded<std::string> load_failure_;
+  // For the supervising thread: what it keeps running while there is no runtime.
+  std::weak_ptr<const Runtime> followed_;
+  NodeConfig last_config_;
+  std::vector<supervisor::Job> last_jobs_;
   std::atomic<int> reported_ = 0;
   Guarded<NodeStatus> status_;
   Guarded<os::Path> successor_;

@@ -80,12 +80,22 @@ StringMap ask_controllers(const NodeConfig& config, const std::vector<Endpoint>&
   throw Error(ErrorKind::unavailable, "no controller issued them: {}", problem);
 }
 
+// The key comes last, so it is what a truncated file loses first.
+bool has_its_key(const CertificateProfile& profile) {
+  try {
+    const std::string pem = os::read_file(layout::certificate(profile.name));
+    return pki::public_key(Secret(pem)) == pki::public_key_in(pem);
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 bool renew(const NodeConfig& config, const Issuers& issuers, const std::stop_token& stop) {
   const Issuer* own = issuers.own;
   std::map<std::string, Secret> keys;
   StringMap public_keys;
   for (const CertificateProfile& profile : config.certificates) {
-    if (is_as_asked(config, profile) && time_left(profile) > margin(config, profile)) continue;
+    if (is_as_asked(config, profile) && time_left(profile) > margin(config, profile) && has_its_key(profile)) continue;
     keys[profile.name] = profile.name == "agent" ? node_key() : pki::new_key();
     public_keys[profile.name] = pki::public_key(keys[profile.name]);
   }
@@ -98,6 +108,20 @@ bool renew(const NodeConfig& config, const Issuers& issuers, const std::stop_tok
   }
   log("got {}", count_of(keys.size(), "certificate"));
   return true;
+}
+
+// Returns early when a certificate's file is removed or changes its size, and returns false on a stop.
+bool sleep_unless_changed(const NodeConfig& config, Duration pause, const std::stop_token& stop) {
+  const auto sizes = [&] {
+    std::vector<off_t> all;
+    for (const CertificateProfile& profile : config.certificates)
+      all.push_back(os::size_of(layout::certificate(profile.name)));
+    return all;
+  };
+  const std::vector<off_t> before = sizes();
+  const Deadline deadline(pause, stop);
+  while (!deadline.passed() && sizes() == before) sleep_for(std::clamp<Duration>(deadline.remaining(), 1ms, 5s), stop);
+  return !stop.stop_requested();
 }
 
 }  // namespace
@@ -123,7 +147,7 @@ void keep_certificates(BackgroundTask& task, const NodeConfig& config, const Iss
                        const std::function<void(bool changed)>& in_order) {
   const auto is_right = [&](const CertificateProfile& profile) { return is_as_asked(config, profile); };
   // The wall clock is read again each time, because a laptop's jumps when it wakes.
-  for (Duration pause{}; sleep_for(pause, task.stop());) {
+  for (Duration pause{}; sleep_unless_changed(config, pause, task.stop());) {
     const bool changed = renew(config, issuers, task.stop());
     const bool all_right = !changed || std::ranges::all_of(config.certificates, is_right);
     if (all_right) in_order(changed);

@@ -8,6 +8,15 @@ namespace slipway::agent {
 
 std::optional<NodeConfig> saved_config();
 std::optional<NodeConfig> previous_config();
+// There is a file for the config, and neither it nor its copy can be used.
+bool is_config_damaged();
+
+// By path, of the secret files as they were delivered.
+StringMap secret_digests();
+// Writes again each secret file that has changed since this process saw it whole.
+void repair_secrets();
+// A sentence for each that is no longer as it was delivered.
+Strings damaged_secrets();
 
 // The first config of a trial sets the one before it aside.
 void save_config(const protocol::Delivery& delivery);

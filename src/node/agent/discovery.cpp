@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/json.h"
 #include "core/model/layout.h"
+#include "node/agent/repair.h"
 
 namespace slipway::agent {
 namespace {
@@ -77,6 +78,7 @@ void follow_tables(BackgroundTask& task, const NodeConfig& config, haproxy::Bala
           if (name == "controllers") set_controllers(table);
           if (name.starts_with("routes-")) rows.insert(table.begin(), table.end());
         }
+        set_paused(tables.contains("addons-paused"));
         routes.set_table(rows);
         task.succeeded();
       });

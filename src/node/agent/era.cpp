@@ -11,6 +11,7 @@
 #include "base/parallel.h"
 #include "core/codec/codec.h"
 #include "core/model/layout.h"
+#include "node/host/state_file.h"
 
 namespace slipway::agent {
 namespace {
@@ -19,10 +20,7 @@ std::mutex era_mutex;
 
 os::Path era_file() { return layout::kData + "/era.json"; }
 
-StringMap read_eras() {
-  const auto text = os::read_file_if_present(era_file());
-  return text ? decode_stored<StringMap>(*text, era_file()) : StringMap{};
-}
+StringMap read_eras() { return host::read_state<StringMap>(era_file()).value_or(StringMap{}); }
 
 int64_t era_of(const std::string& what) { return parse_integer(read_eras()[what]).value_or(0); }
 
@@ -31,7 +29,7 @@ void raise(const std::string& what, int64_t era) {
   if (era <= era_of(what)) return;
   StringMap eras = read_eras();
   eras[what] = std::to_string(era);
-  os::write_file(era_file(), encode_stored(eras));
+  host::write_state(era_file(), encode_stored(eras));
 }
 
 // 0 if it does not answer. Its certificate must have its name, so a worker at its address cannot speak for it.

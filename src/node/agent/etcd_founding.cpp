@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "core/codec/codec.h"
 #include "core/model/layout.h"
+#include "node/host/state_file.h"
 
 namespace slipway::agent {
 namespace {
@@ -15,15 +16,21 @@ std::mutex founding_mutex;
 os::Path pending_file() { return layout::kData + "/etcd-bootstrap.json"; }
 os::Path obeyed_file() { return layout::kData + "/etcd-bootstrapped.json"; }
 
-std::optional<EtcdBootstrap> read_bootstrap(const os::Path& file) {
-  const auto text = os::read_file_if_present(file);
-  if (!text) return std::nullopt;
-  return decode_stored<EtcdBootstrap>(*text, file);
-}
+std::optional<EtcdBootstrap> read_bootstrap(const os::Path& file) { return host::read_state<EtcdBootstrap>(file); }
 
 }  // namespace
 
 bool has_etcd_data() { return !os::list_directory(layout::kEtcdData + "/member/wal").empty(); }
+
+bool has_lost_etcd_data() {
+  const std::scoped_lock lock(founding_mutex);
+  return !read_bootstrap(pending_file()) && !has_etcd_data();
+}
+
+void check_founding_records() {
+  const std::scoped_lock lock(founding_mutex);
+  for (const os::Path& file : {pending_file(), obeyed_file()}) read_bootstrap(file);
+}
 
 void set_data_aside(const std::string& mark) {
   const os::Path member = layout::kEtcdData + "/member";
@@ -40,17 +47,17 @@ void accept_bootstrap(const EtcdBootstrap& bootstrap) {
   if (obeyed || (has_etcd_data() && read_bootstrap(pending_file()) != bootstrap)) {
     throw Error(ErrorKind::conflict, "this node's etcd was already founded, with other members");
   }
-  os::write_file(pending_file(), encode_stored(bootstrap));
+  host::write_state(pending_file(), encode_stored(bootstrap));
 }
 
 void accept_joining(const EtcdBootstrap& joining, bool etcd_is_configured) {
   const std::scoped_lock lock(founding_mutex);
   if (read_bootstrap(obeyed_file()) == joining || read_bootstrap(pending_file()) == joining) return;
   if (etcd_is_configured) throw Error(ErrorKind::conflict, "this node's etcd has not been stopped");
-  os::remove_tree(pending_file());
+  host::remove_state(pending_file());
   set_data_aside(joining.member);
-  os::remove_tree(obeyed_file());
-  os::write_file(pending_file(), encode_stored(joining));
+  host::remove_state(obeyed_file());
+  host::write_state(pending_file(), encode_stored(joining));
 }
 
 std::optional<Strings> etcd_start_flags() {
@@ -58,12 +65,12 @@ std::optional<Strings> etcd_start_flags() {
   const auto pending = read_bootstrap(pending_file());
   if (has_etcd_data()) {
     if (pending) {
-      os::write_file(obeyed_file(), encode_stored(*pending));
-      os::remove_tree(pending_file());
+      host::write_state(obeyed_file(), encode_stored(*pending));
+      host::remove_state(pending_file());
     }
     return Strings{};
   }
-  if (!pending || os::exists(obeyed_file())) return std::nullopt;
+  if (!pending || read_bootstrap(obeyed_file()) || os::exists(obeyed_file())) return std::nullopt;
   Strings members;
   for (const auto& [name, url] : pending->peer_urls) members.push_back(name + "=" + url);
   if (!pending->member.empty())

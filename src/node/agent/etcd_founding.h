@@ -8,6 +8,10 @@
 namespace slipway::agent {
 
 bool has_etcd_data();
+// It has neither data nor a command that would give it any.
+bool has_lost_etcd_data();
+// Writes the saved commands again from their copies, if they are damaged.
+void check_founding_records();
 // To before-MARK/member. It stays inside etcd's folder, which may be a disk of its own.
 void set_data_aside(const std::string& mark);
 

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "core/codec/codec.h"
 #include "core/model/layout.h"
+#include "node/host/state_file.h"
 
 namespace slipway::agent {
 namespace {
@@ -17,10 +18,9 @@ std::recursive_mutex fence_mutex;
 Fence raise_fence(const Fence& offered) {
   const std::scoped_lock lock(fence_mutex);
   const os::Path file = layout::kData + "/fence.json";
-  const auto text = os::read_file_if_present(file);
-  Fence newest = text ? decode_stored<Fence>(*text, file) : Fence{};
+  Fence newest = host::read_state<Fence>(file).value_or(Fence{});
   if (offered.epoch <= newest.epoch) return newest;
-  os::write_file(file, encode_stored(offered), 0600);
+  host::write_state(file, encode_stored(offered));
   return offered;
 }
 

@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "core/model/layout.h"
+#include "node/agent/repair.h"
 
 namespace slipway::agent {
 namespace {
@@ -54,7 +55,7 @@ void keep_images(BackgroundTask& task, const std::vector<Image>& images, const s
   os::connect_unix(layout::kContainerdSocket, SOCK_STREAM);
   std::optional<std::filesystem::file_time_type> seen;
   do {
-    if (seen == last_change()) continue;
+    if (seen && (seen == last_change() || is_paused())) continue;
     seen = last_change();
     // An import that a power cut interrupted leaves the name without the unpacked layers, which `check` leaves out.
     const Strings present = words(ctr_images({"check", "--quiet"}, {1min, task.stop()}));

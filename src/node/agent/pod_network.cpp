@@ -3,12 +3,15 @@
 #include <set>
 
 #include "adapters/os/netlink.h"
+#include "adapters/os/nftables.h"
 #include "adapters/os/process.h"
 #include "base/error.h"
 #include "base/json.h"
+#include "base/log.h"
 #include "core/codec/codec.h"
 #include "core/data/embedded.h"
 #include "core/model/layout.h"
+#include "node/agent/repair.h"
 
 namespace slipway::agent {
 namespace {
@@ -53,14 +56,33 @@ IpAddress tunnel_hop(const Cidr& range, const IpAddress& node) {
 }  // namespace
 
 PodRoutes::PodRoutes(const NodeConfig& config) : config_(config) {
-  if (const auto text = os::read_file_if_present(saved_table()))
-    rows_.set(decode_stored<StringMap>(*text, saved_table()));
+  try {
+    if (const auto text = os::read_file_if_present(saved_table()))
+      rows_.set(decode_stored<StringMap>(*text, saved_table()));
+  } catch (const Error& error) {
+    log("{}; the routes stay as they are until the API answers", error.what());
+  }
 }
 
 void PodRoutes::set_table(const StringMap& rows) {
-  if (!rows.contains(config_.node.name)) return;
-  rows_.set(rows);
-  changed_.raise();
+  if (rows.contains(config_.node.name)) {
+    vacated_.set(std::nullopt);
+    rows_.set(rows);
+    return changed_.raise();
+  }
+  auto own = NodeRoute::parse(rows_.get()[config_.node.name]);
+  if (!own) return;
+  const bool is_taken = std::ranges::any_of(rows, [&](const auto& row) {
+    const auto other = NodeRoute::parse(row.second);
+    return other && other->pod_cidrs.front().overlaps(own->pod_cidrs.front());
+  });
+  vacated_.set(is_taken ? std::vector<Cidr>{} : std::move(own->pod_cidrs));
+}
+
+bool PodRoutes::masquerades() const {
+  return std::ranges::all_of(config_.network.cidrs, [](const Cidr& pods) {
+    return os::count_nft_rules(pods.family(), "slipway", "masquerading") > 0;
+  });
 }
 
 void PodRoutes::masquerade(const std::stop_token& stop) const {
@@ -120,19 +142,19 @@ void PodRoutes::run(BackgroundTask& task) {
   std::optional<SteadyClock::time_point> checked_up;
   StringMap saved;
   while (!task.stop().stop_requested()) {
-    const bool is_checkup = !checked_up || since(*checked_up) > 1min;
-    if (is_checkup) {
-      // Reloading the host's firewall may have flushed it.
-      masquerade(task.stop());
-      checked_up = SteadyClock::now();
-    }
     changed_.clear();
     const StringMap rows = rows_.get();
+    // A pause holds off repairs, and not what follows from a new config or a new table.
+    const bool repairs = !checked_up || !is_paused();
+    const bool is_checkup = repairs && (!checked_up || since(*checked_up) > 1min);
+    // Reloading the host's firewall may have flushed it.
+    if (is_checkup || (repairs && !masquerades())) masquerade(task.stop());
+    if (is_checkup) checked_up = SteadyClock::now();
     RouteTable table;
     for (const auto& [name, row] : rows) {
       if (const auto route = NodeRoute::parse(row)) table[name] = *route;
     }
-    if (table.contains(config_.node.name)) {
+    if (table.contains(config_.node.name) && (repairs || rows != saved)) {
       program(table, is_checkup);
       if (rows != saved) os::update_file(saved_table(), encode_stored(rows), 0644, os::Durable::yes);
       saved = rows;
@@ -140,7 +162,7 @@ void PodRoutes::run(BackgroundTask& task) {
     task.succeeded();
     // A pass reads every route, so a larger cluster gets fewer of them.
     sleep_for(1ms * std::ssize(rows) / 5, task.stop());
-    // The pause also bounds how long a route that someone deleted stays missing.
+    // This wait also bounds how long a route that someone deleted stays missing.
     os::wait_readable({changed_.fd()}, {10s, task.stop()});
   }
 }

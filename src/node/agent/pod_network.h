@@ -17,14 +17,18 @@ class PodRoutes {
   // From any thread: rows by node name. A table that lacks this node is incomplete, and is ignored.
   void set_table(const StringMap& rows);
   void run(BackgroundTask& task);
+  // Nothing unless the node was in the table and no longer is. Then its pod ranges, or none if another node has them.
+  std::optional<std::vector<Cidr>> vacated_ranges() const { return vacated_.get(); }
 
  private:
+  bool masquerades() const;
   void masquerade(const std::stop_token& stop) const;
   // Only a check-up tells the kernel again of the tunnel's peers that it has been told of.
   void program(const RouteTable& table, bool is_checkup);
 
   const NodeConfig& config_;
   Guarded<StringMap> rows_;
+  Guarded<std::optional<std::vector<Cidr>>> vacated_;
   os::Event changed_;
   std::map<Cidr, IpAddress> peers_;
 };

@@ -14,8 +14,13 @@
 #include "node/agent/era.h"
 #include "node/agent/etcd_founding.h"
 #include "node/agent/etcd_upkeep.h"
+#include "node/agent/file_repair.h"
 #include "node/agent/images.h"
 #include "node/agent/join_desk.h"
+#include "node/agent/node_repair.h"
+#include "node/agent/pod_repair.h"
+#include "node/agent/proxy_repair.h"
+#include "node/agent/repair.h"
 #include "node/agent/service_rules.h"
 #include "node/agent/virtual_ip.h"
 
@@ -99,7 +104,19 @@ Runtime::Runtime(NodeConfig config, os::Event& wake, const ControllerWork& contr
     tasks_.start(fmt::format("service {}/{}", frontend.service->namespace_name, frontend.service->name),
                  [&](BackgroundTask& task) { follow_service(task, config_, frontend, balancer_); });
   }
+  start_repairs(wake);
   if (config_.controller) start_controller_tasks(wake, controller_work);
+}
+
+void Runtime::start_repairs(os::Event& wake) {
+  const auto raise = [&wake] { wake.raise(); };
+  tasks_.start("files", [this, raise](BackgroundTask& task) { keep_files(task, config_, balancer_, raise); });
+  if (config_.find(component::kKubeProxy) != nullptr)
+    tasks_.start("Services", [this, raise](BackgroundTask& task) { keep_service_rules(task, config_, raise); });
+  if (config_.find(component::kKubelet) == nullptr) return;
+  tasks_.start("Node", [this, raise](BackgroundTask& task) { keep_node_object(task, config_, routes_, raise); });
+  if (config_.network.builtin)
+    tasks_.start("pods", [this](BackgroundTask& task) { keep_pod_attachments(task, config_); });
 }
 
 void Runtime::tend_images(BackgroundTask& task) {
@@ -146,7 +163,10 @@ Vitals Runtime::vitals() const {
 
 supervisor::Job Runtime::job_for(const Component& component) const {
   Strings inputs = component.argv;
-  for (const std::string& path : component.restart_on) inputs.push_back(sha256_hex(os::read_file(path)));
+  // A secret counts as it was delivered, so that damage to its file restarts nothing.
+  const StringMap secrets = secret_digests();
+  for (const std::string& path : component.restart_on)
+    inputs.push_back(secrets.contains(path) ? secrets.at(path) : sha256_hex(os::read_file(path)));
   StringMap environment = component.env;
   for (const auto& [name, value] : environment) inputs.push_back(name + "=" + value);
   const std::string more = component.env_file.empty() ? "" : os::read_file_if_present(component.env_file).value_or("");
@@ -175,15 +195,16 @@ std::string Runtime::obstacle(const Component& component) const {
   if (!std::ranges::all_of(component.certificates, present)) return "its certificates";
   // It is about to start, and must not take up an edit that was made behind the agent's back.
   install(config_);
+  repair_secrets();
   balancer_.write_file();
   if (component.name == component::kKubeProxy) set_aside_emptied_chains();
   return "";
 }
 
-std::vector<supervisor::Job> Runtime::jobs() const {
-  std::vector<supervisor::Job> jobs = jobs_;
-  const bool left_behind = is_left_behind(config_);
+std::vector<supervisor::Job> current_jobs(const NodeConfig& config, std::vector<supervisor::Job> jobs) {
+  const bool left_behind = is_left_behind(config);
   for (supervisor::Job& job : jobs) {
+    job.inputs += restart_request(job.name);
     // Each of these has a client certificate of its own name.
     if (is_one_of(job.name,
                   {component::kKubelet, component::kKubeProxy, component::kControllerManager, component::kScheduler}))

@@ -20,7 +20,8 @@ class Runtime {
   const NodeConfig& config() const { return config_; }
   // Null on a worker.
   const Issuer* issuer() const { return issuer_ ? &*issuer_ : nullptr; }
-  std::vector<supervisor::Job> jobs() const;
+  // For current_jobs(). Their obstacles refer to this object.
+  const std::vector<supervisor::Job>& jobs() const { return jobs_; }
   Strings problems() const { return tasks_.problems(); }
   Strings drift() const;
   Vitals vitals() const;
@@ -31,6 +32,7 @@ class Runtime {
 
  private:
   void tend_images(BackgroundTask& task);
+  void start_repairs(os::Event& wake);
   void start_controller_tasks(os::Event& wake, const ControllerWork& controller_work);
   supervisor::Job job_for(const Component& component) const;
   std::string obstacle(const Component& component) const;
@@ -47,5 +49,8 @@ class Runtime {
   Guarded<std::optional<EtcdSpace>> etcd_space_;
   BackgroundTasks tasks_;
 };
+
+// A config's jobs with what has happened since it was loaded: restarts that are due, a restore, etcd's first start.
+std::vector<supervisor::Job> current_jobs(const NodeConfig& config, std::vector<supervisor::Job> jobs);
 
 }  // namespace slipway::agent

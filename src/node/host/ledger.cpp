@@ -10,6 +10,7 @@
 #include "core/codec/fields.h"
 #include "core/model/layout.h"
 #include "node/host/items.h"
+#include "node/host/state_file.h"
 
 namespace slipway::host {
 
@@ -92,11 +93,10 @@ bool release(const std::string& path, const Claim& held, const std::vector<Item>
 
 Strings settle(const NodeConfig& config) {
   const std::scoped_lock lock(mutex);
-  const auto text = os::read_file_if_present(kLedger);
-  Claims saved = text ? decode_stored<Claims>(*text, kLedger) : Claims{};
+  Claims saved = read_state<Claims>(kLedger).value_or(Claims{});
   Claims claims = saved;
   const auto save = [&] {
-    if (claims != saved) os::write_file(kLedger, encode_stored(saved = claims), 0600);
+    if (claims != saved) write_state(kLedger, encode_stored(saved = claims));
   };
   Strings failures;
   const auto attempt = [&](const std::function<void()>& action) {
@@ -130,6 +130,8 @@ Strings settle(const NodeConfig& config) {
     attempt([] { os::run_checked({{"systemctl", "try-restart", "systemd-resolved"}}, 1min); });
   return failures;
 }
+
+void check_ledger() { read_state<Claims>(kLedger); }
 
 Strings drift_from(const NodeConfig& config) {
   const std::scoped_lock lock(mutex);

@@ -14,4 +14,7 @@ Strings settle(const NodeConfig& config);
 // How the host differs from the config.
 Strings drift_from(const NodeConfig& config);
 
+// Writes the ledger again from its copy, if it is damaged.
+void check_ledger();
+
 }  // namespace slipway::host
