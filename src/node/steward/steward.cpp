@@ -12,6 +12,7 @@
 #include "core/model/layout.h"
 #include "node/steward/addons.h"
 #include "node/steward/backups.h"
+#include "node/steward/core_objects.h"
 #include "node/steward/duties.h"
 #include "node/steward/lease.h"
 #include "node/steward/mirror.h"
@@ -51,6 +52,7 @@ class Term {
     tasks_.start("duties", [this](BackgroundTask& task) { serve(task); });
     tasks_.start("announcements", [this](BackgroundTask& task) { announce(task); });
     tasks_.start("add-ons", [this](BackgroundTask& task) { keep_addons(task, config_.api_proxy_port); });
+    tasks_.start("core objects", [this](BackgroundTask& task) { keep_core_objects(task, config_); });
     if (config.controller->backup.spec.every > 0s)
       tasks_.start("backups", [this](BackgroundTask& task) { keep_backups(task, config_); });
   }
@@ -186,6 +188,18 @@ class Term {
   BackgroundTasks tasks_;
 };
 
+// With the Lease's namespace or the stewards' rights gone, there would be no steward to put them back.
+bool hold_or_repair(Lease& lease, const NodeConfig& config, const std::stop_token& stop) {
+  try {
+    return lease.hold();
+  } catch (const Error& error) {
+    const bool is_refused =
+        error.kind() == ErrorKind::denied || error.kind() == ErrorKind::failed || error.kind() == ErrorKind::invalid;
+    if (is_refused && os::exists(layout::kStoreCopy) && sleep_for(1s, stop)) repair_core_objects(config, stop);
+    throw;
+  }
+}
+
 }  // namespace
 
 void stand(BackgroundTask& task, const NodeConfig& config) {
@@ -196,7 +210,7 @@ void stand(BackgroundTask& task, const NodeConfig& config) {
   // A failure to renew throws, and that ends the term.
   std::optional<Term> term;
   do {
-    if (!lease.hold()) {
+    if (!hold_or_repair(lease, config, task.stop())) {
       term.reset();
     } else if (!term) {
       log("this controller is the steward");
