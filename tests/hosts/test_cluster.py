@@ -10,6 +10,7 @@ import pytest
 import yaml
 from e2e.support.cli import until
 from e2e.support.cluster import pod
+from e2e.support.pausing import pause_repairs
 
 from .support import OnHosts, dropping, entry, files_on, groups, provider, replaced
 
@@ -158,9 +159,14 @@ def test_a_groups_settings_come_with_no_restart_and_go_without_trace(rig, cluste
     assert host.shell("getent ahostsv4 kubernetes.default.svc.cluster.local").startswith("10.96.0.1")
     until(lambda: "Running" in cluster.kubectl("get", "pod", "still-cp-b", code=None).stdout, "the static pod runs")
 
+    pause_repairs(cluster, "cp-b")
     host.path("/etc/motd").write_text("edited\n")
     assert "drift: /etc/motd was changed" in cluster.plan()["steps"][0]["reason"]
     cluster.change()
+    cluster.run("resume")
+    runc = host.shell("readlink /var/lib/slipway/bin/runc").strip()
+    host.shell(f"rm /etc/motd {runc}")
+    until(lambda: cluster.steps() == [], "the agent has put back the file and the binary")
     wrong = cluster.groups(control={"sysctls": {"net.core.no_such": "1"}})
     assert "/proc/sys/net/core/no_such" in cluster.attempt(code=1, nodeGroups=wrong)
 

@@ -48,6 +48,8 @@ def test_api_backends_follow_the_list_of_controllers_and_are_never_emptied(clust
 
     whole = cluster.get("-n", "slipway-system", "configmap", "controllers")["data"]
     fewer = {name: address for name, address in whole.items() if name != "control-3"}
+    # Or the steward would undo each edit.
+    cluster.run("pause")
     try:
         set_list(fewer)
         until(lambda: backends() == set(fewer.values()), "the third has left")
@@ -55,6 +57,7 @@ def test_api_backends_follow_the_list_of_controllers_and_are_never_emptied(clust
         assert backends() == set(fewer.values())
     finally:
         set_list(whole)
+        cluster.run("resume")
     until(lambda: backends() == set(whole.values()), "the third is back")
     all_up(cluster, "workers-2")
     cluster.await_health()

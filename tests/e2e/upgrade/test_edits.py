@@ -1,6 +1,7 @@
 import pytest
 
 from ..support.cli import until
+from ..support.pausing import pause_repairs
 
 CONTROLLERS = ["control-1", "control-2", "control-3"]
 
@@ -61,6 +62,8 @@ def test_a_flag_restarts_its_component_alone_and_rollback_takes_it_away(cluster)
 
 
 def test_drift_is_shown_and_repaired(cluster):
+    # Or the agents would repair it first.
+    pause_repairs(cluster, "workers-1", "control-2")
     cluster.shell("workers-1", "echo 'maxPods: 1' >> /etc/slipway/kubelet.yaml; rm /opt/cni/bin/portmap")
     cluster.shell("control-2", "echo spoiled > /etc/slipway/pki/service-account.key")
     pids = cluster.pids()
@@ -70,6 +73,7 @@ def test_drift_is_shown_and_repaired(cluster):
         "workers-1": "drift: /etc/slipway/kubelet.yaml was changed; /opt/cni/bin/portmap is missing",
     }
     cluster.change()
+    cluster.run("resume")
     assert "maxPods" not in cluster.shell("workers-1", "cat /etc/slipway/kubelet.yaml")
     assert cluster.restarted_since(pids) == set()
 
