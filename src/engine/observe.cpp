@@ -30,6 +30,8 @@ Observed observe(Operation& operation, AskApi ask_api) {
   Observed observed = operation.machines().observe();
   if (!observed.network_running) return observed;
 
+  // Credentials that the store cannot give are the store's fault, and say nothing of the nodes.
+  if (!cluster.roster.empty()) operation.agents();
   std::vector<EtcdView> views(cluster.roster.size());
   operation.for_each(cluster.roster.size() + 1, [&](size_t turn) {
     if (turn == 0) {

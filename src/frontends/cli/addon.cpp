@@ -67,19 +67,19 @@ int render(const Arguments& arguments) {
 int pause(const Arguments& arguments) {
   Target target(arguments);
   app::pause_repairs(target.workspace, request_from(arguments, {}).message);
-  print_result(
-      arguments, {{"name", target.workspace.name}, {"paused", true}},
-      fmt::format(
-          "Edits to the add-ons of cluster {} now stay, and no node is healed or scaled, until `slipway resume`.\n",
-          target.workspace.name));
+  print_result(arguments, {{"name", target.workspace.name}, {"paused", true}},
+               fmt::format("Edits to the nodes and add-ons of cluster {} now stay, and no node is healed or scaled, "
+                           "until `slipway resume`.\n",
+                           target.workspace.name));
   return 0;
 }
 
 int resume(const Arguments& arguments) {
   Target target(arguments);
   app::resume_repairs(target.workspace);
-  print_result(arguments, {{"name", target.workspace.name}, {"paused", false}},
-               fmt::format("The add-ons of cluster {} are kept as they were applied.\n", target.workspace.name));
+  print_result(
+      arguments, {{"name", target.workspace.name}, {"paused", false}},
+      fmt::format("The nodes and add-ons of cluster {} are kept as they were applied.\n", target.workspace.name));
   return 0;
 }
 
@@ -96,7 +96,7 @@ std::vector<Command> addon_commands() {
             {"--show-secrets", "Do not hide secret values", Takes::nothing}},
            render},
           {"pause",
-           "Hold off healing, scaling and the repair of add-ons, for an emergency",
+           "Hold off healing, scaling and the repair of nodes and add-ons, for an emergency",
            {{"-m,--message", "Why, for `status`"}},
            pause},
           {"resume", "Let them go on", {}, resume}};
