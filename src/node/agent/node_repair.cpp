@@ -1,7 +1,7 @@
 #include "node/agent/node_repair.h"
 
 #include "adapters/kube/client.h"
-#include "base/error.h"
+#include "adapters/os/files.h"
 #include "base/json.h"
 #include "base/yaml.h"
 #include "core/model/layout.h"
@@ -26,13 +26,24 @@ void keep_node_object(BackgroundTask& task, const NodeConfig& config, const PodR
                       const std::function<void()>& wake) {
   // As the kubelet, so that a node which was removed from the cluster is refused as its kubelet is.
   kube::Client client = kube::node_client(config.api_proxy_port, component::kKubelet, task.stop());
+  const std::string path = "/api/v1/nodes/" + config.node.name;
+  // A file, so that the repair is finished even if the agent or its config changes halfway.
+  const os::Path restart_owed = layout::kRun + "/node-made-again";
   const auto find = [&]() -> Strings {
-    if (!routes.vacated_ranges() || !client.find("/api/v1/nodes/" + config.node.name).is_null()) return {};
+    if (os::exists(restart_owed)) return {"its Node was deleted, and its kubelet has yet to register again"};
+    if (!routes.vacated_ranges() || !client.find(path).is_null()) return {};
     return {"its Node was deleted"};
   };
   keep_repaired(task, find, [&] {
-    client.create("/api/v1/nodes", node_object(config, routes.vacated_ranges().value_or(std::vector<Cidr>{})));
+    const Json node = client.find(path);
+    if (node.is_null()) {
+      os::write_file(restart_owed, "", 0644, os::Durable::no);
+      client.create("/api/v1/nodes", node_object(config, routes.vacated_ranges().value_or(std::vector<Cidr>{})));
+    }
+    // A kubelet that starts admits its pods anew, and would end them all if the Node had no room yet.
+    if (dig(node, "/status/allocatable").empty()) return;
     request_restart(component::kKubelet);
+    os::remove_tree(restart_owed);
     wake();
   });
 }

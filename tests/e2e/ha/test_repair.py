@@ -27,7 +27,7 @@ def test_apply_makes_a_damaged_member_again_and_keeps_its_old_data(cluster, part
     cluster.shell(node, f"kill -STOP {etcd}; cd /var/lib/slipway/etcd/member; {DAMAGE[part]}; kill -KILL {etcd}")
     planned = until(steps, "there is a plan")
     assert [step["action"] for step in planned][:2] == ["leave-etcd", "join-etcd"]
-    assert {step["target"] for step in planned} == {node}
+    assert {step["target"] for step in planned if step["action"] != "configure-node"} == {node}
     assert f"its {part}" in planned[0]["reason"]
 
     cluster.slipway.run("apply", *cluster.flags, "--yes")

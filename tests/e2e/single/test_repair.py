@@ -117,13 +117,14 @@ def test_the_steward_gets_its_own_rights_back_and_undoes_an_edit(cluster):
 
 
 def test_a_deleted_node_returns_with_its_pod_range(cluster, reaches):
-    before = cluster.get("node", NODE)
+    before, kubelet = cluster.get("node", NODE), pid_of(cluster, NODE, "kubelet")
     cluster.kubectl("delete", "node", NODE)
-    until(lambda: exists(cluster, "node", NODE), "it is back")
+    until(lambda: pid_of(cluster, NODE, "kubelet") != kubelet, "its kubelet registers again")
     until(lambda: "conditions" in (node := cluster.get("node", NODE))["status"] and is_ready(node), "it is Ready")
     until(lambda: cluster.get("node", NODE)["metadata"]["labels"] == before["metadata"]["labels"], "it has its labels")
     assert cluster.get("node", NODE)["spec"]["podCIDRs"] == before["spec"]["podCIDRs"]
     until(reaches, "all is reachable")
+    assert cluster.get("pod", "one")["status"]["containerStatuses"][0]["restartCount"] == 0
 
 
 def test_a_damaged_node_key_is_named_at_once_and_apply_writes_it_again(cluster):
