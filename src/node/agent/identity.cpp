@@ -36,7 +36,8 @@ Secret node_key() {
   const os::Fd lock = os::lock_file(layout::kRun + "/node-key.lock", 30s);
   if (!lock) throw Error(ErrorKind::locked, "another process is making the node's key");
   // An enrolled node's is the key that its certificate is for, since that is the one that the cluster knows.
-  if (auto key = enrolment() ? key_in(layout::certificate("agent")) : std::nullopt) return std::move(*key);
+  if (auto key = os::exists(layout::kEnrolment) ? key_in(layout::certificate("agent")) : std::nullopt)
+    return std::move(*key);
   if (auto key = key_in(key_file())) return std::move(*key);
   if (os::exists(key_file())) throw Error(ErrorKind::failed, "{} is damaged", key_file().native());
   Secret key = pki::new_key();

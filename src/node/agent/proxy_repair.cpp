@@ -29,20 +29,25 @@ ProxyChains chains_of(const NodeConfig& config) {
   return {};
 }
 
-// By kube-proxy's own metric. Before its first sync, which needs the API, no rules are to be expected.
-bool has_synced(const std::stop_token& stop) {
+// By kube-proxy's own metric. Before its first sync, which needs the API, no rules are to be expected. Older releases
+// have one figure for both IP families, so there the other family is given `patience` to finish.
+bool has_synced(Family family, Duration patience, const std::stop_token& stop) {
+  const std::string metric = "kubeproxy_sync_proxy_rules_last_timestamp_seconds";
+  const std::string of_family = metric + (family == Family::ipv4 ? R"({ip_family="IPv4"})" : R"({ip_family="IPv6"})");
   http::Server server = http::server_at({IpAddress::loopback(), kKubeProxyMetricsPort}, {});
   server.tls.reset();
-  bool has_metric = false;
   try {
     for (const std::string& line : split(http::Client(server).send({"GET", "/metrics"}, {2s, stop}).body, '\n')) {
-      if (!line.starts_with("kubeproxy_sync_proxy_rules_last_timestamp_seconds")) continue;
-      if (std::strtod(words(line).back().c_str(), nullptr) > 0) has_metric = true;
+      if (!line.starts_with(metric)) continue;
+      const Strings sample = words(line);
+      const auto time = static_cast<int64_t>(std::strtod(sample.back().c_str(), nullptr));
+      if (time > 0 && (sample[0] == of_family || (sample[0] == metric && 1s * (unix_time() - time) >= patience)))
+        return true;
     }
   } catch (const Error&) {
     // It is not listening yet.
   }
-  return has_metric;
+  return false;
 }
 
 class ServiceRules {
@@ -53,43 +58,41 @@ class ServiceRules {
   Strings damage() {
     if (!proxy_ || proxy_->ended_within(0s)) {
       proxy_ = supervisor::recorded_process(layout::kProcesses, component::kKubeProxy);
-      found_at_ = SteadyClock::now();
       had_rules_ = is_restarting_ = false;
     }
     if (!proxy_ || is_restarting_) return {};
-    if (are_there()) {
-      had_rules_ = true;
-      patience_ = kFirstPatience;
-      return {};
+    bool is_whole = true;
+    for (const IpAddress& address : config_.node.addresses) {
+      const Family family = address.family();
+      if (are_there(family)) continue;
+      if (had_rules_ || (has_synced(family, patience_, stop_) && !are_there(family)))
+        return {"kube-proxy's rules are gone"};
+      is_whole = false;
     }
-    // The metric does not tell one IP family's first sync from the other's, which may take minutes. So a kube-proxy
-    // that was never seen with its rules is given twice as long as the last.
-    if (!had_rules_ && (since(found_at_) < patience_ || !has_synced(stop_) || are_there())) return {};
-    return {"kube-proxy's rules are gone"};
+    had_rules_ = is_whole;
+    if (is_whole) patience_ = kFirstPatience;
+    return {};
   }
 
   void restart() {
+    // A first sync may take minutes, and must not be cut short again and again.
     if (!had_rules_) patience_ = std::min<Duration>(2 * patience_, 30min);
     request_restart(component::kKubeProxy);
     is_restarting_ = true;
   }
 
  private:
-  static constexpr Duration kFirstPatience = 2s;
+  static constexpr Duration kFirstPatience = 10s;
 
-  bool are_there() const {
-    return std::ranges::all_of(config_.node.addresses, [&](const IpAddress& address) {
-      return std::ranges::all_of(chains_.names, [&](const std::string& chain) {
-        return os::count_nft_rules(address.family(), chains_.table, chain) > 0;
-      });
-    });
+  bool are_there(Family family) const {
+    return std::ranges::all_of(
+        chains_.names, [&](const std::string& chain) { return os::count_nft_rules(family, chains_.table, chain) > 0; });
   }
 
   const NodeConfig& config_;
   const ProxyChains chains_;
   const std::stop_token stop_;
   std::optional<os::Process> proxy_;
-  SteadyClock::time_point found_at_;
   Duration patience_ = kFirstPatience;
   bool had_rules_ = false;
   bool is_restarting_ = false;
