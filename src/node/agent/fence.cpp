@@ -13,16 +13,19 @@ namespace {
 
 std::recursive_mutex fence_mutex;
 
+os::Path fence_file() { return layout::kData + "/fence.json"; }
+
 }  // namespace
 
 Fence raise_fence(const Fence& offered) {
   const std::scoped_lock lock(fence_mutex);
-  const os::Path file = layout::kData + "/fence.json";
-  Fence newest = host::read_state<Fence>(file).value_or(Fence{});
+  Fence newest = host::read_state<Fence>(fence_file()).value_or(Fence{});
   if (offered.epoch <= newest.epoch) return newest;
-  host::write_state(file, encode_stored(offered));
+  host::write_state(fence_file(), encode_stored(offered));
   return offered;
 }
+
+void check_fence() { host::read_state<Fence>(fence_file()); }
 
 std::string behind_fence(const Fence& offered, const std::function<std::string()>& change) {
   const std::scoped_lock lock(fence_mutex);

@@ -27,7 +27,7 @@ void check_state_files(const NodeConfig& config) {
   previous_config();
   enrol_again(config);
   latest_era();
-  raise_fence({});
+  check_fence();
   check_founding_records();
   host::check_ledger();
 }
