@@ -95,6 +95,7 @@ int recover_state(const Arguments& arguments) {
       arguments.has("key-file") ? std::optional(app::read_backup_key(arguments.text("key-file"))) : std::nullopt;
   Target target(arguments, name);
   app::Workspace& workspace = target.workspace;
+  workspace.store.overlook_damage();
   if (spec && spec->in_cloud() && !copy) {
     throw Error(ErrorKind::invalid, "only the store knew how to log in to the machines on {}",
                 spec->provider.cloud.name())
@@ -104,21 +105,20 @@ int recover_state(const Arguments& arguments) {
   if (!copy)
     copy = spec && spec->lists_hosts() ? app::copy_on_hosts(workspace, *spec, node)
                                        : app::copy_on_local_machines(workspace.name, node);
-  if (const auto stored = workspace.store.cluster(); stored && !app::is_half_rebuilt(*stored, *copy)) {
-    throw Error(ErrorKind::invalid, "the store {} has a cluster {} already", store_root(arguments).str(),
-                workspace.name)
-        .next("if that is damaged or out of date, give --state a new folder");
-  }
+  const Strings notes = app::admit_recovery(workspace.store, *copy, store_root(arguments).str());
+  const bool makes_keys = !key && !app::keeps_its_keys(workspace.store, *copy);
   if (key) app::unsealed_keys(*copy, *key);
-  if (!key && !copy->sealed_cloud.empty())
+  if (!key && !copy->sealed_cloud.empty() && (makes_keys || !workspace.store.cloud_record()))
     throw Error(ErrorKind::invalid, "the cloud's state and login are encrypted to the backup key")
         .next("add --key-file");
 
   // A workspace keeps to the hosts that it first knew, and the copy may know more.
   Target fresh(arguments, name);
+  fresh.workspace.store.overlook_damage();
   fresh.workspace.use_spec(spec && spec->lists_hosts() ? *spec : app::spec_in(*copy, copy->cluster.revision));
   fresh.workspace.lock("state recover");
-  if (!key) {
+  for (const std::string& note : notes) fresh.progress.warn(note);
+  if (makes_keys) {
     fresh.progress.warn("without --key-file, the operators' CA is made anew, and no other copy of the store will work");
     fresh.progress.warn("so is the backup key: earlier backups still need the old one");
   }
@@ -127,10 +127,11 @@ int recover_state(const Arguments& arguments) {
   CommandLine approver(arguments, fresh, CommandLine::Shows::warnings);
   app::rebuild_store(fresh.workspace, *copy, key, patience(arguments), approver);
   fresh.progress.finish();
-  print_result(arguments, {{"name", workspace.name}, {"revision", copy->cluster.revision}, {"newBackupKey", !key}},
+  print_result(arguments,
+               {{"name", workspace.name}, {"revision", copy->cluster.revision}, {"newBackupKey", makes_keys}},
                fmt::format("Cluster {} is in the store {} again, at revision {}.{}\n", workspace.name,
                            store_root(arguments).str(), copy->cluster.revision,
-                           key ? "" : " Keep what `slipway backup key` now prints."));
+                           makes_keys ? " Keep what `slipway backup key` now prints." : ""));
   return 0;
 }
 

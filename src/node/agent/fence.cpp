@@ -6,23 +6,26 @@
 #include "base/error.h"
 #include "core/codec/codec.h"
 #include "core/model/layout.h"
+#include "node/host/state_file.h"
 
 namespace slipway::agent {
 namespace {
 
 std::recursive_mutex fence_mutex;
 
+os::Path fence_file() { return layout::kData + "/fence.json"; }
+
 }  // namespace
 
 Fence raise_fence(const Fence& offered) {
   const std::scoped_lock lock(fence_mutex);
-  const os::Path file = layout::kData + "/fence.json";
-  const auto text = os::read_file_if_present(file);
-  Fence newest = text ? decode_stored<Fence>(*text, file) : Fence{};
+  Fence newest = host::read_state<Fence>(fence_file()).value_or(Fence{});
   if (offered.epoch <= newest.epoch) return newest;
-  os::write_file(file, encode_stored(offered), 0600);
+  host::write_state(fence_file(), encode_stored(offered));
   return offered;
 }
+
+void check_fence() { host::read_state<Fence>(fence_file()); }
 
 std::string behind_fence(const Fence& offered, const std::function<std::string()>& change) {
   const std::scoped_lock lock(fence_mutex);
