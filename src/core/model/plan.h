@@ -57,7 +57,8 @@ struct Step {
   int width = 1;
   // A line for each of a cloud's resources; or for each of an add-on's objects, with an indented one for each field.
   Strings details;
-  Strings machines;  // those that a change to the cloud makes
+  Strings machines;    // those that a change to the cloud makes
+  std::string effect;  // the reason without the edits that Plan::edits lists; empty when it names none
 
   bool is_for_addon() const { return action == Action::apply_addon || action == Action::remove_addon; }
 };
@@ -67,6 +68,7 @@ struct Plan {
   Strings warnings;
   Strings blockers;    // while there is one, it cannot be applied
   Strings left_alone;  // nodes that it leaves for later
+  Strings edits;       // to the spec, each as "FIELD: OLD -> NEW"
 };
 
 // What the operator adds to the spec.

@@ -41,9 +41,4 @@ std::vector<Subject> subjects_of(const Inputs& inputs);
 // Throws unless every component can go from what it runs to what is wanted.
 void refuse_illegal_versions(const Inputs& inputs, const std::vector<Subject>& subjects);
 
-// Why these components of the node restart: the fields that changed, or else what differs.
-std::string reason_for(const Inputs& inputs, const Subject& subject, const Strings& components);
-// The changes to fields that start with one of these.
-std::string changes_under(const Inputs& inputs, const Strings& prefixes, const std::string& otherwise);
-
 }  // namespace slipway::plan
