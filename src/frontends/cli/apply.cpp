@@ -86,8 +86,8 @@ int plan(const Arguments& arguments) {
     app::save_plan(arguments.text("out"), *operation, steps);
   }
   print_result(arguments, plan_json(steps), plan_text(request.spec.name, steps));
-  if (!arguments.has("exit-code")) return 0;
-  return !steps.steps.empty() ? 4 : steps.blockers.empty() ? 0 : 1;
+  if (!steps.blockers.empty()) return 2;
+  return arguments.has("exit-code") && !steps.steps.empty() ? 4 : 0;
 }
 
 std::optional<app::SavedPlan> saved_plan(const Arguments& arguments) {
