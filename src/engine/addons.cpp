@@ -103,6 +103,13 @@ void plan_addons(Operation& operation, Plan& plan) {
   append(plan.steps, own);
   append(plan.steps, std::span(more.steps).subspan(early));
   plan.warnings.insert(plan.warnings.end(), more.warnings.begin(), more.warnings.end());
+  // A dry run was judged by the apiservers and the webhooks as they are before these steps.
+  const bool may_be_mended = std::ranges::any_of(own, [](const Step& step) {
+    return step.action == Action::update_apiserver || step.action == Action::forget_node ||
+           step.action == Action::start_machine || step.action == Action::settle_node;
+  });
+  Strings& notes = may_be_mended ? plan.warnings : plan.blockers;
+  notes.insert(notes.end(), more.blockers.begin(), more.blockers.end());
 }
 
 void converge_network(Operation& operation, const Plan& approved) {
