@@ -1,1 +1,1 @@
-slipway_layer(app USES base model data codec spec render plan care ports engine os http pki kube store assets protocol host roster providers agent steward backup addons)
+slipway_layer(app USES base model data codec spec render plan care ports engine os http pki kube supervisor store assets protocol host roster providers agent steward backup addons)

@@ -50,4 +50,10 @@ std::string merge_toml(std::string_view base, std::string_view overlay) {
   return text.str();
 }
 
+std::string toml_as_json(std::string_view text) {
+  std::ostringstream json;
+  json << toml::json_formatter(parse(text));
+  return json.str();
+}
+
 }  // namespace slipway

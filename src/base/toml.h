@@ -16,4 +16,7 @@ std::optional<std::string> toml_problem(std::string_view text);
 // `overlay` merged into `base`, table by table. Other values are replaced.
 std::string merge_toml(std::string_view base, std::string_view overlay);
 
+// The same document as JSON text. Dates and times become strings.
+std::string toml_as_json(std::string_view text);
+
 }  // namespace slipway

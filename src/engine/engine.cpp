@@ -8,6 +8,7 @@
 #include "core/plan/roll.h"
 #include "engine/addons.h"
 #include "engine/execute.h"
+#include "engine/foresight.h"
 #include "engine/observe.h"
 #include "engine/revisions.h"
 #include "engine/steps/readiness.h"
@@ -292,6 +293,7 @@ Plan make_plan(Operation& operation) {
   const std::optional<Plan> way_in = plan_the_way_in(operation, observed);
   Plan plan = way_in ? *way_in : plan_from(operation, observed);
   if (!way_in) survey_new_machines(operation, plan);
+  check_settings(operation, plan);
   plan_addons(operation, plan);
   if (operation.spec.network.plugin == NetworkPlugin::none && network_addon(operation.spec).empty() &&
       !operation.cluster().created)

@@ -1,6 +1,7 @@
 #include "engine/observe.h"
 
 #include <set>
+#include "engine/foresight.h"
 #include "engine/steps/identity.h"
 
 namespace slipway::engine {
@@ -97,8 +98,10 @@ void survey_new_machines(Operation& operation, Plan& plan) {
       step.details = changes->second;
     const bool is_network = step.action == Action::create_network;
     const auto note = survey.notes.find(is_network ? "" : step.target);
-    if (note != survey.notes.end() && (is_network || step.action == Action::create_machine))
+    if (note != survey.notes.end() && (is_network || step.action == Action::create_machine)) {
       step.reason += "; " + note->second;
+      if (!step.effect.empty()) step.effect += "; " + note->second;
+    }
   }
   plan.blockers.insert(plan.blockers.end(), survey.problems.begin(), survey.problems.end());
   plan.warnings.insert(plan.warnings.end(), survey.warnings.begin(), survey.warnings.end());
@@ -116,6 +119,7 @@ Strings cautions(Operation& operation, const Plan& plan, const Observed& observe
   if (!drained.empty() || !removed.empty()) {
     const std::string failure = failure_of([&] { found = operation.kubernetes().cautions(drained, removed); });
     if (!failure.empty()) found.push_back("the pods to be drained could not be checked: " + failure);
+    if (failure.empty()) std::ranges::move(stranded_pods(operation, plan), std::back_inserter(found));
   }
 
   const Version& wanted = operation.spec.kubernetes.version;

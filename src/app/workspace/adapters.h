@@ -38,6 +38,8 @@ class CachedAssets : public ports::Assets {
   CachedAssets(ports::Progress& progress, Sources sources) : progress_(progress), sources_(std::move(sources)) {}
   std::string source(const Spec& spec) override;
   Strings warnings(const Spec& spec) override;
+  // In component_settings.cpp.
+  Plan check_settings(const Spec& spec, const Cluster& cluster, const std::optional<Spec>& running) override;
   AssetSet resolve(const Spec& spec) override;
   AssetSet update(const Spec& from, const AssetSet& assets, const Spec& to) override;
   ports::StagedFile agent() override;

@@ -44,6 +44,12 @@ class Assets {
   // Where they would come from, and what to say about the versions asked for. Neither fetches anything.
   virtual std::string source(const Spec& spec) = 0;
   virtual Strings warnings(const Spec& spec) = 0;
+  // Asks the programs in the cache about the spec's flags, feature gates and config, and fetches nothing. The result
+  // has only blockers and warnings. `running` is the last spec that was applied in full, if there is one.
+  virtual Plan check_settings(const Spec& /*spec*/, const Cluster& /*cluster*/,
+                              const std::optional<Spec>& /*running*/) {
+    return {};
+  }
   virtual AssetSet resolve(const Spec& spec) = 0;
   // The set for `to`, keeping from `assets` whatever the edit does not ask to change.
   virtual AssetSet update(const Spec& from, const AssetSet& assets, const Spec& to) = 0;
