@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "core/render/blend.h"
+#include "core/render/disruption.h"
 #include "core/render/node.h"
 
 namespace slipway::plan {
@@ -150,7 +151,7 @@ class Census {
       NodeConfig target = renderer_.config(*subject.entry);
       if (current == target) return;
       subject.due = render::components_due(current, target);
-      subject.drains = current && needs_drain(*current, target);
+      subject.drains = current && (needs_drain(*current, target) || render::disruption(*current, target).drains);
       subject.quiet_change = current && render::blend(current, std::move(target), {}) != *current;
     }
   }
