@@ -258,8 +258,9 @@ Access Workspace::access(bool privileged) {
   // Made for this command and never written down. The engine is in system:masters because it is what installs RBAC.
   const ClusterKeys all = keys();
   const std::string user = "slipway:" + os::invoking_identity();
-  return {pki::new_client(all.authorities.at(authority::kOperators), user, {group::kOperators}, 24h),
-          pki::new_client(all.authorities.at(authority::kKubernetes), user, {"system:masters"}, 24h)};
+  return {
+      pki::new_client(all.authorities.at(authority::kOperators), user, {group::kOperators}, 24h),
+      pki::new_client(all.authorities.at(authority::kKubernetes), user, {"system:masters", group::kOperators}, 24h)};
 }
 
 std::unique_ptr<protocol::AgentsClient> Workspace::new_agents(const Cluster& cluster) {
