@@ -53,6 +53,7 @@ void start_cluster(Workspace& workspace, Duration patience) {
   for (const RosterEntry& node : cluster.roster)
     plan.steps.push_back({.action = Action::start_machine, .target = node.name, .stage = 1, .width = 32});
   engine::execute(*operation, plan);
+  renew_contexts(workspace);
   // The API may not work without them.
   if (!leave_for_apply(*operation, cluster.roster)) engine::wait_until_ready(*operation, cluster.roster);
 }
@@ -60,7 +61,8 @@ void start_cluster(Workspace& workspace, Duration patience) {
 void start_node(Workspace& workspace, const RosterEntry& node, Duration patience) {
   const auto operation = engine::begin(workspace.world(), {.spec = workspace.spec(), .patience = patience});
   workspace.machines().preflight(operation->spec);
-  workspace.machines().start_network();
+  engine::execute(*operation, {{{Action::start_network, workspace.name}}});
+  renew_contexts(workspace);
   engine::execute(*operation, {{{Action::start_machine, node.name}}});
 
   if (leave_for_apply(*operation, {node})) return;
