@@ -69,6 +69,7 @@ void run_step(Operation& operation, const Step& step) {
 
 void execute(Operation& operation, const Plan& plan) {
   operation.plan_is_stale = false;
+  operation.world.machines.set_timeout(operation.request.patience);
   for (auto first = plan.steps.begin(); first != plan.steps.end() && !operation.plan_is_stale;) {
     const auto end =
         std::find_if(first, plan.steps.end(), [&](const Step& step) { return step.stage != first->stage; });

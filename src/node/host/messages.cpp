@@ -10,7 +10,7 @@ SLIPWAY_FIELDS(Needs, name, pod_cidrs, service_cidrs, addresses, networks, hints
                virtual_ip_link, programs, nftables, takes_swap, takes_cgroup_v1)
 SLIPWAY_FIELDS(Report, machine, mtu, resolvers, package_manager, packages, problems, warnings)
 SLIPWAY_FIELDS(Record, cluster_id, cluster_name, machine, installed)
-SLIPWAY_FIELDS(Installation, record, programs, proxy, no_proxy)
+SLIPWAY_FIELDS(Installation, record, programs, proxy, no_proxy, download_timeout)
 
 namespace {
 

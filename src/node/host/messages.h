@@ -53,11 +53,14 @@ struct Record {
   bool installed = false;
 };
 
+constexpr Duration kDownloadTimeout = 30min;
+
 struct Installation {
   Record record;
   Strings programs;
   Secret proxy;  // for the package manager
   Strings no_proxy;
+  Duration download_timeout = kDownloadTimeout;
 };
 
 }  // namespace slipway::host

@@ -2,6 +2,7 @@
 
 #include "adapters/os/process.h"
 #include "base/error.h"
+#include "node/host/package_downloads.h"
 
 namespace slipway::host {
 namespace {
@@ -69,16 +70,15 @@ void install_programs(const Installation& installation) {
   check_programs(installation.programs, before);
   if (!before.packages.empty() && !before.package_manager.empty()) {
     const std::string& manager = before.package_manager;
-    os::Command command{{manager, "update", "--quiet"}, {{"DEBIAN_FRONTEND", "noninteractive"}}};
+    os::Command command{.env = {{"DEBIAN_FRONTEND", "noninteractive"}}};
     if (const std::string& proxy = installation.proxy.reveal(); !proxy.empty()) {
       command.env.insert(
           {{"http_proxy", proxy}, {"https_proxy", proxy}, {"no_proxy", join(installation.no_proxy, ",")}});
     }
-    // One repository that cannot be reached need not stop it; a package that cannot be had will.
-    if (manager == "apt-get") os::run(command, 10min);
     command.argv = words(manager + " " +
-                         std::ranges::find(kInstallers, manager, &std::pair<std::string, std::string>::first)->second +
-                         " " + join(before.packages, " "));
+                         std::ranges::find(kInstallers, manager, &std::pair<std::string, std::string>::first)->second);
+    download_packages(command, before.packages, installation.download_timeout);
+    command.argv.insert(command.argv.end(), before.packages.begin(), before.packages.end());
     with_context("cannot install " + join(before.packages, ", "), [&] { os::run_checked(command, 20min); });
     // Debian starts these as it installs them, and the agent runs its own.
     for (const std::string& service : words("haproxy keepalived")) {
