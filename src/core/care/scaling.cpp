@@ -52,7 +52,7 @@ void foresee_new_nodes(const Situation& in, Board& board) {
       const NodeGroup* group =
           is_one_of(place.node.name, finished.nodes) ? group_of(in.spec, place.node.name) : nullptr;
       if (group == nullptr) continue;
-      place.node.taints = group->taints;
+      place.node.taints = render::taints(in.spec, *group);
       Resources has = resources_in(place.node.allocatable);
       for (const auto& [name, amount] : resources_in(capacity_of(in, *group)))
         place.free[name] += has[name] == 0 ? amount : 0;
