@@ -10,16 +10,15 @@ def test_a_component_that_cannot_start_shows_its_own_error_and_a_corrected_spec_
     def fails(**fields):
         return slipway.run("apply", "-f", slipway.write_spec("typo", **fields), "--yes", code=1).stderr
 
-    assert "etcd on control-1 cannot start: flag provided but not defined: -no-such" in fails(
-        etcd={"extraArgs": {"no-such": "1"}}
-    )
-    assert "kube-apiserver on control-1 cannot start: Error: unknown flag: --no-such" in fails(
-        apiServer={"extraArgs": {"no-such": "1"}}
-    )
+    # Each of these passes the parsing of flags, which is all that a plan can try.
+    said = fails(etcd={"extraArgs": {"heartbeat-interval": "9000"}})
+    assert "etcd on control-1 cannot start" in said and "--heartbeat-interval[9000ms]" in said
+    said = fails(apiServer={"extraArgs": {"audit-log-format": "nonsense"}})
+    assert "kube-apiserver on control-1 cannot start" in said and "invalid audit log format nonsense" in said
     cluster = Cluster(slipway, "typo")
     apiserver = cluster.components("control-1")["kube-apiserver"]
     assert apiserver["restarts"] >= 3
-    assert "unknown flag" in apiserver["detail"]
+    assert "invalid audit log format" in apiserver["detail"]
     assert slipway.json("list")[0]["state"] == "incomplete"
     assert "Unknown directive 'nonsense'" in fails(dns={"corefile": ".:53 {\n  nonsense\n}\n"})
 

@@ -19,6 +19,10 @@ def reasons(plan):
     return {f"{step['action']} {step['target']}": step["reason"] for step in plan["steps"]}
 
 
+def blockers(spec, **fields):
+    return spec.slipway.json("plan", "-f", spec.file(**fields), code=2)["blockers"]
+
+
 def test_the_plan_shows_what_was_decided_and_leaves_nothing(rig, hosts, spec):
     before = files_on(hosts[1])
     workers = spec.hosts("workers", entry(hosts[1], nodeAddress=hosts[1].second_address))
@@ -99,7 +103,7 @@ def test_an_unknown_or_changed_host_key_is_refused_whatever_the_config_says(rig,
     lax = tmp_path / "config"
     (tmp_path / "known").write_text(known.read_text())
     lax.write_text(f"StrictHostKeyChecking no\nUserKnownHostsFile {tmp_path}/known\n{rig.ssh_config.read_text()}")
-    assert spec.plan(provider={"ssh": {"configFile": str(lax)}})["warnings"] == [
+    assert blockers(spec, provider={"ssh": {"configFile": str(lax)}}) == [
         f"b: its host key has changed; if it was reinstalled, run `ssh-keygen -R {b.address}` and log in once"
     ]
 
@@ -109,7 +113,8 @@ def test_the_callers_config_aliases_and_agent_apply(rig, hosts, spec, tmp_path):
     config.write_text("".join(line for line in rig.ssh_config.read_text().splitlines(True) if "Identit" not in line))
     aliases = [{"name": "control", "role": "controller", "hosts": [{"name": "one", "address": "a"}]}]
     fields = {"provider": {"ssh": {"configFile": str(config)}}, "nodeGroups": aliases}
-    assert "Permission denied" in spec.plan(**fields)["warnings"][0]
+    assert "Permission denied" in blockers(spec, **fields)[0]
+    assert spec.slipway.run("plan", "-f", spec.file(**fields), code=2).stdout.startswith("error: one: ")
     spec.slipway.prefix += ["ssh-agent", "sh", "-c", f'ssh-add -q {rig.identity} && "$@"', "sh"]
     with replaced(hosts[0], "/home/admin/.bashrc", "echo Welcome; printf 'no newline'\n"):
         plan = spec.plan(**fields)

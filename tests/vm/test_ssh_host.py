@@ -49,10 +49,10 @@ def slipway(guest: Guest, arguments: str, seconds: int = 600) -> str:
 def test_preflight_sees_swap_and_the_resolver_behind_the_stub(guest: Guest) -> None:
     guest.run("dd if=/dev/zero of=/swap bs=1M count=16; chmod 600 /swap; mkswap /swap; swapon /swap")
     try:
-        plan = json.loads(slipway(guest, "plan -f /etc/hosts.json -o json"))
+        plan = json.loads(slipway(guest, "plan -f /etc/hosts.json -o json; test $? = 2"))
     finally:
         guest.run("swapoff /swap")
-    (problem,) = plan["warnings"]
+    (problem,) = plan["blockers"]
     assert problem.startswith("one: swap is on")
     assert any(f"{ADDRESS} on lan (MTU 1500), resolver 192.0.2.53" in step["reason"] for step in plan["steps"])
 

@@ -63,6 +63,8 @@ class Vigil {
 
 }  // namespace
 
+bool is_malformed(const Error& error) { return contains(error.what(), "failed to create typed patch object"); }
+
 bool namespace_is_due(kube::Client& client, const Settings& settings) {
   const Json live = client.find(namespace_path(settings));
   return live.is_null() || (!settings.pod_security.empty() && label_of(live, kLevelLabel) != settings.pod_security);
@@ -110,15 +112,13 @@ Json Applier::apply(const Address& address, const Json& object) const {
       return "";
     } catch (const Error& error) {
       const std::string_view text = error.what();
-      // The server gives a field that the kind does not have as a fault of its own.
-      const bool is_malformed = contains(text, "failed to create typed patch object");
       // Another apiserver may not serve a new kind yet, and another add-on may be about to make the namespace.
       const bool is_early = (contains(text, "answered 404") || error.kind() == ErrorKind::conflict ||
                              contains(text, "serviceaccount \"default\" not found")) &&
                             !patience.passed();
       if (is_early) return error.what();
       const bool may_pass = error.kind() == ErrorKind::unavailable || error.kind() == ErrorKind::outcome_unknown;
-      if (may_pass && !is_malformed) throw;
+      if (may_pass && !is_malformed(error)) throw;
       throw Error(ErrorKind::failed, "{}: {}", address.ref.str(), text)
           .next(contains(text, "immutable") || contains(text, "are forbidden")
                     ? "undo that change, or delete the object and apply again"

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "adapters/addons/records.h"
+#include "base/error.h"
 #include "engine/ports/addons.h"
 
 namespace slipway::addons {
@@ -12,6 +13,9 @@ void ensure_namespace(kube::Client& client, const Settings& settings);
 bool namespace_is_due(kube::Client& client, const Settings& settings);
 
 // Each call tries again for as long as a failure may pass.
+// Whether the object has a field that its kind lacks, which the server reports as a fault of its own.
+bool is_malformed(const Error& error);
+
 class Applier {
  public:
   // `expected` has the kinds that other add-ons are about to define.

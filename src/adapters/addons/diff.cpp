@@ -9,8 +9,7 @@
 namespace slipway::addons {
 namespace {
 
-constexpr size_t kMostLines = 20;
-constexpr size_t kLongestValue = 100;
+constexpr size_t kLongestValue = 400;
 
 std::string shortened(std::string text) {
   if (text.size() <= kLongestValue) return text;
@@ -106,12 +105,7 @@ class Comparison {
 Strings differences(const Json& from, const Json& to, const Secrecy& secrecy) {
   Comparison comparison(secrecy, ref_of(to).is("", "Secret"));
   comparison.compare(essence(from), essence(to), "");
-  Strings lines = std::move(comparison.lines);
-  if (const size_t all = lines.size(); all > kMostLines) {
-    lines.resize(kMostLines - 1);
-    lines.push_back(fmt::format("and {} more", all - lines.size()));
-  }
-  return lines;
+  return std::move(comparison.lines);
 }
 
 }  // namespace slipway::addons

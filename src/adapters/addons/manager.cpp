@@ -113,6 +113,8 @@ void Manager::add_steps(Plan& plan) {
   for (const auto& [name, goal] : goals_) after[name] = goal.settings.after;
   std::map<std::string, int> depth = depths(after);
   Survey survey(snapshot_, claims_);
+  std::vector<Ref> written;
+  std::vector<std::pair<std::string, Refusal>> refusals;
   for (const auto& item : goals_) {
     const std::string& name = item.first;
     Finding finding;
@@ -126,6 +128,8 @@ void Manager::add_steps(Plan& plan) {
     if (finding.is_drift && pause) {
       plan.warnings.push_back(fmt::format("add-on {} has drifted, and stays so until `slipway resume`", name));
     } else if (!finding.reason.empty()) {
+      written.insert(written.end(), finding.written.begin(), finding.written.end());
+      for (const Refusal& refusal : finding.refusals) refusals.emplace_back(name, refusal);
       const bool stays = item.second.release != nullptr;
       plan.steps.push_back({.action = stays ? Action::apply_addon : Action::remove_addon,
                             .target = name,
@@ -133,6 +137,17 @@ void Manager::add_steps(Plan& plan) {
                             .stage = stays ? depth[name] : 2 * static_cast<int>(goals_.size()) - depth[name],
                             .width = kAddonsAtOnce,
                             .details = std::move(finding.details)});
+    }
+  }
+  for (const auto& [name, refusal] : refusals) {
+    const std::string text =
+        fmt::format("add-on {}: a dry run of {} fails: {}", name, refusal.ref.str(), refusal.message);
+    if (may_be_lifted(refusal, written)) {
+      plan.warnings.push_back(text + "; what this plan changes first may mend that");
+    } else {
+      plan.blockers.push_back(text + (refusal.cause == Refusal::Cause::unavailable
+                                          ? "; bring back what does not answer"
+                                          : "; correct the add-on, or delete an object that cannot change so"));
     }
   }
   std::ranges::stable_sort(plan.steps, {}, &Step::stage);

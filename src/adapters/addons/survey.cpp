@@ -1,5 +1,6 @@
 #include "adapters/addons/survey.h"
 
+#include "adapters/addons/applier.h"
 #include "adapters/addons/diff.h"
 #include "adapters/addons/hooks.h"
 #include "base/error.h"
@@ -8,7 +9,10 @@
 namespace slipway::addons {
 namespace {
 
-void append(Strings& lines, const Strings& more) { lines.insert(lines.end(), more.begin(), more.end()); }
+template <typename Item>
+void append(std::vector<Item>& items, const std::vector<Item>& more) {
+  items.insert(items.end(), more.begin(), more.end());
+}
 
 Strings hook_lines(const Release& release, const std::string& event) {
   Strings lines;
@@ -18,6 +22,16 @@ Strings hook_lines(const Release& release, const std::string& event) {
 }
 
 }  // namespace
+
+bool may_be_lifted(const Refusal& refusal, const std::vector<Ref>& written) {
+  if (refusal.follows_hook) return true;
+  return std::ranges::any_of(written, [&](const Ref& other) {
+    const bool defines_it = other.is_definition() && other.name.ends_with("." + refusal.ref.group());
+    const bool may_serve_it = refusal.cause == Refusal::Cause::unavailable;
+    const bool holds_it = other.is("", "Namespace") && other.name == refusal.ref.space && refusal.ref.is("", "Pod");
+    return defines_it || may_serve_it || holds_it || wave_of(other) == Wave::admission;
+  });
+}
 
 const Stamps& Survey::stamps(const Address& address) {
   const auto [found, is_new] = stamps_.try_emplace(address.collection());
@@ -32,39 +46,54 @@ const Stamps& Survey::stamps(const Address& address) {
   return stamps;
 }
 
-Strings Survey::compare_object(const Head& head, const Goal& goal, const Entry& entry, const Secrecy& secrecy) const {
+Finding Survey::compare_object(const Head& head, const Goal& goal, const Entry& entry, const Secrecy& secrecy) const {
   const Ref& ref = entry.address.ref;
   const auto old = head.inventory.find(ref.key());
   const bool was_applied = old != head.inventory.end() && !old->second.stamp.empty();
-  const Json live = snapshot_.client == nullptr || entry.address.resource.empty()
-                        ? Json()
-                        : snapshot_.client->find(entry.address.path());
-  if (stamp_of(live).empty()) return {fmt::format("+ {}{}", ref.str(), was_applied ? ", which has been deleted" : "")};
+  const bool is_served = snapshot_.client != nullptr && !entry.address.resource.empty();
+  const Json live = is_served ? snapshot_.client->find(entry.address.path()) : Json();
+  const bool is_new = stamp_of(live).empty();
   const bool is_same = was_applied && old->second.digest == entry.digest;
   const bool is_foreign = !was_applied && label_of(live, kOwnerLabel).empty();
-  if (ref.runs_once() && !is_foreign && note_of(live, kDigestNote) != entry.digest)
-    return {"~ " + ref.str() + ", which runs anew"};
+  if (!is_new && ref.runs_once() && !is_foreign && note_of(live, kDigestNote) != entry.digest)
+    return {.details = {"~ " + ref.str() + ", which runs anew"}, .written = {ref}};
 
+  Finding finding;
   Strings fields;
   try {
-    const Json wanted =
-        yielding(as_applied(goal.release->objects[entry.index], entry, head.name), live, goal.settings.yield_to);
-    fields = differences(live, snapshot_.client->apply_at(entry.address.path(), wanted, kManager, true), secrecy);
+    // One that is being deleted is made again once it has gone, so its present fields do not bind it.
+    if (is_served && (live.is_null() || !is_new)) {
+      const Json wanted =
+          yielding(as_applied(goal.release->objects[entry.index], entry, head.name), live, goal.settings.yield_to);
+      const Json result = snapshot_.client->apply_at(entry.address.path(), wanted, kManager, true);
+      if (!is_new) fields = differences(live, result, secrecy);
+    }
   } catch (const Error& error) {
     if (error.kind() == ErrorKind::cancelled || error.kind() == ErrorKind::outcome_unknown) throw;
-    fields = {"a dry run fails: " + secrecy.scrub(error.what())};
+    const std::string message = secrecy.scrub(error.what());
+    // A new object may need its namespace, or its service account, first. Only a fault of its own counts.
+    const bool counts =
+        is_new ? is_malformed(error) || contains(error.what(), "answered 422") : error.kind() != ErrorKind::conflict;
+    const bool is_silence = error.kind() == ErrorKind::unavailable && !is_malformed(error);
+    if (counts) finding.refusals = {{ref, is_silence ? Refusal::Cause::unavailable : Refusal::Cause::invalid, message}};
+    if (counts || !is_new) fields = {"a dry run fails: " + message};
   }
-  if (fields.empty() && label_of(live, kOwnerLabel) == head.name) return {};
-  const std::string editor = is_same ? last_editor(live) : "";
-  Strings lines = {"~ " + ref.str() +
-                   (is_foreign       ? ", which is there already"
-                    : editor.empty() ? ""
-                                     : ", edited by " + editor)};
-  for (const std::string& field : fields) lines.push_back("    " + field);
-  return lines;
+  if (!is_new && fields.empty() && label_of(live, kOwnerLabel) == head.name) return {};
+  if (finding.refusals.empty()) finding.written = {ref};
+  if (is_new) {
+    finding.details = {fmt::format("+ {}{}", ref.str(), was_applied ? ", which has been deleted" : "")};
+  } else {
+    const std::string editor = is_same ? last_editor(live) : "";
+    finding.details = {"~ " + ref.str() +
+                       (is_foreign       ? ", which is there already"
+                        : editor.empty() ? ""
+                                         : ", edited by " + editor)};
+  }
+  for (const std::string& field : fields) finding.details.push_back("    " + field);
+  return finding;
 }
 
-Strings Survey::compare(const Head& head, const Goal& goal, std::set<std::string>& given) {
+void Survey::compare(const Head& head, const Goal& goal, std::set<std::string>& given, Finding& finding) {
   const std::vector<Json>& objects = goal.release->objects;
   std::vector<Entry> doubtful;
   for (size_t i = 0; i < objects.size(); ++i) {
@@ -74,7 +103,7 @@ Strings Survey::compare(const Head& head, const Goal& goal, std::set<std::string
     if (old != head.inventory.end()) entry.adopted = old->second.adopted;
     if (!is_same || is_suspect(old->second, stamps(old->second.address))) doubtful.push_back(std::move(entry));
   }
-  if (doubtful.empty()) return {};
+  if (doubtful.empty()) return;
 
   // The objects that are there may hold the secrets of any revision since the last that was applied to the end.
   Secrecy secrecy;
@@ -83,12 +112,14 @@ Strings Survey::compare(const Head& head, const Goal& goal, std::set<std::string
     if (revision.number < head.settled || revision.digest == goal.revision.digest) continue;
     if (const auto release = Records(*snapshot_.client).release(head.name, revision)) secrecy.add(release->hidden);
   }
-  std::vector<Strings> each(doubtful.size());
+  std::vector<Finding> each(doubtful.size());
   parallel_for(
       doubtful.size(), [&](size_t i) { each[i] = compare_object(head, goal, doubtful[i], secrecy); }, 8);
-  Strings lines;
-  for (const Strings& more : each) append(lines, more);
-  return lines;
+  for (const Finding& more : each) {
+    append(finding.details, more.details);
+    append(finding.written, more.written);
+    append(finding.refusals, more.refusals);
+  }
 }
 
 Strings Survey::dropped(const Head& head, const std::set<std::string>& given, bool purge) {
@@ -130,9 +161,15 @@ Finding Survey::of(const std::string& name, const Goal& goal) {
   if (snapshot_.client != nullptr && namespace_is_due(*snapshot_.client, goal.settings)) {
     const std::string& level = goal.settings.pod_security;
     finding.details.push_back("+ Namespace " + goal.settings.space + (level.empty() ? "" : ", at the level " + level));
+    finding.written.push_back({"v1", "Namespace", "", goal.settings.space});
   }
-  if (runs_hooks) append(finding.details, hook_lines(*goal.release, "pre-" + event));
-  append(finding.details, compare(head, goal, given));
+  const Strings first_hooks = runs_hooks ? hook_lines(*goal.release, "pre-" + event) : Strings{};
+  append(finding.details, first_hooks);
+  compare(head, goal, given, finding);
+  // Charts use such a hook to delete an object whose immutable fields change.
+  if (event == "upgrade" && !first_hooks.empty()) {
+    for (Refusal& refusal : finding.refusals) refusal.follows_hook = true;
+  }
   if (runs_hooks) append(finding.details, hook_lines(*goal.release, "post-" + event));
   const Strings leaving = dropped(head, given, goal.purge);
   append(finding.details, leaving);

@@ -9,11 +9,28 @@
 
 namespace slipway::addons {
 
+// An object that the API refused in a dry run.
+struct Refusal {
+  enum class Cause {
+    invalid,      // by its kind's schema, or by a webhook or a policy
+    unavailable,  // something that has to be asked did not answer
+  };
+  Ref ref;
+  Cause cause = Cause::invalid;
+  std::string message;
+  bool follows_hook = false;  // a pre-upgrade hook runs before it is applied
+};
+
 struct Finding {
   std::string reason;  // empty when there is nothing to do
   Strings details;     // as a Step has them
   bool is_drift = false;
+  std::vector<Ref> written;  // the objects that would be made or changed
+  std::vector<Refusal> refusals;
 };
+
+// Whether writing those objects first could make the API accept the refused one.
+bool may_be_lifted(const Refusal& refusal, const std::vector<Ref>& written);
 
 class Survey {
  public:
@@ -23,8 +40,8 @@ class Survey {
 
  private:
   Finding of_removal(const Head& head, bool purge);
-  Strings compare(const Head& head, const Goal& goal, std::set<std::string>& given);
-  Strings compare_object(const Head& head, const Goal& goal, const Entry& entry, const Secrecy& secrecy) const;
+  void compare(const Head& head, const Goal& goal, std::set<std::string>& given, Finding& finding);
+  Finding compare_object(const Head& head, const Goal& goal, const Entry& entry, const Secrecy& secrecy) const;
   Strings dropped(const Head& head, const std::set<std::string>& given, bool purge);
   const Stamps& stamps(const Address& address);
 

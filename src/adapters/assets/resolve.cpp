@@ -143,6 +143,19 @@ AssetSet resolve(const Spec& spec, const std::string& source, Cache& cache, cons
   return set;
 }
 
+std::vector<Program> cached_programs(const Spec& spec, const Cache& cache) {
+  const std::string source = reachable(spec, choose_source(spec));
+  const std::optional<Bundle> bundle = bundle_at(source);
+  std::vector<Program> programs;
+  for (const Wanted& wanted : wanted_by(spec)) {
+    const Release* held = bundle ? bundle->release_for(wanted) : nullptr;
+    const auto fetched = held != nullptr ? Fetched{held->programs} : recall(cache, identity_of(wanted, source));
+    if (fetched) programs.insert(programs.end(), fetched->programs.begin(), fetched->programs.end());
+  }
+  std::erase_if(programs, [&](const Program& program) { return !cache.has(program.sha256); });
+  return programs;
+}
+
 Program resolve_tool(const Spec& spec, const std::string& name, Cache& cache, const Report& report) {
   const Report tell = serialized(report);
   const Wanted wanted = wanted_tool(spec, name);

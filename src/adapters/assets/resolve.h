@@ -23,6 +23,9 @@ enum class Hashing { now, on_use };
 AssetSet resolve(const Spec& spec, const std::string& source, Cache& cache, const Report& report,
                  const Secrets& secrets = {}, Hashing hashing = Hashing::now);
 
+// Those of the spec's programs that the cache is known to hold. It fetches nothing, and hashes nothing.
+std::vector<Program> cached_programs(const Spec& spec, const Cache& cache);
+
 // The set for an edited spec. Each program whose request is the same stays as it is, and so does one that the spec does
 // not pin and that the source now gives in an older release. When nothing is asked to change, it does no work.
 AssetSet update(const Spec& from, const AssetSet& assets, const Spec& to, Cache& cache, const Report& report,

@@ -1,1 +1,1 @@
-slipway_layer(kube USES base model ports os http)
+slipway_layer(kube USES base model care ports os http)

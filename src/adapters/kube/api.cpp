@@ -1,5 +1,8 @@
 #include "adapters/kube/api.h"
 
+#include <algorithm>
+
+#include "adapters/kube/admission.h"
 #include "adapters/kube/follow.h"
 #include "base/error.h"
 #include "base/json.h"
@@ -26,14 +29,22 @@ std::string Api::controller_heartbeat() {
 std::string Api::run_pod(const std::string& manifest) {
   const Json wanted = parse_json(manifest);
   const Json pod = client_.find(path_of(wanted));
-  if (pod.is_null()) client_.apply(wanted, "slipway");
+  if (pod.is_null()) create_own_pod(client_, wanted);
   if (pod.is_null() || !dig(pod, "/metadata/deletionTimestamp").is_null()) return "the test pod is starting";
   const std::string phase = dig_text(pod, "/status/phase");
   // A kubelet that turns a pod away for want of room has shown that it works, and that it has pods running.
   if (phase == "Succeeded" || dig_text(pod, "/status/reason") == "OutOfpods") return "";
   if (phase == "Failed") client_.remove(path_of(wanted));
+  const ports::PodWarning warning = events_.warning_of(client_, pod);
+  if (warning.is_fatal) throw Error(ErrorKind::failed, "the container runtime cannot start {}", warning.text);
+  if (!warning.text.empty() && phase == "Pending") return warning.text;
   std::string state = dig_text(pod, "/status/message");
   for (const Json& container : dig(pod, "/status/containerStatuses")) {
+    // The sandbox started, so the runtime is up, and it refuses this container.
+    if (dig_text(container, "/state/terminated/reason") == "StartError") {
+      throw Error(ErrorKind::failed, "the container runtime cannot start the test pod: {}",
+                  dig_text(container, "/state/terminated/message"));
+    }
     state += dig_text(container, "/state/waiting/reason") + last_line(dig_text(container, "/state/terminated/message"));
   }
   return fmt::format("the test pod is {}{}", phase, state.empty() ? "" : ": " + state);
@@ -43,6 +54,21 @@ bool Api::dns_rolled_out() {
   const Json deployment = client_.find("/apis/apps/v1/namespaces/kube-system/deployments/coredns");
   return dig_number(deployment, "/status/observedGeneration") >= dig_number(deployment, "/metadata/generation") &&
          dig_number(deployment, "/status/updatedReplicas") == dig_number(deployment, "/status/replicas");
+}
+
+ports::PodWarning Api::dns_warning() {
+  ports::PodWarning found;
+  const Json list = client_.get(with_query("/api/v1/namespaces/kube-system/pods", "labelSelector", "k8s-app=kube-dns"));
+  for (const Json& pod : dig(list, "/items")) {
+    const bool runs = std::ranges::any_of(dig(pod, "/status/containerStatuses"), [](const Json& container) {
+      return !dig(container, "/state/running").is_null();
+    });
+    if (runs || !dig(pod, "/metadata/deletionTimestamp").is_null()) continue;
+    ports::PodWarning warning = events_.warning_of(client_, pod);
+    if (warning.is_fatal) return warning;
+    if (found.text.empty()) found = std::move(warning);
+  }
+  return found;
 }
 
 std::string Api::dns_failure() {

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "adapters/kube/client.h"
+#include "adapters/kube/pod_events.h"
 #include "engine/ports/kubernetes.h"
 
 namespace slipway::kube {
@@ -12,13 +13,15 @@ namespace slipway::kube {
 class Api : public ports::Kubernetes {
  public:
   Api(Connect connect, const http::Credentials& credentials)
-      : client_(std::move(connect), [credentials] { return credentials; }) {}
+      : client_(
+            std::move(connect), [credentials] { return credentials; }, {}, Exemptions::as_needed) {}
 
   void check_ready() override;
   void check_takes_objects() override;
   void apply(const std::string& manifest) override;
   std::map<std::string, KubeNode> nodes() override;
   std::string dns_failure() override;
+  ports::PodWarning dns_warning() override;
   bool dns_rolled_out() override;
   void remove(const std::string& manifest) override;
   std::string controller_heartbeat() override;
@@ -32,6 +35,7 @@ class Api : public ports::Kubernetes {
   // In drain.cpp.
   Strings evict(const std::string& node) override;
   Strings cautions(const Strings& drained, const Strings& removed) override;
+  Strings stranded_pods(const ports::Drains& drains) override;
 
   // In rotation.cpp.
   size_t rewrite_secrets() override;
@@ -43,6 +47,7 @@ class Api : public ports::Kubernetes {
 
  private:
   Client client_;
+  PodEvents events_;
   std::mutex mutex_;
   // By node: the uids of the pods that were on it when its drain began.
   std::map<std::string, std::set<std::string>> residents_;

@@ -1,5 +1,6 @@
 #include "adapters/kube/client.h"
 
+#include "adapters/kube/admission.h"
 #include "adapters/os/files.h"
 #include "adapters/os/socket.h"
 #include "base/encoding.h"
@@ -10,6 +11,9 @@
 
 namespace slipway::kube {
 namespace {
+
+// A webhook's timeout is at most 30 s.
+constexpr Duration kLongestAdmission = 35s;
 
 ErrorKind kind_of(int status) {
   if (status == 401 || status == 403) return ErrorKind::denied;
@@ -46,10 +50,40 @@ std::string path_of(const Json& object) {
                      space.empty() ? "" : "/namespaces/" + space, kind, url_escape(dig_text(object, "/metadata/name")));
 }
 
-Client::Client(Connect connect, std::function<http::Credentials()> credentials, std::stop_token stop)
-    : connect_(std::move(connect)), credentials_(std::move(credentials)), stop_(std::move(stop)) {}
+Client::Client(Connect connect, std::function<http::Credentials()> credentials, std::stop_token stop,
+               Exemptions exemptions)
+    : connect_(std::move(connect)),
+      credentials_(std::move(credentials)),
+      stop_(std::move(stop)),
+      exemptions_(exemptions) {}
 
 http::Response Client::send(const http::Request& request, Duration limit, const http::BodySink& sink) {
+  if (exemptions_ == Exemptions::as_needed && is_own_write(request)) return send_own_write(request, limit);
+  return send_once(request, limit, sink);
+}
+
+http::Response Client::send_own_write(const http::Request& request, Duration limit) {
+  const Deadline first_try = limit;
+  http::Response response;
+  try {
+    response = send_once(request, limit);
+  } catch (const Error& error) {
+    // A webhook that hangs is named only once its own timeout has passed. The caller tries again after that.
+    if (error.kind() == ErrorKind::outcome_unknown && first_try.passed()) {
+      http::Request dry_run = request;
+      dry_run.target = with_query(request.target, "dryRun", "All");
+      exempt(*this, request, send_once(dry_run, kLongestAdmission));
+    }
+    throw;
+  }
+  // Several may refuse it in turn, and the apiserver takes up to a second to read a changed policy.
+  const Deadline deadline = kLongestAdmission;
+  while (!deadline.passed() && exempt(*this, request, response) && sleep_for(250ms, stop_))
+    response = send_once(request, kLongestAdmission);
+  return response;
+}
+
+http::Response Client::send_once(const http::Request& request, Duration limit, const http::BodySink& sink) {
   std::shared_ptr<http::Client> client;
   {
     const std::scoped_lock lock(mutex_);
@@ -161,7 +195,7 @@ Client node_client(int proxy_port, const std::string& certificate, std::stop_tok
   const auto connect = [proxy_port](const Deadline& deadline) {
     return os::connect_tcp({IpAddress::loopback(), proxy_port}, deadline);
   };
-  return {connect, read, std::move(stop)};
+  return {connect, read, std::move(stop), certificate == "steward" ? Exemptions::as_needed : Exemptions::never};
 }
 
 std::string with_query(const std::string& path, const std::string& name, const std::string& value) {

@@ -16,12 +16,16 @@ using Connect = std::function<os::Fd(const Deadline&)>;
 // How much of each object a list or a watch gives.
 enum class Part { whole, metadata };
 
+// Whether the client may exempt Slipway's own writes from a webhook or a policy that refuses one. See admission.h.
+enum class Exemptions : bool { never, as_needed };
+
 // May be used from several threads.
 class Client {
  public:
   // `credentials` is asked before each request, so that a renewed certificate is used at once. With empty
   // ones there is no TLS, which is for a proxy on a private socket.
-  Client(Connect connect, std::function<http::Credentials()> credentials, std::stop_token stop = {});
+  Client(Connect connect, std::function<http::Credentials()> credentials, std::stop_token stop = {},
+         Exemptions exemptions = Exemptions::never);
 
   // A refusal throws, with the server's own message. HTTP 409 and 410 are of kind `conflict`.
   Json get(const std::string& path, const std::string& accept = "");
@@ -52,10 +56,13 @@ class Client {
 
  private:
   http::Response send(const http::Request& request, Duration limit = 10s, const http::BodySink& sink = {});
+  http::Response send_once(const http::Request& request, Duration limit, const http::BodySink& sink = {});
+  http::Response send_own_write(const http::Request& request, Duration limit);
 
   Connect connect_;
   std::function<http::Credentials()> credentials_;
   std::stop_token stop_;
+  Exemptions exemptions_;
   std::mutex mutex_;
   http::Credentials current_;
   std::shared_ptr<http::Client> http_;

@@ -6,20 +6,26 @@
 #include "adapters/kube/follow.h"
 #include "base/error.h"
 #include "base/json.h"
+#include "core/care/drains.h"
+#include "core/care/fit.h"
 
 namespace slipway::kube {
 namespace {
+
+constexpr const char* kStopping = "it is stopping";
 
 std::string full_name(const Json& object) {
   return dig_text(object, "/metadata/namespace") + "/" + dig_text(object, "/metadata/name");
 }
 
-std::string owner_kind(const Json& pod) {
+Json controller_of(const Json& pod) {
   for (const Json& owner : dig(pod, "/metadata/ownerReferences")) {
-    if (dig(owner, "/controller") == true) return dig_text(owner, "/kind");
+    if (dig(owner, "/controller") == true) return owner;
   }
-  return "";
+  return nullptr;
 }
+
+std::string owner_kind(const Json& pod) { return dig_text(controller_of(pod), "/kind"); }
 
 // A DaemonSet's pod and a static one belong to their node, and one that has ended holds nothing up.
 bool must_leave(const Json& pod) {
@@ -36,18 +42,42 @@ std::string finalizers_of(const Json& pod) {
 }
 
 bool selects(const Json& budget, const Json& pod) {
-  const Json& selector = dig(budget, "/spec/selector");
-  const StringMap labels = string_map(dig(pod, "/metadata/labels"));
-  if (selector.is_null() || dig(budget, "/metadata/namespace") != dig(pod, "/metadata/namespace")) return false;
-  for (const Json& rule : dig(selector, "/matchExpressions")) {
-    const auto label = labels.find(dig_text(rule, "/key"));
-    const std::string relation = dig_text(rule, "/operator");
-    const Json& values = dig(rule, "/values");
-    const bool found = label != labels.end() && (!relation.ends_with("In") || std::find(values.begin(), values.end(),
-                                                                                        label->second) != values.end());
-    if (found != (relation == "In" || relation == "Exists")) return false;
+  return dig(budget, "/metadata/namespace") == dig(pod, "/metadata/namespace") &&
+         care::selects(dig(budget, "/spec/selector"), string_map(dig(pod, "/metadata/labels")));
+}
+
+// By the uid of its controller: why the scheduler can place no new pod, which keeps a budget from allowing the next
+// eviction.
+StringMap unplaced_pods(Client& client) {
+  StringMap reasons;
+  client.list(with_query("/api/v1/pods", "fieldSelector", "spec.nodeName="), [&](const Json& pod) {
+    for (const Json& condition : dig(pod, "/status/conditions")) {
+      if (dig_text(condition, "/reason") != "Unschedulable" || owner_kind(pod).empty()) continue;
+      reasons[dig_text(controller_of(pod), "/uid")] =
+          fmt::format(" (pod {} has nowhere to go: {})", full_name(pod), dig_text(condition, "/message"));
+    }
+  });
+  return reasons;
+}
+
+void relabel(care::Node& node, const Marks& old, const Marks& wanted) {
+  for (const auto& [key, value] : old.labels) node.labels.erase(key);
+  for (const auto& [key, value] : wanted.labels) node.labels[key] = value;
+  for (const Taint& taint : old.taints) std::erase(node.taints, taint);
+  node.taints.insert(node.taints.end(), wanted.taints.begin(), wanted.taints.end());
+}
+
+// It is taken to be like a node of its group, or failing that like any other.
+care::Node future_node(const care::ClusterSnapshot& snapshot, const std::string& name, const Marks& marks) {
+  const auto peer = std::ranges::find_if(
+      snapshot.nodes, [&](const auto& entry) { return std::ranges::includes(entry.second.labels, marks.labels); });
+  const care::Node& model = (peer == snapshot.nodes.end() ? snapshot.nodes.begin() : peer)->second;
+  care::Node node{name, marks.labels, marks.taints, model.allocatable, {{"Ready", "True"}}};
+  node.labels["kubernetes.io/hostname"] = name;
+  for (const auto& [key, value] : model.labels) {
+    if (peer != snapshot.nodes.end() || key.starts_with("kubernetes.io/")) node.labels.emplace(key, value);
   }
-  return std::ranges::includes(labels, string_map(dig(selector, "/matchLabels")));
+  return node;
 }
 
 std::string ask_to_leave(Client& client, const Json& pod) {
@@ -58,7 +88,7 @@ std::string ask_to_leave(Client& client, const Json& pod) {
                          {"deleteOptions", {{"preconditions", {{"uid", dig(pod, "/metadata/uid")}}}}}};
   const http::Response response = client.post(
       fmt::format("/api/v1/namespaces/{}/pods/{}/eviction", dig_text(pod, "/metadata/namespace"), name), eviction);
-  if (response.ok() || response.status == 404 || response.status == 409) return "it is stopping";
+  if (response.ok() || response.status == 404 || response.status == 409) return kStopping;
   if (!response.body.starts_with('{')) return last_line(response.body);
   const Json status = parse_json(response.body);
   const Json& causes = dig(status, "/details/causes");
@@ -87,6 +117,7 @@ Strings Api::evict(const std::string& node) {
   }
 
   Strings staying;
+  std::optional<StringMap> unplaced;
   for (const auto& [uid, pod] : pods) {
     const bool leaving = !dig(pod, "/metadata/deletionTimestamp").is_null();
     const std::string finalizers = finalizers_of(pod);
@@ -95,9 +126,13 @@ Strings Api::evict(const std::string& node) {
     // Only a kubelet can say that a pod has ended. With none to say it, the pod's time is up when its grace has run
     // out.
     if (leaving && !ready && finalizers.empty() && dig_text(pod, "/metadata/deletionTimestamp") < now) continue;
-    const std::string why = !leaving             ? ask_to_leave(client_, pod)
-                            : finalizers.empty() ? "it is stopping"
-                                                 : "it is held by the finalizer " + finalizers;
+    std::string why = !leaving             ? ask_to_leave(client_, pod)
+                      : finalizers.empty() ? kStopping
+                                           : "it is held by the finalizer " + finalizers;
+    if (!leaving && why != kStopping) {
+      if (!unplaced) unplaced = unplaced_pods(client_);
+      why += (*unplaced)[dig_text(controller_of(pod), "/uid")];
+    }
     staying.push_back(fmt::format("pod {}: {}", full_name(pod), why));
   }
   std::ranges::sort(staying);
@@ -137,6 +172,23 @@ Strings Api::cautions(const Strings& drained, const Strings& removed) {
     }
   });
   return {found.begin(), found.end()};
+}
+
+Strings Api::stranded_pods(const ports::Drains& drains) {
+  care::ClusterSnapshot snapshot;
+  client_.list("/api/v1/nodes", [&](const Json& node) { snapshot.add_node(node); });
+  if (snapshot.nodes.empty()) return {};
+  client_.list("/api/v1/pods", [&](const Json& pod) {
+    // Nothing starts a drained pod again unless it has a controller, and cautions() says so.
+    if (!owner_kind(pod).empty() || !is_one_of(dig_text(pod, "/spec/nodeName"), drains.drained)) snapshot.add_pod(pod);
+  });
+  client_.list("/apis/policy/v1/poddisruptionbudgets", [&](const Json& budget) { snapshot.add_budget(budget); });
+  client_.list("/api/v1/persistentvolumes", [&](const Json& volume) { snapshot.add_volume(volume); });
+  for (const auto& [name, marks] : drains.relabelled) {
+    if (snapshot.nodes.contains(name)) relabel(snapshot.nodes.at(name), marks.first, marks.second);
+  }
+  for (const auto& [name, marks] : drains.added) snapshot.nodes[name] = future_node(snapshot, name, marks);
+  return care::stranded_pods(snapshot, drains.drained, drains.removed);
 }
 
 }  // namespace slipway::kube

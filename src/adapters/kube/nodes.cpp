@@ -1,4 +1,5 @@
 // The part of adapters/kube/api.h that reads and edits Node objects.
+#include "adapters/kube/admission.h"
 #include "adapters/kube/api.h"
 #include "adapters/kube/follow.h"
 #include "base/error.h"
@@ -56,6 +57,8 @@ void Api::cordon(const std::string& name, ports::Cordon change) {
     const std::scoped_lock lock(mutex_);
     residents_.erase(name);
   }
+  // Each drain begins and ends here.
+  end_eviction_exemptions(client_);
   edit(client_, name, [&](const Json& node) {
     Json patch;
     if ((change == borrow && dig(node, "/spec/unschedulable") == true) || (change == give_back && !is_borrowed(node)))

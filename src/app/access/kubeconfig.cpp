@@ -85,6 +85,19 @@ std::optional<std::string> own_bundle(const Json& config, const Cluster& cluster
   return std::nullopt;
 }
 
+// Returns whether the entry changed. A server that the user has pointed away from loopback stays.
+bool follow_api_port(Json& config, const Json& ours) {
+  const std::string server = dig_text(ours, "/cluster/server");
+  const std::string host = server.substr(0, server.rfind(':') + 1);
+  for (Json& entry : config["clusters"]) {
+    const std::string old = dig_text(entry, "/cluster/server");
+    if (dig(entry, "/name") != dig(ours, "/name") || old == server || !old.starts_with(host)) continue;
+    entry["cluster"]["server"] = server;
+    return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 std::string context_name(const std::string& cluster) { return "slipway-" + cluster; }
@@ -133,7 +146,9 @@ void renew_contexts(Workspace& workspace) {
     if (!os::exists(file)) continue;
     const Json ours = issue_kubeconfig(workspace, {});
     edit(file, [&](Json& config) {
-      if (own_bundle(config, cluster).value_or(bundle) == bundle) return false;
+      const std::optional<std::string> own = own_bundle(config, cluster);
+      if (!own) return false;
+      if (own == bundle) return follow_api_port(config, ours["clusters"][0]);
       for (const char* list : {"clusters", "users"}) {
         for (Json& entry : config[list]) {
           if (dig_text(entry, "/name") == context_name(cluster.name)) entry = ours[list][0];

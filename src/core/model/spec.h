@@ -325,6 +325,7 @@ struct NodeGroup {
   std::string pool;
   AutoscaleSpec autoscale;
   AutoHealSpec auto_heal;
+  std::optional<bool> schedulable;  // when absent, controllers take pods only while there are no workers
 
   bool scales() const { return autoscale.max > 0; }
   int most() const { return scales() ? autoscale.max : count; }

@@ -9,7 +9,7 @@
 namespace slipway::plan {
 namespace {
 
-constexpr size_t kLongestValue = 60;
+constexpr size_t kLongestValue = 400;
 
 std::string shown(const Json& value) {
   if (value.is_null()) return "(none)";
@@ -35,6 +35,18 @@ void key_by(Json& parent, const std::string& list, const std::string& key) {
   parent[list] = std::move(keyed);
 }
 
+// With each list of named things, such as a pod's containers, keyed by name.
+Json with_named_items(Json value) {
+  if (!value.is_structured()) return value;
+  for (Json& child : value) child = with_named_items(std::move(child));
+  const auto is_named = [](const Json& item) { return !dig_text(item, "/name").empty(); };
+  if (!value.is_array() || value.empty() || !std::ranges::all_of(value, is_named)) return value;
+  Json holder = Json::object();
+  holder["list"] = std::move(value);
+  key_by(holder, "list", "name");
+  return holder["list"];
+}
+
 void put_contents(Json& value, const Json& files) {
   if (value.is_structured()) {
     for (Json& child : value) put_contents(child, files);
@@ -50,6 +62,13 @@ Json comparable(const Spec& spec) {
   for (Json& group : whole["nodeGroups"]) {
     key_by(group, "hosts", "name");
     key_by(group, "files", "path");
+    // Either may hold a password, and shown() gives only the digest of a text with a line break.
+    if (group.contains("files")) {
+      for (Json& file : group["files"]) {
+        if (file.contains("content")) file["content"] = dig_text(file, "/content") + "\n";
+      }
+    }
+    if (!dig(group, "/staticPods").empty()) group["staticPods"] = compact(group["staticPods"]) + "\n";
   }
   key_by(whole, "nodeGroups", "name");
   key_by(whole, "hooks", "name");
@@ -72,10 +91,13 @@ void compare(const Json& from, const Json& to, const std::string& path, std::vec
   const auto below = [&](const std::string& key) {
     return path + (path.empty() || key.starts_with('[') ? "" : ".") + key;
   };
+  const size_t first = found.size();
   for (const auto& [key, value] : from.items()) compare(value, to.contains(key) ? to[key] : Json(), below(key), found);
   for (const auto& [key, value] : to.items()) {
     if (!from.contains(key)) compare(Json(), value, below(key), found);
   }
+  if (!path.ends_with(']') || !(from.is_null() || to.is_null())) return;
+  for (size_t i = first; i < found.size(); ++i) found[i].of_whole_item = true;
 }
 
 bool starts_with_any(const std::string& field, std::string_view prefixes) {
@@ -138,6 +160,12 @@ void refuse_changed_places(const Spec& to, const Cluster& cluster) {
 std::vector<Change> changes(const Spec& from, const Spec& to) {
   std::vector<Change> found;
   compare(comparable(from), comparable(to), "", found);
+  return found;
+}
+
+std::vector<Change> changes_between(const std::string& from, const std::string& to) {
+  std::vector<Change> found;
+  compare(with_named_items(parse_json(from)), with_named_items(parse_json(to)), "", found);
   return found;
 }
 

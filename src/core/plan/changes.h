@@ -10,11 +10,14 @@ struct Change {
   std::string field;  // "kubernetes.version", "nodeGroups[workers].count"
   std::string from;   // short enough for one line, and with no password
   std::string to;
+  bool of_whole_item = false;  // the group, host, hook or add-on that has the field is new, or is gone
 
   std::string str() const { return field + ": " + from + " -> " + to; }
 };
 
 std::vector<Change> changes(const Spec& from, const Spec& to);
+// The same for any two objects, each given as JSON.
+std::vector<Change> changes_between(const std::string& from, const std::string& to);
 
 // Whether the field bears on that component of a node in that group.
 bool bears_on(const Change& change, const std::string& component, const std::string& group);

@@ -1,5 +1,6 @@
 // plan_creation() of core/plan/stages.h.
 #include "base/error.h"
+#include "core/plan/reasons.h"
 #include "core/plan/stages.h"
 #include "core/render/manifests.h"
 #include "core/render/node.h"
@@ -17,7 +18,7 @@ class Creation : Stages {
     foundations(inputs.asset_source);
     machines();
     configs();
-    kubernetes();
+    kubernetes(inputs);
   }
 
   using Stages::plan;
@@ -119,12 +120,12 @@ class Creation : Stages {
     }
   }
 
-  void kubernetes() {
+  void kubernetes(const Inputs& inputs) {
     begin();
     if (cluster_.etcd_members.empty()) {
       const auto members =
           std::ranges::count_if(nodes_, [](const WantedNode& node) { return node.group->role == Role::controller; });
-      add(bootstrap_etcd, spec_.name, "found it with " + count_of(members, "member"));
+      add(bootstrap_etcd, spec_.name, "bootstrap etcd with " + count_of(members, "member"));
     }
     if (!can_render() || !cluster_.manifests_tried.empty() ||
         cluster_.manifests != render::flatten(render::core_manifests(spec_, cluster_))) {
@@ -134,7 +135,7 @@ class Creation : Stages {
     for (const auto& [name, group] : nodes_) {
       const auto marks = cluster_.marks.find(name);
       if (marks == cluster_.marks.end() || marks->second != render::marks(spec_, *group)) {
-        add(label_node, name, "the labels and taints of group " + group->name);
+        add(label_node, name, reason_to_label(inputs, *group, marks == cluster_.marks.end() ? Marks{} : marks->second));
       }
     }
   }

@@ -1,7 +1,7 @@
 // plan_existing() of core/plan/stages.h.
 #include "base/error.h"
+#include "core/plan/reasons.h"
 #include "core/plan/stages.h"
-#include "core/plan/subjects.h"
 
 namespace slipway::plan {
 
@@ -9,9 +9,9 @@ Plan plan_existing(const Inputs& inputs) {
   const Spec& spec = inputs.spec;
   const Cluster& cluster = inputs.cluster;
   Stages stages;
-  const auto add = [&](Action action, const std::string& target, std::string reason) {
+  const auto add = [&](Action action, const std::string& target, const auto& reason) {
     stages.begin();
-    stages.add(action, target, std::move(reason));
+    stages.add(action, target, reason);
   };
   if (!cluster.assets) add(Action::fetch_assets, spec.name, "kubectl from " + inputs.asset_source);
   if (cluster.id.empty()) add(Action::create_keys, spec.name, "note which cluster it is, and make an authority");
@@ -23,9 +23,9 @@ Plan plan_existing(const Inputs& inputs) {
     }
   }
   if (stages.plan.steps.empty() && (!inputs.is_recorded || cluster.history.back().outcome != Outcome::applied)) {
-    add(Action::record_spec, spec.name,
-        inputs.is_recorded ? "its last apply did not finish" : changes_under(inputs, {""}, "the spec was edited"));
+    add(Action::record_spec, spec.name, reason_to_record(inputs));
   }
+  stages.plan.edits = edits_of(inputs);
   return stages.plan;
 }
 

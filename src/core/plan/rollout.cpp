@@ -19,6 +19,7 @@ Plan Rollout::write() && {
   if (in_.options.remove.empty()) {
     if (!in_.options.rescuing) refuse_illegal_versions(in_, all_);
     change();
+    plan.edits = edits_of(in_);
   } else {
     removal();
   }
@@ -128,7 +129,9 @@ void Rollout::choose_nodes() {
 }
 
 bool Rollout::changes_taints() const {
-  return std::ranges::any_of(in_.changes, [](const Change& change) { return change.field.ends_with("].taints"); });
+  return std::ranges::any_of(in_.changes, [](const Change& change) {
+    return change.field.ends_with("].taints") || change.field.ends_with("].schedulable");
+  });
 }
 
 bool Rollout::has_absent_controller() const {
@@ -201,9 +204,8 @@ void Rollout::hooks(HookPoint point) {
 }
 
 void Rollout::manifests() {
-  if (cluster_.manifests_tried.empty() &&
-      cluster_.manifests == render::flatten(render::core_manifests(spec_, cluster_)))
-    return;
+  const Strings wanted = render::flatten(render::core_manifests(spec_, cluster_));
+  if (cluster_.manifests_tried.empty() && cluster_.manifests == wanted) return;
   // CoreDNS may be scheduled anywhere, and its image is never pulled.
   const Revision* good = cluster_.last_good();
   if (!plan.left_alone.empty() && good != nullptr && good->assets.images != cluster_.assets->images) {
@@ -212,7 +214,8 @@ void Rollout::manifests() {
   }
   begin();
   add(apply_manifests, spec_.name,
-      changes_under(in_, {"dns", "discovery.services", "assets.overrides[coredns]"}, "access rules and CoreDNS"));
+      reason_under(in_, {"dns", "discovery.services", "assets.overrides[coredns]"}, "access rules and CoreDNS"))
+      .details = manifest_changes(cluster_.manifests, wanted);
 }
 
 void Rollout::finish() {
@@ -223,8 +226,7 @@ void Rollout::finish() {
   const bool open = plan.left_alone.empty() && cluster_.history.back().outcome != Outcome::applied;
   if (!plan.steps.empty() || (in_.is_recorded && !open)) return;
   begin();
-  add(record_spec, spec_.name,
-      in_.is_recorded ? "its last apply did not finish" : changes_under(in_, {""}, "the spec was edited"));
+  add(record_spec, spec_.name, reason_to_record(in_));
 }
 
 Plan plan_change(const Inputs& inputs) { return Rollout(inputs).write(); }

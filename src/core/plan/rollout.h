@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "core/plan/quorum.h"
+#include "core/plan/reasons.h"
 #include "core/plan/stages.h"
 #include "core/plan/subjects.h"
 
@@ -58,7 +59,8 @@ class Rollout : Stages {
   std::string deletion() const;
   void forget();
   void make_machines();
-  std::string count_reason(const Subject& node, const std::string& otherwise) const;
+  Reason count_reason(const Subject& node, const std::string& otherwise) const;
+  std::string roster_change() const;
   void configure(const std::function<bool(const Subject&)>& chosen, bool roster_changes);
   void update(Action action, const Strings& components);
   void start_new_nodes();

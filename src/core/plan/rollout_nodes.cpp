@@ -1,12 +1,15 @@
 // The steps of a rollout that add, update and remove nodes.
 #include "base/error.h"
 #include "core/plan/rollout.h"
+#include "core/render/disruption.h"
 #include "core/render/node.h"
 
 namespace slipway::plan {
 
 using enum Action;
 using namespace component;
+
+constexpr size_t kMostNamed = 10;
 
 bool Rollout::is_unfinished(const Subject& node) const {
   const auto object = in_.observed.objects.find(node.name);
@@ -63,12 +66,16 @@ void Rollout::make_machines() {
   begin(kAllAtOnce);
   for (const Subject* node : nodes_) {
     if (!is_unmade(node)) continue;
-    const bool starts = node->has_machine && !spec_.in_cloud();
-    add(starts ? start_machine : create_machine, node->name,
-        starts ? (spec_.on_hosts() ? "its installation did not finish" : "it is stopped")
-        : node->surge && node->role == Role::controller ? "a spare, for as long as controllers are being replaced"
-        : node->surge                                   ? fmt::format("rollout.maxSurge: {}", spec_.rollout.max_surge)
-                      : count_reason(*node, fmt::format("a {} in group {}", role_name(node->role), node->group->name)));
+    if (node->has_machine && !spec_.in_cloud()) {
+      add(start_machine, node->name, spec_.on_hosts() ? "its installation did not finish" : "it is stopped");
+    } else if (node->surge) {
+      add(create_machine, node->name,
+          node->role == Role::controller ? "a spare, for as long as controllers are being replaced"
+                                         : fmt::format("rollout.maxSurge: {}", spec_.rollout.max_surge));
+    } else {
+      add(create_machine, node->name,
+          count_reason(*node, fmt::format("a {} in group {}", role_name(node->role), node->group->name)));
+    }
   }
   begin(kAllAtOnce);
   for (const Subject* node : nodes_) {
@@ -77,16 +84,34 @@ void Rollout::make_machines() {
   }
 }
 
-std::string Rollout::count_reason(const Subject& node, const std::string& otherwise) const {
-  return changes_under(
+Reason Rollout::count_reason(const Subject& node, const std::string& otherwise) const {
+  return reason_under(
       in_,
       {fmt::format("nodeGroups[{}].count", node.group_name), fmt::format("nodeGroups[{}].autoscale.m", node.group_name),
        fmt::format("nodeGroups[{}].hosts[{}].address", node.group_name, node.name)},
       otherwise);
 }
 
+std::string Rollout::roster_change() const {
+  Strings joining;
+  Strings leaving;
+  for (const Subject* node : nodes_) {
+    if (node->is_new()) joining.push_back(node->name);
+    if (node->leaves || node->gone) leaving.push_back(node->name);
+  }
+  // A list of every name, for every node, would make a large plan quadratic. Each has a step of its own.
+  const auto named = [](const Strings& names) {
+    return names.size() > kMostNamed ? count_of(names.size(), "node") : join(names, ", ");
+  };
+  Strings parts;
+  if (!joining.empty()) parts.push_back("gains " + named(joining));
+  if (!leaving.empty()) parts.push_back("loses " + named(leaving));
+  return "the roster " + (parts.empty() ? "changes" : join(parts, " and "));
+}
+
 // The part of a change that restarts nothing.
 void Rollout::configure(const std::function<bool(const Subject&)>& chosen, bool roster_changes) {
+  const std::string roster = roster_changes ? roster_change() : "";
   begin(kAllAtOnce);
   for (const Subject* node : nodes_) {
     if (node->group == nullptr || node->leaves || node->state == nullptr || !node->state->config || !chosen(*node))
@@ -95,16 +120,11 @@ void Rollout::configure(const std::function<bool(const Subject&)>& chosen, bool 
     if (!drift.empty()) {
       add(configure_node, node->name, "drift: " + join(drift, "; "));
     } else if (roster_changes) {
-      add(configure_node, node->name, "the roster changes");
+      add(configure_node, node->name, roster);
     } else if (node->quiet_change && node->state->config->key_generation != cluster_.keys.generation) {
       add(configure_node, node->name, "the cluster's keys have changed: no restart");
     } else if (node->quiet_change) {
-      Strings fields = words(
-          "api.extraSANs api.endpoint api.virtualIP security.certificateLifetime assets kubernetes.version registries "
-          "backup");
-      for (const std::string& own : words("taints files sysctls staticPods hostAliases clusterDNS"))
-        fields.push_back("nodeGroups[" + node->group->name + "]." + own);
-      add(configure_node, node->name, changes_under(in_, fields, "its config differs from the spec") + ": no restart");
+      add(configure_node, node->name, reason_to_configure(in_, *node));
     }
   }
 }
@@ -132,17 +152,22 @@ void Rollout::label() {
   begin(kAllAtOnce);
   for (const Subject* node : nodes_) {
     if (!needs_labels(*node)) continue;
-    const std::string group = "nodeGroups[" + node->group->name + "]";
-    const std::string plain = "the labels and taints of group " + node->group->name;
+    const bool has_marks = !node->is_new() && cluster_.marks.contains(node->name);
     add(label_node, node->name,
-        node->is_new() ? plain : changes_under(in_, {group + ".labels", group + ".taints"}, plain));
+        reason_to_label(in_, *node->group, has_marks ? cluster_.marks.at(node->name) : Marks{}));
   }
 }
 
 void Rollout::update_one(const Subject& node) {
   const Strings due = node.due_among(kOfEveryNode);
-  std::string reason = due.empty() ? "finish its interrupted turn" : reason_for(in_, node, due);
-  if (node.drains) reason += all_.size() > 1 ? ", after a drain" : ", with no other node to drain to";
+  Reason reason = due.empty() ? reason_under(in_, {}, "finish its interrupted turn") : reason_for(in_, node, due);
+  if (node.drains) {
+    reason = reason + (all_.size() > 1 ? ", after a drain" : ", with no other node to drain to");
+    const render::Disruption needs =
+        render::disruption(*node.state->config, render::node_config(spec_, cluster_, *node.entry));
+    if (!needs.checkpoints.empty()) reason = reason + ("; delete " + join(needs.checkpoints, " and "));
+    if (needs.reboots) reason = reason + "; reboot it";
+  }
   add(update_node, node.name, reason, due).disruptive = node.drains;
 }
 
@@ -185,9 +210,9 @@ void Rollout::remove_nodes() {
       if (!node->leaves || node->role != role || (node->gone && !node->has_machine && !node->surge)) continue;
       const bool is_node = node->entry != nullptr && !node->gone;
       Step& step = add(remove_node, node->name,
-                       node->surge ? "it was there for the rollout"
+                       node->surge ? reason_under(in_, {}, "it was there for the rollout")
                        : is_node   ? count_reason(*node, "it is to be removed") + ": drain it, then " + deletion()
-                                   : "its machine is no node");
+                                   : reason_under(in_, {}, "its machine is no node"));
       step.disruptive = is_node || node->surge;
       step.deletes = !node->gone && !node->surge;
       if (node->entry == nullptr && !node->surge && is_in_cluster(node->name)) {

@@ -9,6 +9,14 @@ namespace slipway::plan {
 
 constexpr int kAllAtOnce = 32;
 
+// A reason that may name edits of the spec. The members become Step::reason and Step::effect.
+struct Reason {
+  std::string full;
+  std::string effect;
+
+  Reason operator+(const std::string& more) const { return {full + more, effect + more}; }
+};
+
 class Stages {
  public:
   // Later steps wait for all earlier ones, and run this many at a time.
@@ -19,6 +27,11 @@ class Stages {
   Step& add(Action action, const std::string& target, std::string reason, Strings components = {}) {
     return plan.steps.emplace_back(
         Step{action, target, std::move(reason), false, std::move(components), false, stage_, width_});
+  }
+  Step& add(Action action, const std::string& target, const Reason& reason, Strings components = {}) {
+    Step& step = add(action, target, reason.full, std::move(components));
+    if (reason.effect != reason.full) step.effect = reason.effect;
+    return step;
   }
 
   // A stage of its own.

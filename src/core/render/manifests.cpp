@@ -7,6 +7,7 @@
 #include "core/model/layout.h"
 #include "core/render/certificates.h"
 #include "core/render/corefile.h"
+#include "core/render/node.h"
 #include "core/render/template.h"
 
 namespace slipway::render {
@@ -16,7 +17,7 @@ namespace {
 Json dns_tolerations(const Spec& spec) {
   Strings keys = {layout::kControlPlaneRole, "CriticalAddonsOnly"};
   const auto takes_dns = [&](const NodeGroup& group) {
-    return group.count > 0 && std::ranges::all_of(group.taints, [&](const Taint& taint) {
+    return group.count > 0 && std::ranges::all_of(taints(spec, group), [&](const Taint& taint) {
              return taint.effect == "PreferNoSchedule" || is_one_of(taint.key, keys);
            });
   };

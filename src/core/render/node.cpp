@@ -15,6 +15,8 @@ namespace {
 // The authorities whose certificate and key a controller holds.
 const Strings kOnControllers = {authority::kKubernetes, authority::kAgents, authority::kEtcd, authority::kFrontProxy};
 
+constexpr const char* kUnschedulableTaint = "slipway/unschedulable";
+
 void add_links(Draft& draft) {
   for (const Program& program : draft.cluster.assets->programs) {
     const bool plugin = is_one_of(program.name, {"bridge", "host-local", "portmap", "loopback"});
@@ -172,10 +174,10 @@ std::vector<Taint> taints(const Spec& spec, const NodeGroup& group) {
   const bool has_workers = std::ranges::any_of(spec.node_groups, [](const NodeGroup& other) {
     return other.role == Role::worker && (other.most() > 0 || other.hosts);
   });
-  if (group.role == Role::controller && has_workers &&
-      std::ranges::count(all, layout::kControlPlaneRole, &Taint::key) == 0) {
-    all.push_back({layout::kControlPlaneRole, "", "NoSchedule"});
-  }
+  const bool is_controller = group.role == Role::controller;
+  const std::string key = is_controller ? layout::kControlPlaneRole : kUnschedulableTaint;
+  const bool is_schedulable = group.schedulable.value_or(!is_controller || !has_workers);
+  if (!is_schedulable && std::ranges::count(all, key, &Taint::key) == 0) all.push_back({key, "", "NoSchedule"});
   return all;
 }
 

@@ -209,6 +209,10 @@ Binding node_group(NodeGroup& group) {
       .add("hosts", hosts(group.hosts), "Its nodes, for the ssh provider. More may join by a token.")
       .add("labels", map(group.labels, check_label_key, label_value), "Labels for its nodes.")
       .add("taints", list(group.taints, taint), "Taints for its nodes.")
+      .add("schedulable", boolean(group.schedulable),
+           "Whether ordinary pods may run on its nodes. If not, a controller has the `NoSchedule` taint "
+           "`node-role.kubernetes.io/control-plane`, and a worker `slipway/unschedulable`. Unless it is given, workers "
+           "are schedulable, and controllers are only while the spec has no workers.")
       .add("kubelet", with_config(group.kubelet), "Merged over `spec.kubelet` for this group.");
   add_host_settings(section, group);
   add_machine_settings(section, group);

@@ -77,6 +77,13 @@ Binding boolean(bool& value) {
           .get = [&value] { return value ? "true" : "false"; }};
 }
 
+Binding boolean(std::optional<bool>& value) {
+  return {.shape = Shape::boolean,
+          .type = "boolean",
+          .set = [&value](const std::string& typed) { value = to_boolean(typed); },
+          .get = [&value] { return value ? std::optional<std::string>(*value ? "true" : "false") : std::nullopt; }};
+}
+
 Binding integer(int& value, int minimum, int maximum) {
   return {.shape = Shape::integer,
           .type = fmt::format("integer, {} to {}", minimum, maximum),

@@ -27,7 +27,8 @@ const Strings& open_paths() {
     under("spec.security.authenticationWebhook", "url clusterCA reviewVersion cacheTTL");
     under("spec.security.authorizationWebhook", "url clusterCA reviewVersion cacheTTL");
     under("spec.nodeGroups[]",
-          "name role count pool autoscale autoHeal labels taints kubelet sysctls hostAliases clusterDNS zones machine");
+          "name role count pool autoscale autoHeal labels taints schedulable kubelet sysctls hostAliases clusterDNS "
+          "zones machine");
     under("spec.addons[]", "name catalog values namespace podSecurity after retain yieldTo timeout");
     return all;
   }();

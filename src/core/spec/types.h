@@ -13,6 +13,7 @@ Binding text(std::string& value);
 Binding checked_text(std::string& value, std::string type, std::string (*canonical)(const std::string&));
 Binding constant(const std::string& only);
 Binding boolean(bool& value);
+Binding boolean(std::optional<bool>& value);
 Binding integer(int& value, int minimum, int maximum);
 Binding integer(std::optional<int>& value, int minimum, int maximum);
 Binding port(int& value);

@@ -12,6 +12,20 @@ enum class Cordon {
   give_back,  // off, if it is Slipway's
 };
 
+// Why a pod has not started, in the words of its latest warning event.
+struct PodWarning {
+  std::string text;       // empty when there is none
+  bool is_fatal = false;  // the container runtime keeps refusing it, so waiting will not help
+};
+
+// What a plan does to the nodes that pods can run on.
+struct Drains {
+  Strings drained;                                            // in turn
+  Strings removed;                                            // those of them that do not come back
+  std::map<std::string, Marks> added;                         // the nodes that join first
+  std::map<std::string, std::pair<Marks, Marks>> relabelled;  // the old labels and taints, and the new
+};
+
 class Kubernetes {
  public:
   virtual ~Kubernetes() = default;
@@ -25,6 +39,8 @@ class Kubernetes {
   virtual std::map<std::string, KubeNode> nodes() = 0;
   // Why CoreDNS's pods are not serving, in their own words where they have any. Empty if nothing is plainly broken.
   virtual std::string dns_failure() = 0;
+  // Of a CoreDNS pod that has yet to start.
+  virtual PodWarning dns_warning() { return {}; }
   // Whether CoreDNS has no pod left from an earlier version of its Deployment.
   virtual bool dns_rolled_out() = 0;
   // It is no error if the object, or the Node, is already gone.
@@ -38,9 +54,12 @@ class Kubernetes {
   virtual Strings evict(const std::string& node) = 0;
   // What may hold up the draining of these nodes, or be lost with the removal of those.
   virtual Strings cautions(const Strings& drained, const Strings& removed) = 0;
+  // A warning for each set of pods that no other node could take.
+  virtual Strings stranded_pods(const Drains& /*drains*/) { return {}; }
   // When the leading controller-manager last renewed its lease.
   virtual std::string controller_heartbeat() = 0;
   // Starts the pod if need be, and again if it has failed. Returns "" once it has succeeded, and its state until then.
+  // Throws if the container runtime keeps refusing it.
   virtual std::string run_pod(const std::string& manifest) = 0;
 
   // Has each Secret stored again, under the key that writes now. Returns how many there are.

@@ -32,9 +32,14 @@ class Machines {
   virtual void change_cloud(const Strings& /*names*/) {}
 
   virtual Site create_network(const Spec& spec) = 0;
+  // For a provider that serves the API on a port of this machine: takes another if, while the network was stopped,
+  // some other program took that one. Returns where the API is served from now on.
+  virtual std::optional<Endpoint> reserve_api_port(const Spec& /*spec*/) { return std::nullopt; }
   virtual void start_network() = 0;
   virtual void expose_api(const std::vector<Endpoint>& backends) = 0;
 
+  // How long a machine may take to download its own packages.
+  virtual void set_timeout(Duration /*limit*/) {}
   // Made and started, with an agent that waits to be enrolled.
   virtual void create(const Spec& spec, const std::string& name) = 0;
   virtual void start(const std::string& name) = 0;

@@ -77,11 +77,10 @@ void prune_to(Operation& operation, const Strings& kept) {
 
 void await_dns_rollout(Operation& operation) {
   operation.wait_for("CoreDNS",
-                     [&] {
-                       if (const std::string failure = operation.kubernetes().dns_failure(); !failure.empty()) {
-                         throw Error(ErrorKind::failed, "CoreDNS cannot start: {}", failure);
-                       }
-                       return operation.kubernetes().dns_rolled_out() ? "" : "its new pods are not all ready";
+                     [&]() -> std::string {
+                       const std::string warning = awaited_by_dns(operation);
+                       if (operation.kubernetes().dns_rolled_out()) return "";
+                       return warning.empty() ? "its new pods are not all ready" : warning;
                      },
                      {.pace = 250ms});
 }
@@ -130,7 +129,8 @@ void apply_manifests(Operation& operation, const Step& step) {
     apply_all(operation, others, kUndoing);
     put_dns(operation, dns, kUndoing);
     prune_to(operation, cluster.manifests);
-    throw Error(ErrorKind::failed, "{}\nits previous config is back", error.what()).next("mend spec.dns and apply it");
+    throw Error(ErrorKind::failed, "{}\nits previous config is back", error.what())
+        .next(error.next_step().empty() ? "mend spec.dns and apply it" : error.next_step());
   }
   prune_to(operation, wanted);
 }

@@ -57,6 +57,16 @@ void create_network(Operation& operation, const Step& step) {
 
 void start_network(Operation& operation, const Step& step) {
   operation.say(step.target, "starting the network");
+  const std::optional<Site> site = operation.cluster().site;
+  const std::optional<Endpoint> api = operation.machines().reserve_api_port(operation.spec);
+  if (site && site->api && api && api != site->api) {
+    operation.record([&](Cluster& cluster) { cluster.site->api = api; });
+    const bool is_back = api->port == operation.spec.provider.local.api_port;
+    operation.world.progress.warn(
+        fmt::format("the API moves from port {} to port {}, since {}; a kubeconfig that you saved needs the new port",
+                    site->api->port, api->port,
+                    is_back ? "provider.local.apiPort is free again" : "another program has taken the old one"));
+  }
   operation.machines().start_network();
 }
 

@@ -10,6 +10,7 @@ namespace slipway::engine {
 namespace {
 
 constexpr int kFatalFailures = 4;
+constexpr const char* kWaiting = "waiting for nodes and DNS";
 constexpr const char* kNotReady = "waiting to be Ready";
 
 bool has_version_label(const KubeNode& object) {
@@ -81,6 +82,29 @@ std::string awaited_by_node(const RosterEntry& node, const NodeStatus& status,
   return object->second.ready ? "" : kNotReady;
 }
 
+std::string awaited_by_dns(Operation& operation) {
+  ports::PodWarning warning;
+  std::string failure;
+  try {
+    warning = operation.kubernetes().dns_warning();
+    failure = operation.kubernetes().dns_failure();
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::locked) throw;
+    // The wait that this explains goes on, and meets any lasting fault of the API itself.
+  }
+  if (warning.is_fatal) {
+    throw Error(ErrorKind::failed, "the container runtime cannot start {}", warning.text)
+        .next(
+            "mend spec.containerd, or runc on that node, and run the same command again; `slipway node logs NODE "
+            "containerd` shows more");
+  }
+  if (!failure.empty()) {
+    throw Error(ErrorKind::failed, "CoreDNS cannot start: {}", failure)
+        .next("mend spec.dns and run the same command again");
+  }
+  return warning.text;
+}
+
 void watch_components(Operation& operation) {
   const std::vector<RosterEntry> nodes = operation.cluster().roster;
   operation.for_each(nodes.size(), [&](size_t i) {
@@ -92,26 +116,23 @@ void watch_components(Operation& operation) {
 void wait_until_ready(Operation& operation, const std::vector<RosterEntry>& nodes, Dns dns) {
   if (operation.spec.is_existing()) return;
   const ports::World& world = operation.world;
-  world.progress.update(operation.spec.name, "waiting for nodes and DNS");
+  world.progress.update(operation.spec.name, kWaiting);
+  std::string dns_warning;
   Duration asked_about_dns = world.clock.now();
   operation.wait_for("the nodes", [&] {
     std::map<std::string, KubeNode> objects;
     Strings awaited;
     try {
       objects = operation.kubernetes().nodes();
-      if (world.clock.now() - asked_about_dns > 5s) {
-        asked_about_dns = world.clock.now();
-        if (const std::string failure = operation.kubernetes().dns_failure(); !failure.empty()) {
-          throw Error(ErrorKind::invalid, "CoreDNS cannot start: {}", failure);
-        }
-      }
     } catch (const Error& error) {
-      if (error.kind() == ErrorKind::invalid) {
-        throw Error(ErrorKind::failed, "{}", error.what()).next("mend spec.dns and run the same command again");
-      }
       if (error.kind() == ErrorKind::locked) throw;
       // An apiserver that is still starting refuses even a good client.
       awaited.emplace_back(error.what());
+    }
+    if (world.clock.now() - asked_about_dns > 3s) {
+      asked_about_dns = world.clock.now();
+      dns_warning = awaited_by_dns(operation);
+      world.progress.update(operation.spec.name, kWaiting + (dns_warning.empty() ? "" : ": " + dns_warning));
     }
     std::vector<Verdict> verdicts(nodes.size());
     operation.for_each(nodes.size(), [&](size_t i) {
@@ -123,6 +144,7 @@ void wait_until_ready(Operation& operation, const std::vector<RosterEntry>& node
       if (!activity.empty())
         awaited.push_back(nodes[i].name + " is " + activity + (detail.empty() ? "" : " (" + detail + ")"));
     }
+    if (!awaited.empty() && !dns_warning.empty()) awaited.insert(awaited.begin(), dns_warning);
     return join(awaited, "; ");
   });
   world.progress.update(operation.spec.name, "ready");

@@ -20,4 +20,7 @@ enum class Dns : bool { not_needed, needed };
 // Until each of these nodes runs all its components, is Ready since it last booted, and gets answers from DNS.
 void wait_until_ready(Operation& operation, const std::vector<RosterEntry>& nodes, Dns dns = Dns::needed);
 
+// The latest warning of a CoreDNS pod that has yet to start, if any. Throws if waiting for it is of no use.
+std::string awaited_by_dns(Operation& operation);
+
 }  // namespace slipway::engine

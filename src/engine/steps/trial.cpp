@@ -2,9 +2,11 @@
 
 #include "core/model/layout.h"
 #include "core/render/blend.h"
+#include "core/render/disruption.h"
 #include "core/render/manifests.h"
 #include "core/render/node.h"
 #include "core/render/outside.h"
+#include "engine/steps/members.h"
 #include "engine/steps/readiness.h"
 
 namespace slipway::engine {
@@ -59,6 +61,36 @@ void await_traffic(Operation& operation, const RosterEntry& node, const Strings&
   remove_pod();
 }
 
+// Leaves the kubelet stopped, for the next config to start.
+void reset_kubelet(Operation& operation, const RosterEntry& node, const render::Disruption& needs, Trial trial) {
+  if (needs.checkpoints.empty() && !needs.reboots) return;
+  if (needs.reboots && node.role == Role::controller && operation.cluster().created) {
+    await_other_apiserver(operation, node);
+    make_way_for_restart(operation, node);
+  }
+  stop_components(operation, node, {kKubelet}, trial);
+  if (!needs.checkpoints.empty()) {
+    operation.say(node.name, "deleting " + join(needs.checkpoints, " and "));
+    Strings argv = {"rm", "-f", "--"};
+    argv.insert(argv.end(), needs.checkpoints.begin(), needs.checkpoints.end());
+    operation.retry(
+        "its machine", [&] { operation.machines().run(node.name, argv, 1min); }, kWhole);
+  }
+  if (!needs.reboots) return;
+  operation.say(node.name, "rebooting");
+  operation.machines().reboot(node.name);
+  state_of(operation, node);
+  // What follows may need this very apiserver, which refuses even a good client while it starts.
+  if (trial == Trial::yes && node.role == Role::controller) await_health(operation, node, {kEtcd, kApiserver}, kWhole);
+}
+
+// What going back from a trial needs. With the kubelet stopped, either config may have written its checkpoints.
+render::Disruption disruption_to_undo(const NodeState& state) {
+  if (state.config->find(kKubelet) != nullptr || state.previous->find(kKubelet) == nullptr)
+    return render::disruption(*state.config, *state.previous);
+  return {.checkpoints = render::kubelet_checkpoints(*state.previous)};
+}
+
 }  // namespace
 
 std::vector<SecretFile> secrets_for(Operation& operation, Role role) {
@@ -107,6 +139,7 @@ void deliver(Operation& operation, const RosterEntry& node, const Strings& compo
   if (!has_assets) stage_for(operation, next, kWhole);
   if (next.virtual_ip && !(state.config && state.config->virtual_ip))
     operation.machines().equip(operation.spec, node.name);
+  if (state.config) reset_kubelet(operation, node, render::disruption(*state.config, next), trial);
   // A first trial needs something to go back to.
   if (trial == Trial::yes && !state.config) send(operation, render::blend({}, next, {}), Trial::no);
   send(operation, next, trial);
@@ -152,9 +185,11 @@ bool put_back(Operation& operation, const RosterEntry& node) {
   if (crossed && state.status.runs(kEtcd) && state.status.find(kEtcd)->failures == 0) return false;
 
   operation.say(node.name, "putting its previous config back");
+  const render::Disruption needs = disruption_to_undo(state);
+  reset_kubelet(operation, node, needs, Trial::yes);
   operation.retry(
       "its agent", [&] { operation.agents().revert_config(node); }, kUndoing);
-  const Strings restarted = render::components_due(state.config, *state.previous);
+  const Strings restarted = render::components_due(needs.reboots ? std::nullopt : state.config, *state.previous);
   if (!restarted.empty()) await_health(operation, node, restarted, kUndoing);
   return true;
 }

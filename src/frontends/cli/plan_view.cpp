@@ -1,34 +1,71 @@
 #include "frontends/cli/plan_view.h"
 
+#include <algorithm>
+#include <tuple>
+
 #include "base/json.h"
+#include "core/plan/summary.h"
 #include "frontends/cli/output.h"
 
 namespace slipway::cli {
 namespace {
 
-constexpr size_t kMostAdded = 20;
+// Targets that would make the column wider than this go on further lines.
+constexpr size_t kTargetsWidth = 34;
 
-Strings notes_of(const Plan& plan) {
-  Strings notes = plan.blockers;
-  notes.insert(notes.end(), plan.warnings.begin(), plan.warnings.end());
-  return notes;
+// Steps that follow one another, and differ only in their targets.
+struct Row {
+  const Step* step;
+  Strings targets;  // a line of them each
+};
+
+const std::string& effect_of(const Step& step) { return step.effect.empty() ? step.reason : step.effect; }
+
+bool are_alike(const Step& one, const Step& other) {
+  return effect_of(one) == effect_of(other) &&
+         std::tie(one.action, one.disruptive, one.details) == std::tie(other.action, other.disruptive, other.details);
 }
 
-// Only a long run of an add-on's new objects is cut short.
-std::string details_text(const Step& step) {
-  std::string text;
-  size_t added = 0;
-  for (const std::string& line : step.details) {
-    if (!step.is_for_addon() || !line.starts_with('+') || ++added <= kMostAdded)
-      text += "      " + printable(line) + "\n";
+std::vector<Row> rows_of(const Plan& plan) {
+  std::vector<Row> rows;
+  for (const Step& step : plan.steps) {
+    if (rows.empty() || !are_alike(*rows.back().step, step)) {
+      rows.push_back({&step, {step.target}});
+      continue;
+    }
+    Strings& targets = rows.back().targets;
+    targets.back() += ",";
+    if (targets.back().size() + step.target.size() < kTargetsWidth) {
+      targets.back() += " " + step.target;
+    } else {
+      targets.push_back(step.target);
+    }
   }
-  return text + (added > kMostAdded ? fmt::format("      + and {} more\n", added - kMostAdded) : "");
+  return rows;
 }
 
-std::string steps_text(const Plan& plan, const std::vector<Strings>& rows) {
-  const Strings lines = split(table(rows), '\n');
+std::string lines_text(const std::string& prefix, const Strings& lines) {
   std::string text;
-  for (size_t i = 0; i < plan.steps.size(); ++i) text += lines[i] + "\n" + details_text(plan.steps[i]);
+  for (const std::string& line : lines) text += prefix + printable(line) + "\n";
+  return text;
+}
+
+std::string steps_text(const Plan& plan) {
+  const std::vector<Row> rows = rows_of(plan);
+  std::vector<Strings> cells;
+  for (const Row& row : rows) {
+    const Step& step = *row.step;
+    cells.push_back({"", std::string(action_name(step.action)), row.targets.front(),
+                     effect_of(step) + (step.disruptive ? " (disrupts pods)" : "")});
+    for (size_t i = 1; i < row.targets.size(); ++i) cells.push_back({"", "", row.targets[i]});
+  }
+  const Strings lines = split(table(cells), '\n');
+  std::string text;
+  size_t next = 0;
+  for (const Row& row : rows) {
+    for (size_t i = 0; i < row.targets.size(); ++i) text += lines[next++] + "\n";
+    text += lines_text("      ", row.step->details);
+  }
   return text;
 }
 
@@ -43,23 +80,27 @@ Json plan_json(const Plan& plan) {
                      {"disruptive", step.disruptive}});
     if (step.is_for_addon() || !step.details.empty()) steps.back()["changes"] = step.details;
   }
-  return {{"steps", steps}, {"warnings", notes_of(plan)}};
+  Strings warnings = plan.blockers;
+  warnings.insert(warnings.end(), plan.warnings.begin(), plan.warnings.end());
+  Json result = {
+      {"summary", plan::summary(plan)}, {"blockers", plan.blockers}, {"steps", steps}, {"warnings", warnings}};
+  if (!plan.steps.empty() && !plan.edits.empty()) result["edits"] = plan.edits;
+  return result;
 }
 
 std::string plan_text(const std::string& cluster, const Plan& plan) {
-  std::vector<Strings> rows;
-  for (const Step& step : plan.steps) {
-    rows.push_back({"", std::string(action_name(step.action)), step.target,
-                    step.reason + (step.disruptive ? " (disrupts pods)" : "")});
+  std::string text = lines_text("error: ", plan.blockers);
+  if (plan.steps.empty()) {
+    const bool matches = plan.left_alone.empty() && plan.blockers.empty();
+    text += fmt::format("Cluster {} {}: no steps.\n", cluster,
+                        matches ? "matches its spec" : "has nothing that can be done now");
+  } else {
+    text += fmt::format("{} for cluster {}: {}.\n", count_of(plan.steps.size(), "step"), cluster,
+                        printable(plan::summary(plan)));
+    if (!plan.edits.empty()) text += "Edits:\n" + lines_text("  ", plan.edits) + "Steps:\n";
+    text += steps_text(plan);
   }
-  std::string text =
-      rows.empty()
-          ? fmt::format("Cluster {} {}: no steps.\n", cluster,
-                        plan.left_alone.empty() && plan.blockers.empty() ? "matches its spec"
-                                                                         : "has nothing that can be done now")
-          : fmt::format("{} for cluster {}:\n{}", count_of(rows.size(), "step"), cluster, steps_text(plan, rows));
-  for (const std::string& warning : notes_of(plan)) text += "warning: " + printable(warning) + "\n";
-  return text;
+  return text + lines_text("warning: ", plan.warnings);
 }
 
 }  // namespace slipway::cli

@@ -6,8 +6,9 @@
 
 namespace slipway::cli {
 
-// Blockers are listed among the warnings.
+// Blockers have a key of their own, and also come first among the warnings, where older scripts look for them.
 Json plan_json(const Plan& plan);
+// Blockers, as errors; the summary; the edits of the spec; the steps; and the warnings.
 std::string plan_text(const std::string& cluster, const Plan& plan);
 
 }  // namespace slipway::cli

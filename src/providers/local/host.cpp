@@ -56,15 +56,6 @@ void check_kernel(const Spec& spec, Strings& problems) {
   }
 }
 
-bool is_free(int port) {
-  try {
-    os::listen_tcp({IpAddress::loopback(), port});
-    return true;
-  } catch (const Error&) {
-    return false;
-  }
-}
-
 }  // namespace
 
 void check_host(const Spec& spec) {
@@ -98,6 +89,15 @@ std::vector<IpAddress> gateway_resolvers(const std::vector<Cidr>& node_cidrs) {
   return resolvers;
 }
 
+bool is_port_free(int port) {
+  try {
+    os::listen_tcp({IpAddress::loopback(), port});
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 int choose_api_port(std::optional<int> wanted) {
   std::set<int> taken;
   for (const std::string& id : os::list_directory(machines_root())) {
@@ -109,12 +109,12 @@ int choose_api_port(std::optional<int> wanted) {
     }
   }
   if (wanted) {
-    if (!taken.contains(*wanted) && is_free(*wanted)) return *wanted;
+    if (!taken.contains(*wanted) && is_port_free(*wanted)) return *wanted;
     throw Error(ErrorKind::failed, "port {} of provider.local.apiPort is in use", *wanted)
         .next("free it, or choose another");
   }
   for (int port = kFirstApiPort; port < kFirstApiPort + 1000; ++port) {
-    if (!taken.contains(port) && is_free(port)) return port;
+    if (!taken.contains(port) && is_port_free(port)) return port;
   }
   throw Error(ErrorKind::failed, "no loopback port from {} up is free for the API", kFirstApiPort);
 }

@@ -19,6 +19,8 @@ std::vector<IpAddress> gateway_resolvers(const std::vector<Cidr>& node_cidrs);
 // A loopback port that nothing listens on and that no other local cluster, running or not, has taken.
 int choose_api_port(std::optional<int> wanted);
 
+bool is_port_free(int port);
+
 bool may_override_limits();
 
 // The cores that this process may use, and so the machines that it starts.

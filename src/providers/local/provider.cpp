@@ -26,6 +26,13 @@ Machine describe_machine(const ClusterFolder& cluster, const Network& network, c
   return machine;
 }
 
+// Held until the chosen port is saved, so that two clusters do not take the same one.
+os::Fd lock_ports() {
+  os::Fd lock = os::lock_file(machines_root() / "ports.lock", 1min);
+  if (!lock) throw Error(ErrorKind::locked, "another command is still choosing a port");
+  return lock;
+}
+
 }  // namespace
 
 ClusterFolder Provider::folder() {
@@ -63,14 +70,28 @@ Site Provider::create_network(const Spec& spec) {
     if (settings.egress) settings.resolvers = gateway_resolvers(settings.node_cidrs);
     settings.hidden = hidden_;
     settings.hidden.push_back(machines_root());
-    const os::Fd choosing = os::lock_file(machines_root() / "ports.lock", 1min);
-    if (!choosing) throw Error(ErrorKind::locked, "another command is still choosing a port");
+    const os::Fd choosing = lock_ports();
     settings.api_port = choose_api_port(spec.provider.local.api_port);
     cluster.save(settings);
   }
+  reserve_api_port(spec);
   start_network();
   const Network settings = network();
   return {Endpoint{IpAddress::loopback(), settings.api_port}, settings.resolvers};
+}
+
+std::optional<Endpoint> Provider::reserve_api_port(const Spec& spec) {
+  Network settings = network();
+  if (!switch_box(folder()).process()) {
+    const os::Fd choosing = lock_ports();
+    const int wanted = spec.provider.local.api_port.value_or(settings.api_port);
+    const int port = is_port_free(wanted)              ? wanted
+                     : is_port_free(settings.api_port) ? settings.api_port
+                                                       : choose_api_port(std::nullopt);
+    if (std::exchange(settings.api_port, port) != port) folder().save(settings);
+  }
+  api_.set(Endpoint{IpAddress::loopback(), settings.api_port});
+  return api_.get();
 }
 
 void Provider::start_network() {
@@ -169,8 +190,8 @@ os::Fd Provider::connect(const RosterEntry& node, const Deadline& deadline) {
 
 // It needs no root.
 os::Fd Provider::connect_api(const Deadline& deadline) {
-  std::call_once(api_known_, [&] { api_ = record_().site.value().api.value(); });
-  return os::connect_tcp(api_, deadline);
+  if (!api_.get()) api_.set(record_().site.value().api);
+  return os::connect_tcp(api_.get().value(), deadline);
 }
 
 int Provider::exec(const std::string& name, const Strings& argv) {

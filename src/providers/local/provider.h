@@ -4,6 +4,7 @@
 #include <functional>
 #include <mutex>
 
+#include "base/guarded.h"
 #include "providers/local/files.h"
 #include "providers/local/shared_images.h"
 #include "providers/provider.h"
@@ -20,6 +21,7 @@ class Provider : public slipway::Provider {
   Observed observe() override;
   Survey survey(const Spec&, const Strings&) override { return {}; }
   Site create_network(const Spec& spec) override;
+  std::optional<Endpoint> reserve_api_port(const Spec& spec) override;
   void start_network() override;
   void expose_api(const std::vector<Endpoint>& backends) override;
   void create(const Spec& spec, const std::string& name) override;
@@ -52,8 +54,7 @@ class Provider : public slipway::Provider {
   std::function<Cluster()> record_;
   std::once_flag id_known_;
   std::string id_;
-  std::once_flag api_known_;
-  Endpoint api_;
+  Guarded<std::optional<Endpoint>> api_;
   Strings hidden_;
   std::mutex mutex_;
   SharedImages images_;

@@ -133,8 +133,9 @@ void Provider::install(const Machine& machine) {
       {cluster.id, cluster.name, machine},
       host::programs_for(spec_, group_of(spec_, machine.name)->role, carries_programs()),
       around_.proxy(),
-      render::no_proxy(spec_, machine.traits)};
-  converse(*connection(machine.name).start_own({"install"}), encode(installation), 45min);
+      render::no_proxy(spec_, machine.traits),
+      download_timeout_};
+  converse(*connection(machine.name).start_own({"install"}), encode(installation), download_timeout_ + 30min);
 }
 
 void Provider::create(const Spec&, const std::string& name) { install(report_on(name).machine); }

@@ -30,6 +30,7 @@ class Provider : public slipway::Provider {
   Site create_network(const Spec& spec) override;
   void start_network() override {}
   void expose_api(const std::vector<Endpoint>&) override {}
+  void set_timeout(Duration limit) override { download_timeout_ = limit; }
   void create(const Spec& spec, const std::string& name) override;
   void start(const std::string& name) override;
   Machine describe(const std::string& name) override;
@@ -76,6 +77,7 @@ class Provider : public slipway::Provider {
 
   Spec spec_;
   const Surroundings around_;
+  Duration download_timeout_ = host::kDownloadTimeout;
   const os::TempDir sockets_;
 
  private:

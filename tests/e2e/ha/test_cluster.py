@@ -9,6 +9,8 @@ from ..support.images import oci_archive
 
 NODES = ["control-1", "control-2", "control-3", "workers-1", "workers-2"]
 
+EMPTY_PLAN = {"summary": "no steps", "blockers": [], "steps": [], "warnings": []}
+
 
 def test_every_node_is_ready_when_apply_returns(cluster):
     assert {node["metadata"]["name"]: is_ready(node) for node in cluster.nodes_on_return} == dict.fromkeys(NODES, True)
@@ -40,7 +42,7 @@ def test_components_leave_half_of_a_crowded_host_to_the_others_and_pods_are_not_
 
 def test_the_second_plan_is_empty_and_applying_it_restarts_nothing(cluster):
     before = cluster.components("control-1")
-    assert cluster.slipway.json("plan", *cluster.flags, "--exit-code") == {"steps": [], "warnings": []}
+    assert cluster.slipway.json("plan", *cluster.flags, "--exit-code") == EMPTY_PLAN
     cluster.slipway.run("apply", *cluster.flags)
     assert cluster.components("control-1") == before
 
@@ -78,7 +80,7 @@ def test_plan_and_status_work_without_the_keys(cluster):
     aside = shutil.move(secrets, cluster.slipway.folder / "aside")
     try:
         assert cluster.slipway.json("status")["healthy"]
-        assert cluster.slipway.json("plan", *cluster.flags) == {"steps": [], "warnings": []}
+        assert cluster.slipway.json("plan", *cluster.flags) == EMPTY_PLAN
         assert "keys" in cluster.run("kubeconfig", code=1).stderr
     finally:
         shutil.move(aside, secrets)

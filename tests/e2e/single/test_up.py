@@ -3,6 +3,7 @@ import os
 import pty
 import re
 import shutil
+import socket
 import subprocess
 import time
 
@@ -206,7 +207,7 @@ def test_the_only_apiserver_keeps_its_connections_while_it_is_slow(cluster):
     cluster.await_health()
 
 
-def test_a_second_cluster_runs_beside_it_and_goes_without_a_trace(cluster):
+def test_a_second_cluster_runs_beside_it_moves_from_a_port_that_is_taken_and_goes_without_a_trace(cluster):
     slipway = cluster.slipway
     creating = slipway.spawn("up", "other", "--sealed")
     assert "other:" in creating.stdout.readline()
@@ -223,6 +224,10 @@ def test_a_second_cluster_runs_beside_it_and_goes_without_a_trace(cluster):
     assert {trace.split()[0] for trace in host.traces(other_id)} == {"process", "cgroup", "folder"}
     other.run("stop")
     assert host.traces(other_id) == [f"folder {other.folder}"]
+    with socket.create_server(("127.0.0.1", int(rows[1]["api"].rsplit(":", 1)[1]))):
+        assert "the API moves from port" in other.run("start").stderr
+    assert slipway.json("list")[1]["api"] not in (rows[0]["api"], rows[1]["api"])
+    assert stock_kubectl(cluster, "--context=slipway-other", "get", "node", "control-1").returncode == 0
     assert "--yes" in slipway.run("destroy", "other", code=2).stderr
     slipway.run("destroy", "other", "--yes")
     assert host.traces(other_id) == []

@@ -66,6 +66,7 @@ spec:
     - name: workers
       count: 0
       labels: {version: 1.30, empty: "", "no": no}
+      schedulable: false
       taints: [{key: dedicated, value: batch, effect: NoSchedule}, {key: a, effect: NoExecute}]
       kubelet: {extraArgs: {v: 6}, config: {maxPods: 110}}
   deletionProtection: true
