@@ -61,6 +61,7 @@ void apply(Target& target, const Order& order, const engine::Request& request) {
   engine::refuse_blockers(steps);
   // Readers see this, and an add-on's changes may hold its values.
   Plan outline = steps;
+  outline.edits.clear();
   for (Step& step : outline.steps) step.details.clear();
   print_note(plan_text(order.cluster, outline));
   for (const Step& step : steps.steps) {
