@@ -16,11 +16,17 @@ bool covers(const Budget& budget, const Pod& pod) {
   return budget.space == pod.space && selects(budget.selector, pod.labels);
 }
 
+// The taint matters to a pod whose spread counts only the nodes that it tolerates, as CoreDNS's does.
+void close_to_pods(Node& node) {
+  node.cordoned = true;
+  node.taints.push_back({"node.kubernetes.io/unschedulable", "", "NoSchedule"});
+}
+
 // Takes the node's pods off it, and returns those that no other node takes.
 std::vector<const Pod*> drain_on(Board& board, const ClusterSnapshot& snapshot, const std::string& node) {
   const auto place = std::ranges::find_if(board.places, [&](const Place& each) { return each.node.name == node; });
   if (place == board.places.end()) return {};
-  place->node.cordoned = true;
+  close_to_pods(place->node);
   std::vector<const Pod*> stranded;
   for (const Pod* pod : std::exchange(place->pods, {})) {
     if (pod->belongs_to_node || pod->is_stopping) continue;
@@ -65,7 +71,9 @@ Strings stranded_pods(const ClusterSnapshot& snapshot, const Strings& drained, c
     examine(for_one_turn, node, true);
   }
   // Nodes are removed last, and none of them is a lasting home for another's pods.
-  for (Place& place : lasting.places) place.node.cordoned |= is_one_of(place.node.name, removed);
+  for (Place& place : lasting.places) {
+    if (is_one_of(place.node.name, removed)) close_to_pods(place.node);
+  }
   for (const std::string& node : removed) examine(lasting, node, false);
   return warnings;
 }

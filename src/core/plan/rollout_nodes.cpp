@@ -92,20 +92,23 @@ Reason Rollout::count_reason(const Subject& node, const std::string& otherwise) 
       otherwise);
 }
 
+// By the steps so far.
 std::string Rollout::roster_change() const {
   Strings joining;
   Strings leaving;
-  for (const Subject* node : nodes_) {
-    if (node->is_new()) joining.push_back(node->name);
-    if (node->leaves || node->gone) leaving.push_back(node->name);
+  for (const Step& step : plan.steps) {
+    if (step.action == enroll_node) joining.push_back(step.target);
+    if (step.action != forget_node && step.action != remove_node) continue;
+    leaving.push_back(step.target);
+    std::erase(joining, step.target);
   }
   // A list of every name, for every node, would make a large plan quadratic. Each has a step of its own.
   const auto named = [](const Strings& names) {
     return names.size() > kMostNamed ? count_of(names.size(), "node") : join(names, ", ");
   };
   Strings parts;
-  if (!joining.empty()) parts.push_back("gains " + named(joining));
   if (!leaving.empty()) parts.push_back("loses " + named(leaving));
+  if (!joining.empty()) parts.push_back("gains " + named(joining));
   return "the roster " + (parts.empty() ? "changes" : join(parts, " and "));
 }
 

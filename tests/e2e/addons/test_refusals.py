@@ -45,6 +45,8 @@ def test_a_rollout_passes_webhooks_and_policies_that_still_bind_users_and_add_on
         tuned = {"labels": {"tier": "gold"}, "kubelet": {"config": {"maxPods": 90}}}
         said = cluster.change(nodeGroups=cluster.groups(control=tuned)).stderr
 
+        # The steward may have met one of them first.
+        said += cluster.log("control-1", "agent")
         for name in "webhook mutating.example.test", "webhook validating.example.test", "policy freeze":
             assert f"the admission {name} is in the way of Slipway's own requests" in said
         node = cluster.nodes()["control-1"]

@@ -4,12 +4,44 @@ import json
 
 import pytest
 
-from ..support.admission import dead_webhook, installed, refusal_of_a_users_write
-from ..support.cli import Slipway
+from ..support.admission import dead_webhook, installed, refusal_of_a_users_write, webhook_on_loopback
+from ..support.cli import Slipway, until
 from ..support.editing import Edited, budget, deployment
 
 PINNED = {"cpuManagerPolicy": "static", "reservedSystemCPUs": "0"}
 BROKEN_RUNC = '[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc.options]\nBinaryName = "/bin/false"\n'
+# It serves until its input ends.
+INJECTOR = """
+import base64, http.server, json, ssl, sys, threading
+
+class Handler(http.server.BaseHTTPRequestHandler):
+    def do_POST(self):
+        review = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        request = review.pop("request")
+        answer = review["response"] = {"uid": request["uid"], "allowed": True}
+        if request.get("subResource") == "eviction":
+            answer |= {"allowed": False, "status": {"code": 429, "message": "still migrating"}}
+        elif request["operation"] == "CREATE":
+            patch = [{"op": "add", "path": "/spec/containers/-", "value": {"name": "sidecar", "image": "absent"}}]
+            answer |= {"patchType": "JSONPatch", "patch": base64.b64encode(json.dumps(patch).encode()).decode()}
+        body = json.dumps(review).encode()
+        self.send_response(200)
+        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, *_):
+        pass
+
+server = http.server.ThreadingHTTPServer(("127.0.0.1", 9444), Handler)
+context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+context.load_cert_chain("/tmp/hook.crt", "/tmp/hook.key")
+server.socket = context.wrap_socket(server.socket, server_side=True)
+threading.Thread(target=server.serve_forever, daemon=True).start()
+print("listening")
+sys.stdin.read()
+"""
 
 
 @pytest.fixture(scope="module")
@@ -70,6 +102,41 @@ def test_one_that_works_is_applied_after_a_drain_that_a_dead_webhook_does_not_st
     assert cpu_policy(cluster) == "static"
     assert {pod["spec"]["nodeName"] for pod in cluster.get("pods")["items"]} == {"control-1"}
     assert before.isdisjoint(pod["metadata"]["name"] for pod in cluster.get("pods")["items"])
+
+
+def test_a_webhook_that_hangs_for_longer_than_a_request_waits_is_passed_too(cluster):
+    hanging = webhook_on_loopback("Validating", 9443, "nodes", timeoutSeconds=15)
+    with cluster.dropping("control-1", "tcp dport 9443"):
+        cluster.create(hanging)
+        try:
+            cluster.change(nodeGroups=cluster.groups(workers={"labels": {"tier": "gold"}}))
+        finally:
+            cluster.kubectl("delete", "validatingwebhookconfiguration", "validating")
+    assert cluster.nodes()["workers-1"]["metadata"]["labels"]["tier"] == "gold"
+
+
+def test_a_working_webhook_adds_no_sidecar_to_the_test_pod_and_its_refusal_of_an_eviction_is_obeyed(cluster):
+    cluster.shell(
+        "control-1",
+        "openssl req -config /dev/null -x509 -newkey rsa:2048 -nodes -subj /CN=hook -addext subjectAltName=IP:127.0.0.1 "
+        "-keyout /tmp/hook.key -out /tmp/hook.crt",
+    )
+    webhook = webhook_on_loopback("Mutating", 9444, "pods", "pods/eviction")
+    webhook["webhooks"][0]["clientConfig"]["caBundle"] = cluster.shell("control-1", "base64 -w0 /tmp/hook.crt")
+    server = cluster.spawn("node", "exec", "control-1", "--", "/usr/bin/python3", "-uc", INJECTOR)
+    try:
+        assert server.stdout.readline() == "listening\n"
+        cluster.create(webhook)
+        dry_run = ["run", "mine", "--image=a", "--dry-run=server", "-o", "jsonpath={.spec.containers[*].name}"]
+        until(lambda: "sidecar" in cluster.kubectl(*dry_run).stdout, "the webhook is called")
+        cluster.change(kubeProxy={"extraArgs": {"v": "1"}})
+        assert "sidecar" in cluster.kubectl(*dry_run).stdout
+        edit = {"kubelet": {"config": {"topologyManagerPolicy": "best-effort"}}, "rollout": {"drainTimeout": "5s"}}
+        assert "denied the request: still migrating" in cluster.attempt(code=1, **edit)
+    finally:
+        cluster.kubectl("delete", "mutatingwebhookconfiguration", "mutating", "--ignore-not-found")
+        server.communicate(timeout=60)
+    cluster.change()
 
 
 def test_a_change_of_cgroups_reboots_the_node(cluster):

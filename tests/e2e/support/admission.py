@@ -31,6 +31,13 @@ def dead_webhook(kind, *resources):
     return thing(f"{kind}WebhookConfiguration", name, API, webhooks=[webhook])
 
 
+def webhook_on_loopback(kind, port, *resources, **fields):
+    """For a server on the only controller."""
+    made = dead_webhook(kind, *resources)
+    made["webhooks"][0] |= {"clientConfig": {"url": f"https://127.0.0.1:{port}"}} | fields
+    return made
+
+
 def denying_policy(*resources):
     constraints = {"resourceRules": rules(*resources), "namespaceSelector": OUTSIDE_KUBE_SYSTEM}
     spec = {"matchConstraints": constraints, "validations": [{"expression": "false", "message": "frozen"}]}

@@ -41,5 +41,15 @@ TEST(Drains, only_the_pods_that_do_not_fit_are_named_and_a_budget_may_allow_that
       ElementsAre(HasSubstr("1 pod on w1 has nowhere to go when it is drained: shop/c; no replacement runs until")));
 }
 
+TEST(Drains, a_drained_node_is_no_domain_for_a_spread_that_honours_taints) {
+  ClusterSnapshot snapshot = three_replicas({"w1", "w2"});
+  for (auto& [name, node] : snapshot.nodes) node.labels["host"] = name;
+  for (Pod& pod : snapshot.pods) {
+    pod.spec = parse_json(R"({"topologySpreadConstraints": [{"maxSkew": 1, "topologyKey": "host",
+        "whenUnsatisfiable": "DoNotSchedule", "nodeTaintsPolicy": "Honor", "labelSelector": {}}]})");
+  }
+  EXPECT_THAT(stranded_pods(snapshot, {"w1"}, {}), IsEmpty());
+}
+
 }  // namespace
 }  // namespace slipway::care
