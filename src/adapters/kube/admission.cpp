@@ -105,11 +105,12 @@ Json condition_for(bool evictions) {
             {"expression", fmt::format("!({} && {})", from_slipway, to_subresource("eviction"))}};
   Strings own;
   for (const Scope& scope : own_scopes()) own.push_back(cel_of(scope));
-  // No node passes its trial unless its kubelet can report on the node, and on the test pod.
+  // No node passes its trial unless its kubelet can report on the node, and on the test pod. Each time it
+  // starts, it reports nothing until it has tried to create its Node.
   const Strings of_kubelets = {
       cel_of({.resource = "pods", .space = layout::kNamespace}) + " && request.operation != 'CREATE'",
       cel_of({.resource = "leases", .space = "kube-node-lease"}),
-      cel_of({.resource = "nodes"}) + " && " + to_subresource("status")};
+      cel_of({.resource = "nodes"}) + " && (request.operation == 'CREATE' || " + to_subresource("status") + ")"};
   return {{"name", kOwnCondition},
           {"expression", fmt::format("!({} && ({}) || {} && ({}))", from_slipway, join(own, " || "),
                                      from_group("system:nodes"), join(of_kubelets, " || "))}};

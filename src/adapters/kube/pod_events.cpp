@@ -1,5 +1,7 @@
 #include "adapters/kube/pod_events.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "base/json.h"

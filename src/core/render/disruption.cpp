@@ -12,8 +12,8 @@ namespace slipway::render {
 namespace {
 
 struct KubeletSetting {
-  const char* field;  // in its config file
-  const char* flag;   // which overrides that
+  std::string_view field;  // in its config file; empty if it has none
+  const char* flag;        // which overrides that
   const char* unset = "";
 };
 
@@ -51,7 +51,7 @@ constexpr auto kNeedReboot = std::to_array<KubeletSetting>({
     {"/qosReserved", "qos-reserved"},
     {"/containerRuntimeEndpoint", "container-runtime-endpoint"},
 });
-constexpr KubeletSetting kRootDirectory{"/(it has no field)", "root-dir", "/var/lib/kubelet"};
+constexpr KubeletSetting kRootDirectory{"", "root-dir", "/var/lib/kubelet"};
 
 std::string_view content_of(const NodeConfig& config, const std::string& name) {
   const auto file = std::ranges::find(config.files, layout::config_file(name), &NodeFile::path);
@@ -70,9 +70,10 @@ class KubeletSettings {
       if (word.starts_with(prefix)) values.push_back(word.substr(prefix.size()));
     }
     if (!values.empty()) return join(values, ",");
+    if (setting.field.empty()) return setting.unset;
     const Json& value = dig(file_, setting.field);
-    if (value.empty() || value == "") return setting.unset;
-    return value.is_string() ? value.get<std::string>() : compact(value);
+    const std::string text = value.is_string() ? value.get<std::string>() : value.empty() ? "" : compact(value);
+    return text.empty() ? setting.unset : text;
   }
 
  private:

@@ -22,7 +22,7 @@ void update_apt_lists(os::Command command, const Strings& options, Duration limi
 
 void download_packages(const os::Command& install, const Strings& packages, Duration limit) {
   const Deadline deadline = limit;
-  const std::string manager = install.argv.front();
+  const std::string& manager = install.argv.front();
   Strings options;
   if (manager == "apt-get") {
     // So that apt gives up on a silent mirror, and names it, before the deadline ends apt.

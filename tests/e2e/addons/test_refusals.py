@@ -2,6 +2,7 @@
 
 from ..support.addons import definition, table, thing, write
 from ..support.admission import dead_webhook, denying_policy, installed, refusal_of_a_users_write
+from ..support.cli import until
 from ..support.editing import deployment
 
 
@@ -49,8 +50,8 @@ def test_a_rollout_passes_webhooks_and_policies_that_still_bind_users_and_add_on
         said += cluster.log("control-1", "agent")
         for name in "webhook mutating.example.test", "webhook validating.example.test", "policy freeze":
             assert f"the admission {name} is in the way of Slipway's own requests" in said
-        node = cluster.nodes()["control-1"]
-        assert (node["metadata"]["labels"]["tier"], node["status"]["capacity"]["pods"]) == ("gold", "90")
+        assert cluster.nodes()["control-1"]["metadata"]["labels"]["tier"] == "gold"
+        until(lambda: cluster.nodes()["control-1"]["status"]["capacity"]["pods"] == "90", "the kubelet reports")
         for namespace in "default", "slipway-system":
             assert "failed calling webhook" in refusal_of_a_users_write(cluster, namespace)
         assert "failed calling webhook" in cluster.kubectl("cordon", "control-1", code=None).stderr
