@@ -243,7 +243,13 @@ void end_eviction_exemptions(Client& client) {
 
 void create_own_pod(Client& client, const Json& pod) {
   const auto is_left_alone = [&] {
-    return workload_of(client.apply_at(path_of(pod), pod, "slipway", true)) == workload_of(pod);
+    try {
+      return workload_of(client.apply_at(path_of(pod), pod, "slipway", true)) == workload_of(pod);
+    } catch (const Error& error) {
+      // Pod Security refuses it for what was added. Any other cause shows again when it is created.
+      if (error.kind() != ErrorKind::denied && error.kind() != ErrorKind::failed) throw;
+      return false;
+    }
   };
   // Nothing says which of them changed it, so they are exempted one at a time until none does.
   Strings exempted;

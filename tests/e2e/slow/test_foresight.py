@@ -118,8 +118,8 @@ def test_a_webhook_that_hangs_for_longer_than_a_request_waits_is_passed_too(clus
 def test_a_working_webhook_adds_no_sidecar_to_the_test_pod_and_its_refusal_of_an_eviction_is_obeyed(cluster):
     cluster.shell(
         "control-1",
-        "openssl req -config /dev/null -x509 -newkey rsa:2048 -nodes -subj /CN=hook -addext subjectAltName=IP:127.0.0.1 "
-        "-keyout /tmp/hook.key -out /tmp/hook.crt",
+        "openssl req -config /dev/null -x509 -newkey rsa:2048 -nodes -subj /CN=hook "
+        "-addext subjectAltName=IP:127.0.0.1 -keyout /tmp/hook.key -out /tmp/hook.crt",
     )
     webhook = webhook_on_loopback("Mutating", 9444, "pods", "pods/eviction")
     webhook["webhooks"][0]["clientConfig"]["caBundle"] = cluster.shell("control-1", "base64 -w0 /tmp/hook.crt")
