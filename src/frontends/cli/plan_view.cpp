@@ -1,5 +1,7 @@
 #include "frontends/cli/plan_view.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <tuple>
 
