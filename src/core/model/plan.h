@@ -109,6 +109,7 @@ struct Step {
   // A line for each of a cloud's resources; or for each of an add-on's objects, with an indented one for each field.
   Strings details;
   Strings machines;  // for a step of the whole cluster: the nodes that it acts on
+  std::string effect;  // the reason without the edits that Plan::edits lists; empty when it names none
 
   bool deletes_node() const;
   bool is_for_addon() const { return action == Action::apply_addon || action == Action::remove_addon; }
@@ -119,6 +120,7 @@ struct Plan {
   Strings warnings;
   Strings blockers;    // while there is one, it cannot be applied
   Strings left_alone;  // nodes that it leaves for later
+  Strings edits;       // to the spec, each as "FIELD: OLD -> NEW"
 
   bool has(Action action) const;
   // Of all its steps, each once.

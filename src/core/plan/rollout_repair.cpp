@@ -32,7 +32,7 @@ void Rollout::rewrite_configs() {
 // All of them leave before any joins, since etcd takes no new member while one is down.
 std::vector<const Subject*> Rollout::remove_damaged_members() {
   std::vector<const Subject*> removed;
-  if (in_.options.rescuing) return removed;
+  if (in_.options.restoring) return removed;
   begin();
   const auto is_damaged = [&](const Subject& node) {
     const EtcdMember* member = member_of(node);

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "core/render/blend.h"
+#include "core/render/disruption.h"
 #include "core/render/node.h"
 
 namespace slipway::plan {
@@ -114,7 +115,7 @@ class Census {
     // Its components cannot start one at a time, as a new controller's do. It takes part again once it has a config.
     subject.lacks_config = !subject.left_alone && group != nullptr && subject.state != nullptr &&
                            !subject.state->config && in_.cluster.etcd_members.contains(name) &&
-                           options.remove.empty() && !options.rescuing;
+                           options.remove.empty() && !options.restoring;
     if (subject.lacks_config) subject.left_alone = true;
     if (subject.lacks_config && !is_upgrading(in_.cluster)) subject.due.clear();
     return subject;
@@ -156,7 +157,7 @@ class Census {
       NodeConfig target = renderer_.config(*subject.entry);
       if (current == target) return;
       subject.due = render::components_due(current, target);
-      subject.drains = current && needs_drain(*current, target);
+      subject.drains = current && (needs_drain(*current, target) || render::disruption(*current, target).drains);
       subject.quiet_change = current && render::blend(current, std::move(target), {}) != *current;
     }
   }

@@ -53,9 +53,10 @@ class OrderApproval : public engine::Approver {
   }
 
   void review(const engine::Operation&, const Plan& plan) override {
-    // Readers see this, and an add-on's changes may hold its values.
+    // Readers see this, and the spec's edits and an add-on's changes may hold its values.
     Plan outline = plan;
     outline.warnings.clear();
+    outline.edits.clear();
     for (Step& step : outline.steps) step.details.clear();
     emit("note", "", plan_text(order_.cluster, outline));
     for (const std::string& warning : plan.warnings) emit("warning", "", warning);

@@ -171,7 +171,7 @@ TEST_F(Planning, a_surge_node_comes_before_the_drains_and_its_removal_needs_no_c
   for (const Step& step : surged.steps) {
     if (step.target.starts_with("workers") && step.action >= Action::update_node)
       turns.push_back(fmt::format("{} {}", action_name(step.action), step.target));
-    EXPECT_FALSE(step.deletes);
+    EXPECT_FALSE(step.deletes_node());
   }
   EXPECT_THAT(turns, ElementsAre("update-node workers-3", "update-node workers-1", "update-node workers-2",
                                  "remove-node workers-3"));
@@ -215,7 +215,7 @@ TEST_F(Planning, a_lost_controller_is_forgotten_before_its_successor_joins_and_n
 TEST_F(Planning, a_stray_machine_is_deleted_only_with_consent_and_never_if_it_is_in_the_cluster) {
   const IpAddress address = *IpAddress::parse("172.29.0.99");
   observed.nodes["other-1"].machine = {"other-1", {address}, true};
-  EXPECT_TRUE(plan("{}").steps.at(0).deletes);
+  EXPECT_TRUE(plan("{}").steps.at(0).deletes_node());
   EXPECT_EQ(plan("{}").blockers, Strings{});
   observed.etcd.front().members.push_back({.id = "unknown", .peer = Endpoint{address, 2380}});
   EXPECT_THAT(plan("{}").blockers, ElementsAre(HasSubstr("the store is out of date")));
