@@ -146,6 +146,7 @@ def test_a_fault_is_in_the_heading_of_every_tab_and_in_the_fleet_with_its_age(co
         console.await_text("Services do not work on workers-1", 120)
         assert re.search(r"unhealthy checked \d+ s ago", console.text())
         assert "`" not in console.text()
+        assert console.script("return document.querySelectorAll('.facts .good').length") == 0
         console.look("fault")
         console.press("Slipway")
         console.await_text("Need attention")

@@ -1,8 +1,8 @@
 // One cluster's page: its heading, and its tabs.
 import { api, get, session } from "./api.js";
-import { action, badge, field, fill, h, keepFilled, notice } from "./dom.js";
+import { action, field, fill, h, keepFilled, notice } from "./dom.js";
 import { specTab } from "./editor.js";
-import { findings, verdict } from "./health.js";
+import { findings, state, verdict } from "./health.js";
 import { nodesTab } from "./nodes.js";
 import { operationsTab } from "./operations.js";
 import { backupsTab, certificatesTab, logsTab } from "./records.js";
@@ -47,7 +47,7 @@ function standing(cluster) {
   const facts = [`Kubernetes ${cluster.kubernetes}`, cluster.provider, `revision ${cluster.revision}`, cluster.project, cluster.api];
   const follow = h("a", { href: `#/operations/${cluster.operation}` }, "Follow it");
   return [
-    h("p", { class: "facts" }, badge(cluster.state), verdict(cluster), h("span", { class: "muted" }, facts.filter(Boolean).join(" · "))),
+    h("p", { class: "facts" }, state(cluster), verdict(cluster), h("span", { class: "muted" }, facts.filter(Boolean).join(" · "))),
     cluster.operation && notice("busy", `An operation is under way${cluster.reason ? `: ${cluster.reason}` : ""}. `, follow),
     cluster.state === "failed" && notice("bad", cluster.reason),
     findings(cluster),

@@ -1,7 +1,7 @@
 // Every cluster that the caller sees.
 import { get, session } from "./api.js";
-import { badge, fill, h, keepFilled, table, when } from "./dom.js";
-import { verdict } from "./health.js";
+import { fill, h, keepFilled, table, when } from "./dom.js";
+import { state, verdict } from "./health.js";
 
 const MOST_ROWS = 200;
 
@@ -37,7 +37,7 @@ function rows(clusters, filter) {
   const cells = (cluster) => [
     h("a", { class: "name", href: `#/clusters/${cluster.id}` }, cluster.name),
     cluster.project,
-    badge(cluster.state),
+    state(cluster),
     [verdict(cluster), cluster.fault && h("div", { class: "muted fault", title: cluster.fault }, cluster.fault)],
     `${cluster.ready} / ${cluster.nodes}`,
     cluster.kubernetes,

@@ -13,6 +13,11 @@ setInterval(() => {
   for (const element of document.querySelectorAll("time.age")) element.textContent = age(element.dateTime);
 }, 1000);
 
+// "ready" says only that no operation is under way or has failed, so it is green only beside a healthy verdict.
+export function state(cluster) {
+  return cluster.state === "ready" && cluster.health !== "healthy" ? h("span", { class: "badge plain" }, "ready") : badge(cluster.state);
+}
+
 export function verdict(cluster) {
   const time = cluster.healthChecked;
   return h("span", { class: "verdict" }, badge(cluster.health), " ", time && h("time", { class: "age muted", datetime: time, title: time }, age(time)));
