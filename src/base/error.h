@@ -21,6 +21,14 @@ enum class ErrorKind {
   outcome_unknown,  // the request may have taken effect: observe before retrying
 };
 
+// Why, where a caller acts on that. No caller reads Slipway's own messages.
+enum class Cause {
+  other,
+  unknown_ca,      // one side of a TLS connection does not know the CA of the other
+  not_found,       // the Kubernetes API has no such object or kind
+  invalid_object,  // it has refused an object's fields
+};
+
 class Error : public std::exception {
  public:
   template <typename... Args>
@@ -32,14 +40,20 @@ class Error : public std::exception {
     next_ = std::move(step);
     return std::move(*this);
   }
+  Error&& because(Cause cause) && {
+    cause_ = cause;
+    return std::move(*this);
+  }
   void add_context(std::string_view context) { message_ = fmt::format("{}: {}", context, message_); }
 
   ErrorKind kind() const { return kind_; }
+  Cause cause() const { return cause_; }
   const std::string& next_step() const { return next_; }
   const char* what() const noexcept override { return message_.c_str(); }
 
  private:
   ErrorKind kind_;
+  Cause cause_ = Cause::other;
   std::string message_;
   std::string next_;
 };

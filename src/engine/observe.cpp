@@ -2,18 +2,18 @@
 
 #include <set>
 #include "engine/foresight.h"
-#include "engine/steps/identity.h"
 
 namespace slipway::engine {
 namespace {
 
 // Runs a call whose failure is itself an answer, and returns the reason.
-std::string failure_of(const std::function<void()>& call) {
+std::string failure_of(const std::function<void()>& call, Cause* cause = nullptr) {
   try {
     call();
     return "";
   } catch (const Error& error) {
     if (error.kind() == ErrorKind::locked) throw;
+    if (cause != nullptr) *cause = error.cause();
     return error.what();
   }
 }
@@ -43,13 +43,14 @@ Observed observe(Operation& operation, AskApi ask_api) {
     const RosterEntry& entry = cluster.roster[turn - 1];
     if (!is_on(observed, entry.name)) return;
     ObservedNode& node = observed.nodes.at(entry.name);
-    node.unreachable = failure_of([&] { node.state = operation.agents().state(entry); });
+    Cause cause = Cause::other;
+    node.unreachable = failure_of([&] { node.state = operation.agents().state(entry); }, &cause);
     if (!node.state) {
       failure_of([&] {
         node.blank = operation.machines().public_key(entry.name) != entry.public_key;
         // One that joined by a token has no other way in than its agent.
         node.distrusted =
-            !node.blank && is_distrust(node.unreachable) && (!entry.joined || cluster.hosts.contains(entry.name));
+            !node.blank && cause == Cause::unknown_ca && (!entry.joined || cluster.hosts.contains(entry.name));
       });
     } else if (cluster.created && node.state->status.runs(component::kEtcd)) {
       failure_of([&] { views[turn - 1] = operation.agents().etcd(entry); });

@@ -5,10 +5,10 @@
 #include "core/plan/planner.h"
 #include "core/plan/pools.h"
 #include "engine/addons.h"
+#include "engine/foresight.h"
 #include "engine/observe.h"
 #include "engine/revisions.h"
 #include "engine/volumes.h"
-#include "engine/foresight.h"
 
 namespace slipway::engine {
 namespace {

@@ -113,7 +113,7 @@ Json Applier::apply(const Address& address, const Json& object) const {
     } catch (const Error& error) {
       const std::string_view text = error.what();
       // Another apiserver may not serve a new kind yet, and another add-on may be about to make the namespace.
-      const bool is_early = (contains(text, "answered 404") || error.kind() == ErrorKind::conflict ||
+      const bool is_early = (error.cause() == Cause::not_found || error.kind() == ErrorKind::conflict ||
                              contains(text, "serviceaccount \"default\" not found")) &&
                             !patience.passed();
       if (is_early) return error.what();

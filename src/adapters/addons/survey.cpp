@@ -41,7 +41,7 @@ const Stamps& Survey::stamps(const Address& address) {
     if (is_new) snapshot_.client->list(owned(address.collection()), take, kube::Part::metadata);
   } catch (const Error& error) {
     // Its definition has been deleted.
-    if (!contains(error.what(), "answered 404")) throw;
+    if (error.cause() != Cause::not_found) throw;
   }
   return stamps;
 }
@@ -73,7 +73,7 @@ Finding Survey::compare_object(const Head& head, const Goal& goal, const Entry& 
     const std::string message = secrecy.scrub(error.what());
     // A new object may need its namespace, or its service account, first. Only a fault of its own counts.
     const bool counts =
-        is_new ? is_malformed(error) || contains(error.what(), "answered 422") : error.kind() != ErrorKind::conflict;
+        is_new ? is_malformed(error) || error.cause() == Cause::invalid_object : error.kind() != ErrorKind::conflict;
     const bool is_silence = error.kind() == ErrorKind::unavailable && !is_malformed(error);
     if (counts) finding.refusals = {{ref, is_silence ? Refusal::Cause::unavailable : Refusal::Cause::invalid, message}};
     if (counts || !is_new) fields = {"a dry run fails: " + message};

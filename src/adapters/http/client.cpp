@@ -34,7 +34,7 @@ Response Client::send(const Request& request, const Deadline& deadline, const Bo
     return response;
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::unavailable || request.method == "GET") throw;
-    throw Error(ErrorKind::outcome_unknown, "{}", error.what());
+    throw Error(ErrorKind::outcome_unknown, "{}", error.what()).because(error.cause());
   }
 }
 

@@ -90,11 +90,15 @@ int Stream::drive(const Deadline& deadline, Call call) {
     } else if (problem == SSL_ERROR_WANT_WRITE) {
       ready = os::wait_writable(socket_.get(), deadline);
     } else if (const long verdict = SSL_get_verify_result(tls_.get()); verdict != X509_V_OK) {
+      const bool is_out_of_date = verdict == X509_V_ERR_CERT_HAS_EXPIRED;
       throw Error(ErrorKind::unavailable, "the peer's certificate is not trusted: {}",
-                  X509_verify_cert_error_string(verdict));
+                  X509_verify_cert_error_string(verdict))
+          .because(is_out_of_date ? Cause::other : Cause::unknown_ca);
     } else {
-      const char* reason = ERR_reason_error_string(ERR_get_error());
-      throw Error(ErrorKind::unavailable, "the connection broke{}{}", reason ? ": " : "", reason ? reason : "");
+      const unsigned long code = ERR_get_error();
+      const char* reason = ERR_reason_error_string(code);
+      throw Error(ErrorKind::unavailable, "the connection broke{}{}", reason ? ": " : "", reason ? reason : "")
+          .because(ERR_GET_REASON(code) == SSL_R_TLSV1_ALERT_UNKNOWN_CA ? Cause::unknown_ca : Cause::other);
     }
   }
   if (deadline.stop().stop_requested()) throw Error(ErrorKind::cancelled, "stopped");

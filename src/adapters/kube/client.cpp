@@ -25,7 +25,10 @@ const std::string& body_of(const http::Response& response) {
   if (response.ok()) return response.body;
   const std::string message =
       response.body.starts_with('{') ? dig_text(parse_json(response.body), "/message") : last_line(response.body);
-  throw Error(kind_of(response.status), "the Kubernetes API answered {}: {}", response.status, message);
+  throw Error(kind_of(response.status), "the Kubernetes API answered {}: {}", response.status, message)
+      .because(response.status == 404   ? Cause::not_found
+               : response.status == 422 ? Cause::invalid_object
+                                        : Cause::other);
 }
 
 http::Request reading(const std::string& path, const std::string& accept) {

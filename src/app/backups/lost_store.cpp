@@ -41,7 +41,7 @@ ClusterKeys with_new_operators(const StoreCopy& copy) {
 
 // A local machine takes the new authority only while it runs.
 void start_local_machines(engine::Operation& operation) {
-  operation.machines().start_network();
+  engine::start_network(operation, {Action::start_network, operation.spec.name});
   const std::vector<RosterEntry> roster = operation.cluster().roster;
   const Observed observed = operation.machines().observe();
   operation.for_each(roster.size(), [&](size_t i) {

@@ -27,7 +27,13 @@ bool lock_unless_held(Workspace& workspace) {
 }  // namespace
 
 Images images_awaiting_record(store::Documents& documents, const std::string& cluster_id) {
-  return cluster_id.empty() ? Images{} : documents.get<Images>(awaiting_key(cluster_id)).value_or(Images{});
+  try {
+    return cluster_id.empty() ? Images{} : documents.get<Images>(awaiting_key(cluster_id)).value_or(Images{});
+  } catch (const Error& error) {
+    // Someone may have been given only the cluster's own part of the store.
+    if (error.kind() != ErrorKind::denied) throw;
+    return {};
+  }
 }
 
 void forget_awaiting_images(store::Documents& documents, const std::string& cluster_id, const Images& recorded) {

@@ -5,7 +5,6 @@
 #include "base/json.h"
 #include "base/parallel.h"
 #include "core/plan/moves.h"
-#include "engine/steps/identity.h"
 
 namespace slipway::app {
 namespace {
@@ -31,7 +30,7 @@ void ask_agent(protocol::AgentsClient& agents, const Cluster& cluster, const Ros
     if (!own.probe) own.probe = probe_older_agent(agents, node, *own.vitals);
   } catch (const Error& error) {
     own.agent_error = error.what();
-    own.distrusted = !own.status && engine::is_distrust(own.agent_error);
+    own.distrusted = !own.status && error.cause() == Cause::unknown_ca;
   }
   if (!own.vitals || node.role != Role::controller) return;
   try {

@@ -41,8 +41,8 @@ class PoolHosts : public ports::Pools {
     chosen_.clear();
     stale_.clear();
     // The engine refuses a change of provider.
-    is_in_use_ =
-        spec.lists_hosts() && workspace_.on_hosts() && !workspace_.in_cloud() && (spec.draws_hosts() || has_leases());
+    is_in_use_ = spec.lists_hosts() && workspace_.on_hosts() && !workspace_.in_cloud() &&
+                 (spec.draws_hosts() || !record().headcount.hosts.empty());
     if (!is_in_use_) return;
     const Cluster cluster = record();
     store::Pools pools = read();

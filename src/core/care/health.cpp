@@ -23,7 +23,10 @@ void check_revision(HealthCheckup& checkup) {
   if (outcome == Outcome::applied) return;
   const std::string cause =
       fmt::format("revision {} is not applied in full ({})", cluster.revision, outcome_name(outcome));
-  if (outcome == Outcome::partial) {
+  if (cluster.finishing && !checkup.seen.lock_holder) {
+    checkup.fault(Subject::revision, "", cause,
+                  {cluster.finishing->command, "finishes it, and keeps what has been written since"});
+  } else if (outcome == Outcome::partial) {
     checkup.notice(Subject::revision, "", cause, HealthCheckup::apply("without --only or --skip does the rest"));
   } else if (outcome == Outcome::failed || !checkup.seen.lock_holder) {
     Remedy remedy = HealthCheckup::apply(outcome == Outcome::failed ? "tries again" : "resumes it");

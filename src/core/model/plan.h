@@ -108,7 +108,7 @@ struct Step {
   int width = 1;
   // A line for each of a cloud's resources; or for each of an add-on's objects, with an indented one for each field.
   Strings details;
-  Strings machines;  // for a step of the whole cluster: the nodes that it acts on
+  Strings machines;    // for a step of the whole cluster: the nodes that it acts on
   std::string effect;  // the reason without the edits that Plan::edits lists; empty when it names none
 
   bool deletes_node() const;

@@ -31,10 +31,12 @@ const std::vector<Tally>& tallies() {
       {{create_machine}, "add", "node"},
       {{start_machine}, "start", "node"},
       {{roll_node, reboot_node}, "reboot", "node"},
-{{lease_host}, "lease", "host"},
-{{wipe_host}, "wipe", "host"},
-{{return_host}, "return", "host"},
-      {{update_etcd, update_apiserver, update_control_plane, update_node, restart_node}, "restart components on", "node"},
+      {{lease_host}, "lease", "host"},
+      {{wipe_host}, "wipe", "host"},
+      {{return_host}, "return", "host"},
+      {{update_etcd, update_apiserver, update_control_plane, update_node, restart_node},
+       "restart components on",
+       "node"},
       {{start_rotation, rotate_keys}, "rotate keys", nullptr},
       {{change_cloud}, "change the cloud", nullptr},
       {{upgrade_agent}, "upgrade", "agent"},
@@ -45,8 +47,10 @@ const std::vector<Tally>& tallies() {
       {{run_hook}, "run", "hook"},
       {{record_spec}, "record the spec", nullptr},
       // These only prepare for others.
-      {{fetch_assets, create_keys, create_network, start_network, enroll_node, expose_api, bootstrap_etcd, stage_assets,
-        snapshot_etcd, join_etcd, leave_etcd, restore_keys, record_restore, stop_control_plane, copy_etcd_data, send_snapshot, replace_etcd_ca, start_etcd, reconcile_objects, empty_cloud, return_all_hosts},
+      {{fetch_assets,      create_keys,        create_network,  start_network, enroll_node,     expose_api,
+        bootstrap_etcd,    stage_assets,       snapshot_etcd,   join_etcd,     leave_etcd,      restore_keys,
+        record_restore,    stop_control_plane, copy_etcd_data,  send_snapshot, replace_etcd_ca, start_etcd,
+        reconcile_objects, empty_cloud,        return_all_hosts},
        nullptr,
        nullptr}};
   return all;
@@ -66,7 +70,8 @@ std::string summary(const Plan& plan) {
   // Setting a new node up is part of adding it.
   const auto is_news = [&](const Step& step) {
     const bool stands_alone = step.is_for_addon() || step.action == Action::create_machine ||
-                              step.action == Action::lease_host || step.action == Action::wipe_host || step.action == Action::forget_node || step.action == Action::remove_node;
+                              step.action == Action::lease_host || step.action == Action::wipe_host ||
+                              step.action == Action::forget_node || step.action == Action::remove_node;
     return stands_alone || !added.contains(step.target);
   };
 

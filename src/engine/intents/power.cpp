@@ -3,7 +3,6 @@
 #include "core/plan/planner.h"
 #include "engine/execute.h"
 #include "engine/intents/proposal.h"
-#include "engine/steps/identity.h"
 #include "engine/steps/readiness.h"
 
 namespace slipway::engine {
@@ -17,7 +16,7 @@ std::string why_it_needs_an_apply(Operation& operation, const RosterEntry& node)
     if (node.role == Role::controller && state.config && state.config->era != operation.cluster().era)
       return "etcd was restored while it was away";
   } catch (const Error& error) {
-    if (is_distrust(error.what())) return "it has missed a rotation of the CAs";
+    if (error.cause() == Cause::unknown_ca) return "it has missed a rotation of the CAs";
   }
   return "";
 }

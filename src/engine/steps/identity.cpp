@@ -20,12 +20,6 @@ void install_trust(Operation& operation, const RosterEntry& node) {
                               operation.world.pki.issue(operation.keys(), profile, node.public_key)});
 }
 
-// An agent renews a certificate that has only expired by itself.
-bool is_distrust(std::string_view failure) {
-  return (contains(failure, "certificate is not trusted") && !contains(failure, "expired")) ||
-         contains(failure, "alert unknown ca");
-}
-
 RosterEntry follow_move(Operation& operation, const RosterEntry& node) {
   RosterEntry now = plan::where_it_is(operation.spec, node, {.state = state_of(operation, node)});
   if (now != node) operation.record([&](Cluster& cluster) { std::ranges::replace(cluster.roster, node, now); });

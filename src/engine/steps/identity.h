@@ -8,9 +8,6 @@ namespace slipway::engine {
 // Gives it the operators' authority and a certificate for its agent, over the provider's own channel.
 void install_trust(Operation& operation, const RosterEntry& node);
 
-// Whether a call to an agent failed because one side does not know the other's authority.
-bool is_distrust(std::string_view failure);
-
 // Records the addresses that the node has now.
 RosterEntry follow_move(Operation& operation, const RosterEntry& node);
 

@@ -83,7 +83,7 @@ void start_machine(Operation& operation, const Step& step) {
       return "";
     } catch (const Error& error) {
       // It runs, and the rest is for an apply.
-      if (!is_distrust(error.what())) throw;
+      if (error.cause() != Cause::unknown_ca) throw;
       return "";
     }
   });

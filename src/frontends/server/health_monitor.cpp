@@ -135,7 +135,8 @@ class HealthMonitor {
         watched.api = watched.workspace->api(watched.workspace->cluster());
       }
       const bool scales = std::ranges::any_of(entry->spec.node_groups, &NodeGroup::scales);
-      snapshot = watched.api->snapshot(scales && entry->tenancy.active() == nullptr ? ports::SnapshotOf::workloads : ports::SnapshotOf::nodes);
+      snapshot = watched.api->snapshot(scales && entry->tenancy.active() == nullptr ? ports::SnapshotOf::workloads
+                                                                                    : ports::SnapshotOf::nodes);
       for (const auto& [name, node] : snapshot->nodes) {
         if (node.is_ready()) ready_nodes.push_back(name);
       }

@@ -128,7 +128,7 @@ def test_a_plan_shows_fields_and_hides_secrets_and_a_saved_one_can_go_stale(clus
 def test_a_rollback_needs_none_of_the_old_files(cluster, tmp_path):
     for value in "old", "new":
         cluster.install({"name": "app", "manifests": [write(tmp_path / "app.yaml", table("settings", a=value))]})
-    cluster.run("rollback", cluster.history()[-2]["revision"], "--yes")
+    cluster.run("rollback", cluster.history()[-1]["revision"] - 1, "--yes")
     assert cluster.get("configmap", "settings")["data"] == {"a": "old"}
     assert yaml.safe_load(cluster.run("addon", "render", "app").stdout)["data"] == {"a": "old"}
 

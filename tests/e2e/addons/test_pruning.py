@@ -145,7 +145,7 @@ def test_a_plan_that_could_not_ask_the_api_deletes_nothing(cluster, tmp_path):
         applying = cluster.apply_until("it is compared once the API answers")
     said = applying.communicate(timeout=600)[0]
 
-    assert "the plan did not show that ConfigMap default/goes would be deleted" in said
+    assert "the plan that was approved did not show that ConfigMap default/goes would be deleted" in said
     assert cluster.has("configmap", "goes")
     cluster.change()
     assert not cluster.has("configmap", "goes")

@@ -27,5 +27,7 @@ def test_a_patch_release_comes_and_is_rolled_back_with_no_pod_disturbed(slipway)
     spec = {"capacity": {"storage": "1Mi"}, "accessModes": ["ReadWriteOnce"], "local": {"path": "/opt"}}
     spec["nodeAffinity"] = {"required": {"nodeSelectorTerms": [here]}}
     cluster.create({"apiVersion": "v1", "kind": "PersistentVolume", "metadata": {"name": "data"}, "spec": spec})
-    warnings = cluster.plan(nodeGroups=cluster.groups(workers={"count": 1}))["warnings"]
-    assert any("volume data is tied to workers-2" in warning for warning in warnings)
+    fewer = {"nodeGroups": cluster.groups(workers={"count": 1})}
+    assert "workers-2 holds the data of PersistentVolume data" in cluster.attempt("--allow-delete", code=2, **fewer)
+    (removal,) = (step for step in cluster.plan("--delete-volume=data", **fewer)["steps"] if step["deletions"])
+    assert removal["deletions"] == ["node/workers-2", "volume/data"]

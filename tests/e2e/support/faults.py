@@ -65,6 +65,8 @@ def lose_disk(cluster, node):
     """The machine is left off, and would boot blank."""
     cut_power(cluster, node)
     shutil.rmtree(disk(cluster, node))
+
+
 @contextlib.contextmanager
 def dead_services(cluster, node):
     """Packets to Services are dropped before kube-proxy's rules see them, by a table that is not the agent's."""

@@ -86,7 +86,7 @@ http::Response Bucket::send(const Call& call, const std::string& action) {
       if (!is_transient(response) || is_last()) return response;
     } catch (const Error& error) {
       may_have_acted = may_have_acted || error.kind() == ErrorKind::outcome_unknown;
-      const bool untrusted = contains(error.what(), "certificate");
+      const bool untrusted = error.cause() == Cause::unknown_ca;
       const bool may_pass = error.kind() == ErrorKind::unavailable || error.kind() == ErrorKind::outcome_unknown;
       if (untrusted || !may_pass || is_last()) {
         throw Error(may_have_acted ? ErrorKind::outcome_unknown : error.kind(), "cannot {} at {}: {}", action,
