@@ -79,8 +79,9 @@ void Rollout::join_members() {
     }
     members_change_ = true;
     add(join_etcd, node->name,
-        (std::ranges::count(remade, node) > 0 ? "its old data is kept in " + layout::kEtcdData + "/before-ID"
-                                              : count_reason(*node, "it is not a member")) +
+        (std::ranges::count(remade, node) > 0
+             ? reason_under(in_, {}, "its old data is kept in " + layout::kEtcdData + "/before-ID")
+             : count_reason(*node, "it is not a member")) +
             ": add a learner, let it catch up, promote it");
   }
   restart_control_planes(remade);
