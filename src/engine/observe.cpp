@@ -18,6 +18,16 @@ std::string failure_of(const std::function<void()>& call, Cause* cause = nullptr
   }
 }
 
+// A node that seems silent is deleted with no drain, or left running with old data, so one lost request must not decide
+// that. A call that takes long to fail is not made again.
+std::string lasting_failure_of(Operation& operation, const std::function<void()>& call, Cause* cause = nullptr) {
+  const Duration began = operation.world.clock.now();
+  for (int tries = 1;; ++tries) {
+    std::string failure = failure_of(call, cause);
+    if (failure.empty() || tries == 3 || operation.world.clock.now() - began > 500ms) return failure;
+  }
+}
+
 bool is_on(const Observed& observed, const std::string& name) {
   const auto node = observed.nodes.find(name);
   return observed.network_running && node != observed.nodes.end() && node->second.machine->running;
@@ -44,7 +54,8 @@ Observed observe(Operation& operation, AskApi ask_api) {
     if (!is_on(observed, entry.name)) return;
     ObservedNode& node = observed.nodes.at(entry.name);
     Cause cause = Cause::other;
-    node.unreachable = failure_of([&] { node.state = operation.agents().state(entry); }, &cause);
+    node.unreachable = lasting_failure_of(
+        operation, [&] { node.state = operation.agents().state(entry); }, &cause);
     if (!node.state) {
       failure_of([&] {
         node.blank = operation.machines().public_key(entry.name) != entry.public_key;
@@ -63,10 +74,7 @@ Observed observe(Operation& operation, AskApi ask_api) {
 
 std::optional<NodeStatus> status_if_any(Operation& operation, const RosterEntry& node) {
   std::optional<NodeStatus> status;
-  // One that takes long to fail is not asked again.
-  const Duration began = operation.world.clock.now();
-  for (int tries = 0; tries < 3 && !status && operation.world.clock.now() - began < 2s; ++tries)
-    failure_of([&] { status = operation.agents().status(node); });
+  lasting_failure_of(operation, [&] { status = operation.agents().status(node); });
   return status;
 }
 

@@ -14,6 +14,7 @@ void add_revision(Operation& operation, const std::function<void(Cluster&)>& als
   const std::string now = operation.world.clock.timestamp();
   operation.world.store.save(number, operation.spec);
   operation.record([&](Cluster& cluster) {
+    if (!cluster.history.empty() && cluster.history.back().outcome == Outcome::applied) cluster.finishing.reset();
     cluster.revision = number;
     cluster.history.push_back(
         {number, now, request.who, request.message, request.restores, Outcome::unfinished, cluster.assets.value()});
@@ -50,8 +51,8 @@ void set_outcome(Operation& operation, Outcome outcome) {
     cluster.history.back().outcome = outcome;
     if (outcome != Outcome::applied) return;
     cluster.hooks_done.clear();
-    // A restore does that last of all, so that it is resumed for as long as it can be interrupted.
-    if (!operation.request.options.restoring) cluster.finishing.reset();
+    // `restore` and `recover` do that last of all, so that they resume for as long as they can be interrupted.
+    if (!operation.request.options.restoring || operation.request.restores != 0) cluster.finishing.reset();
   });
 }
 

@@ -72,7 +72,7 @@ def test_an_endless_file_is_refused(slipway):
 
 def test_a_plan_for_a_new_cluster_lists_its_steps_and_touches_nothing(slipway):
     plan = slipway.json("plan", "-f", EXAMPLE, "--exit-code", code=4)
-    assert {tuple(step) for step in plan["steps"]} == {("action", "target", "reason", "disruptive")}
+    assert {tuple(step) for step in plan["steps"]} == {("action", "target", "reason", "disruptive", "deletions")}
     assert len([step for step in plan["steps"] if step["action"] == "create-machine"]) == 5
     assert not slipway.state.exists()
 

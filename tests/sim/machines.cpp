@@ -190,7 +190,8 @@ class Pools : public ports::Pools {
     for (const WantedNode& node : spec.draws_hosts() ? wanted_nodes(spec) : std::vector<WantedNode>{}) {
       std::string host = stale_.contains(node.name) ? "" : host_of(node.name);
       for (auto other = world_.pool.begin(); host.empty(); ++other) {
-        const bool is_free = other->second.node.empty() || stale_.contains(other->second.node);
+        const bool is_free = other->second.node.empty() ||
+                             (stale_.contains(other->second.node) && !world_.hosts.contains(other->second.node));
         if (is_free && taken.insert(other->first).second) host = chosen_[node.name] = other->first;
       }
       spec.headcount.hosts[node.name] = {node.name, host};

@@ -30,22 +30,11 @@ struct Restoring {
   std::optional<RestoreInProgress> implied;  // by the history, where the record has none
 };
 
-// A controller that seems silent is left running, with the old data. So one lost request must not decide that.
-Observed observe_insistently(Operation& operation) {
-  const Duration began = operation.world.clock.now();
-  for (int tries = 1;; ++tries) {
-    Observed observed = observe(operation, AskApi::no);
-    const bool all_answer =
-        std::ranges::all_of(observed.nodes, [](const auto& node) { return node.second.unreachable.empty(); });
-    if (all_answer || tries == 3 || operation.world.clock.now() - began > 2s) return observed;
-  }
-}
-
 void plan_restore(Restoring& run) {
   Operation& operation = *run.operation;
   Cluster cluster = operation.cluster();
   if (run.implied) cluster.finishing = run.implied;
-  run.observed = observe_insistently(operation);
+  run.observed = observe(operation, AskApi::no);
   for (auto& [name, node] : run.observed.nodes) {
     if (node.machine && !node.machine->running && cluster.find_node(name) != nullptr)
       node.blank = operation.machines().has_lost_disk(name);

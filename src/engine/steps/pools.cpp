@@ -13,6 +13,9 @@ void forget_host(Cluster& cluster, const std::string& node) {
 }  // namespace
 
 void lease_host(Operation& operation, const Step& step) {
+  // An earlier writer's installation may have reached the node's last host after the plan was made.
+  if (std::ranges::count(operation.world.pools.changes().held, step.target, &PoolLease::node) > 0)
+    throw Error(ErrorKind::conflict, "it has a host after all").next("the same command goes on with that host");
   operation.world.pools.lease(step.target);
   const Host& host = operation.spec.headcount.hosts.at(step.target);
   operation.record([&](Cluster& cluster) { cluster.hosts[step.target] = cluster.headcount.hosts[step.target] = host; });
@@ -37,7 +40,9 @@ void return_unused_hosts(const ports::World& world) {
   for (const PoolLease& lease : pools.held) {
     if (cluster.find_node(lease.node) == nullptr && world.pools.give_back(lease.node)) forget_host(cluster, lease.node);
   }
-  for (const PoolLease& lease : pools.chosen) forget_host(cluster, lease.node);
+  for (const PoolLease& lease : pools.chosen) {
+    if (cluster.find_node(lease.node) == nullptr) forget_host(cluster, lease.node);
+  }
   if (cluster.hosts != before.hosts) world.store.save(cluster);
 }
 
