@@ -8,7 +8,8 @@ namespace slipway {
 void throw_errno(std::string_view action, std::string_view subject) {
   const int code = errno;
   throw Error(code == EACCES || code == EPERM ? ErrorKind::denied : ErrorKind::failed, "cannot {}{}{}: {}", action,
-              subject.empty() ? "" : " ", subject, std::generic_category().message(code));
+              subject.empty() ? "" : " ", subject, std::generic_category().message(code))
+      .because(code == ETXTBSY ? Cause::program_busy : Cause::other);
 }
 
 }  // namespace slipway

@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 namespace slipway {
 
@@ -27,6 +28,10 @@ enum class Cause {
   unknown_ca,      // one side of a TLS connection does not know the CA of the other
   not_found,       // the Kubernetes API has no such object or kind
   invalid_object,  // it has refused an object's fields
+  no_cluster,      // the store has none of that name
+  not_an_archive,
+  program_busy,  // a program cannot be run while it is open for writing
+  connection_refused,
 };
 
 class Error : public std::exception {
@@ -44,10 +49,20 @@ class Error : public std::exception {
     cause_ = cause;
     return std::move(*this);
   }
+  // Records which nodes failed, where the message names them already.
+  Error&& about(std::vector<std::string> nodes) && {
+    nodes_ = std::move(nodes);
+    return std::move(*this);
+  }
   void add_context(std::string_view context) { message_ = fmt::format("{}: {}", context, message_); }
+  void add_node(const std::string& node) {
+    add_context(node);
+    nodes_.push_back(node);
+  }
 
   ErrorKind kind() const { return kind_; }
   Cause cause() const { return cause_; }
+  const std::vector<std::string>& nodes() const { return nodes_; }
   const std::string& next_step() const { return next_; }
   const char* what() const noexcept override { return message_.c_str(); }
 
@@ -56,6 +71,7 @@ class Error : public std::exception {
   Cause cause_ = Cause::other;
   std::string message_;
   std::string next_;
+  std::vector<std::string> nodes_;
 };
 
 // Runs `action`, and puts `context` before the message of any Error that it throws.
@@ -65,6 +81,17 @@ decltype(auto) with_context(std::string_view context, Action&& action) {
     return action();
   } catch (Error& error) {
     error.add_context(context);
+    throw;
+  }
+}
+
+// The same for work on one node, which the Error then records.
+template <typename Action>
+decltype(auto) on_node(const std::string& node, Action&& action) {
+  try {
+    return action();
+  } catch (Error& error) {
+    error.add_node(node);
     throw;
   }
 }

@@ -18,7 +18,6 @@ const std::map<Action, Perform> kPerformers = {
     {Action::start_machine, start_machine},
     {Action::enroll_node, enroll_node},
     {Action::expose_api, expose_api},
-    {Action::start_control_plane, start_control_plane},
     {Action::configure_node, configure_node},
     {Action::bootstrap_etcd, bootstrap_etcd},
     {Action::apply_manifests, apply_manifests},
@@ -86,7 +85,7 @@ void run_step(Operation& operation, const Step& step) {
     if (step.is_for_addon()) {
       error.add_context("add-on " + step.target);
     } else if (step.target != operation.spec.name && step.action != Action::run_hook) {
-      error.add_context(step.target);
+      error.add_node(step.target);
     }
     store.journal("fail", action_name(step.action), step.target);
     throw;

@@ -49,7 +49,7 @@ Inventory read_contents(const os::Path& path) {
   try {
     manifest = next_text(reader.emplace(path), kManifest);
   } catch (const Error& error) {
-    if (!contains(error.what(), "not a tar archive")) throw;
+    if (error.cause() != Cause::not_an_archive) throw;
   }
   if (!reader || !manifest) throw Error(ErrorKind::invalid, "it is not a bundle of Slipway's").next(kMakeOne);
   check_manifest_format(*manifest);

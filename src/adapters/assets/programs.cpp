@@ -92,7 +92,7 @@ std::optional<Version> ask_version(const Asset& asset, const os::Path& program) 
       return true;
     } catch (const Error& error) {
       // A child that another thread has just forked still holds the descriptor that wrote the program.
-      return !contains(error.what(), "Text file busy");
+      return error.cause() != Cause::program_busy;
     }
   });
   return version;

@@ -22,18 +22,13 @@ std::string identity_of(const ImageRecipe& recipe) {
 
 // What the index remembers of these assets and of their images, by identity, less any whose blobs are unusable.
 std::map<std::string, Fetched> cached(const std::vector<Wanted>& list, const std::string& source, const Cache& cache,
-                                      const Report& report, Hashing hashing = Hashing::now) {
+                                      const Report& report) {
   std::map<std::string, Fetched> known;
-  bool has_all = true;
   StringMap labels;
   const auto look_up = [&](const std::string& identity) {
     const auto fetched = recall(cache, identity);
-    has_all = has_all && fetched;
     if (!fetched) return false;
-    for (const Program& program : fetched->programs) {
-      labels[program.sha256] = program.name;
-      has_all = has_all && cache.has(program.sha256);
-    }
+    for (const Program& program : fetched->programs) labels[program.sha256] = program.name;
     known[identity] = *fetched;
     return true;
   };
@@ -42,7 +37,6 @@ std::map<std::string, Fetched> cached(const std::vector<Wanted>& list, const std
     if (!look_up(identity) || wanted.asset->name != "coredns") continue;
     for (const ImageRecipe& recipe : image_recipes(known[identity].programs.front())) look_up(identity_of(recipe));
   }
-  if (hashing == Hashing::on_use && has_all) return known;
   const std::set<std::string> bad = unusable(labels, cache, report);
   std::erase_if(known, [&](const auto& entry) {
     return std::ranges::any_of(entry.second.programs, [&](const Program& blob) { return bad.contains(blob.sha256); });
@@ -85,12 +79,11 @@ std::string choose_source(const Spec& spec) {
   return conda_client() && os::find_program("apt-get") ? "packages" : "upstream";
 }
 
-AssetSet resolve_as_built(const Spec& spec, const std::string& source, Cache& cache, const Report& report,
-                          Hashing hashing) {
+AssetSet resolve_as_built(const Spec& spec, const std::string& source, Cache& cache, const Report& report) {
   const std::string origin = reachable(spec, source);
   const std::optional<Bundle> bundle = bundle_at(source);
   const std::vector<Wanted> list = bundle ? unpack(*bundle, spec, cache, report) : wanted_by(spec);
-  std::map<std::string, Fetched> known = cached(list, origin, cache, report, hashing);
+  std::map<std::string, Fetched> known = cached(list, origin, cache, report);
   const Deliver keep = [&](const Wanted& wanted, const Fetched& fetched) {
     remember(cache, identity_of(wanted, origin), fetched);
     known[identity_of(wanted, origin)] = fetched;
@@ -129,12 +122,10 @@ AssetSet resolve_as_built(const Spec& spec, const std::string& source, Cache& ca
 }
 
 AssetSet resolve(const Spec& spec, const std::string& source, Cache& cache, const Report& report,
-                 const Secrets& secrets, Hashing hashing) {
+                 const Secrets& secrets) {
   if (spec.is_existing()) return {http::printable(source), {resolve_tool(spec, "kubectl", cache, report)}};
   const Report tell = serialized(report);
-  // A remapped image's name comes from what its archive holds.
-  if (!spec.assets.image_repository.empty()) hashing = Hashing::now;
-  AssetSet set = resolve_as_built(spec, source, cache, tell, hashing);
+  AssetSet set = resolve_as_built(spec, source, cache, tell);
   for (Image& image : set.images) image.reference = core_reference(image, spec.assets.image_repository, cache);
   for (const GroupFile& file : files_to_download(spec))
     set.downloads[file.download_key()] = resolve_download(file, reachable(spec, source), cache, tell);

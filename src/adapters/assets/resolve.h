@@ -15,13 +15,10 @@ namespace slipway::assets {
 // and is safe to print: a mirror's password is masked here, and resolve() and restore() read it from the spec.
 std::string choose_source(const Spec& spec);
 
-// With `on_use`, a cache that seems to have everything is believed for now. Cache::verified() still hashes each blob.
-enum class Hashing { now, on_use };
-
 // Fetches what is missing or damaged. When nothing is, it starts no program and uses no network, except to ask an
 // imageRepository for static pods' images. `secrets` are for that.
 AssetSet resolve(const Spec& spec, const std::string& source, Cache& cache, const Report& report,
-                 const Secrets& secrets = {}, Hashing hashing = Hashing::now);
+                 const Secrets& secrets = {});
 
 // Those of the spec's programs that the cache is known to hold. It fetches nothing, and hashes nothing.
 std::vector<Program> cached_programs(const Spec& spec, const Cache& cache);

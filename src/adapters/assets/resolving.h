@@ -24,7 +24,6 @@ std::set<std::string> unusable(const StringMap& labels, const Cache& cache, cons
 std::vector<Program> programs_of(const Asset& asset, const AssetSet& set);
 
 // Programs, host files, and core images under the names that they were built with.
-AssetSet resolve_as_built(const Spec& spec, const std::string& source, Cache& cache, const Report& report,
-                          Hashing hashing = Hashing::now);
+AssetSet resolve_as_built(const Spec& spec, const std::string& source, Cache& cache, const Report& report);
 
 }  // namespace slipway::assets

@@ -32,6 +32,7 @@ void TarReader::fail() const {
   const std::string reason = lower(text_of(archive_error_string(archive_.get())));
   if (!begun_ && contains(reason, "unrecognized")) {
     throw Error(ErrorKind::invalid, "it is not a tar archive")
+        .because(Cause::not_an_archive)
         .next("give a tar file, plain or compressed by gzip, zstd, xz or bzip2");
   }
   throw Error(ErrorKind::invalid, "it is truncated or damaged{}", reason.empty() ? "" : " (" + reason + ")")

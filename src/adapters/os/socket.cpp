@@ -63,7 +63,8 @@ void set_option(const Fd& socket, int level, int name, int value) {
 }
 
 [[noreturn]] void throw_unavailable(std::string_view action, int code) {
-  throw Error(ErrorKind::unavailable, "cannot {}: {}", action, std::generic_category().message(code));
+  throw Error(ErrorKind::unavailable, "cannot {}: {}", action, std::generic_category().message(code))
+      .because(code == ECONNREFUSED ? Cause::connection_refused : Cause::other);
 }
 
 Fd connect_to(SocketAddress address, int type, const std::string& name, const Deadline& deadline) {

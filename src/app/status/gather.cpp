@@ -62,6 +62,7 @@ void ask_api(Workspace& workspace, const Cluster& cluster, care::Observations& s
       if (cluster.created) seen.addons = observe_addons(workspace, api->client());
       return;
     } catch (const Error& error) {
+      if (error.cause() == Cause::no_cluster) throw;
       seen.api_error = error.what();
     }
   }
@@ -104,6 +105,7 @@ care::Observations gather_observations(Workspace& workspace, const Spec& spec, c
   try {
     seen.addons = observe_addons(workspace, workspace.elsewhere().client());
   } catch (const Error& error) {
+    if (error.cause() == Cause::no_cluster) throw;
     seen.api_error = error.what();
   }
   return seen;

@@ -84,9 +84,7 @@ Strings CachedAssets::warnings(const Spec& spec) { return assets::warnings_about
 
 AssetSet CachedAssets::resolve(const Spec& spec) {
   const std::scoped_lock lock(mutex_);
-  // Where nothing would start meanwhile, damage is better found before anything is made.
-  return assets::resolve(spec, source(spec), cache(), report_to(progress_, spec), sources_.secret,
-                         starts_while_hashing(spec) ? assets::Hashing::on_use : assets::Hashing::now);
+  return assets::resolve(spec, source(spec), cache(), report_to(progress_, spec), sources_.secret);
 }
 
 AssetSet CachedAssets::update(const Spec& from, const AssetSet& assets, const Spec& to) {

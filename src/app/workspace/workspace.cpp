@@ -239,7 +239,8 @@ void Workspace::run(const Hook& hook, const StringMap& environment) { run_hook(*
 Cluster Workspace::cluster() {
   if (Cluster found = record(); !found.id.empty()) return found;
   throw Error(ErrorKind::invalid, "the store {} has no cluster \"{}\"{}", root_.str(), name,
-              choices(name, store::cluster_names(root_)));
+              choices(name, store::cluster_names(root_)))
+      .because(Cause::no_cluster);
 }
 
 RosterEntry Workspace::node(const std::string& typed) {

@@ -4,13 +4,13 @@
 
 namespace slipway {
 
-void CareRecord::add(const Task& task, TaskResult ending, const std::string& error, Duration now) {
+void CareRecord::add(const Task& task, TaskResult ending, const Strings& failed_nodes, Duration now) {
   constexpr size_t kMostOthers = 200;
   FinishedTask finished{task.kind, task.group, task.nodes, task.node_id, {}, ending, now};
   Strings all;
   for (const auto& [node, zone] : ending == TaskResult::succeeded ? StringMap{} : task.after.zones) {
     all.push_back(zone);
-    if (contains(" " + error, " " + node + ": ") || contains(error, "\n" + node + ": ")) finished.zones.push_back(zone);
+    if (is_one_of(node, failed_nodes)) finished.zones.push_back(zone);
   }
   if (finished.zones.empty()) finished.zones = all;
   deeds.push_back(std::move(finished));

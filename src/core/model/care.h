@@ -40,8 +40,8 @@ struct CareRecord {
   std::vector<FinishedTask> deeds;              // of the last day, oldest first
   std::map<std::string, StringMap> capacities;  // by group and kind of machine
 
-  // `error` is what the task failed with, if it did.
-  void add(const Task& task, TaskResult ending, const std::string& error, Duration now);
+  // If a task has failed on no node in particular, that counts against each of its zones.
+  void add(const Task& task, TaskResult ending, const Strings& failed_nodes, Duration now);
 };
 
 }  // namespace slipway

@@ -19,7 +19,6 @@ enum class Action {
   start_machine,
   enroll_node,
   expose_api,
-  start_control_plane,
   configure_node,
   bootstrap_etcd,
   apply_manifests,

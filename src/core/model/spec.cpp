@@ -19,8 +19,6 @@ std::vector<WantedNode> wanted_nodes(const Spec& spec) {
   return nodes;
 }
 
-bool starts_while_hashing(const Spec& spec) { return !spec.on_hosts() && wanted_nodes(spec).size() == 1; }
-
 const NodeGroup& group_named(const Spec& spec, std::string_view name) {
   const auto group = std::ranges::find(spec.node_groups, name, &NodeGroup::name);
   if (group == spec.node_groups.end()) throw Error(ErrorKind::invalid, "the spec has no node group \"{}\"", name);

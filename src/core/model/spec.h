@@ -140,7 +140,6 @@ struct NetworkSpec {
   // Whether it is the plugin, and not the network below, that takes a pod's packets to another node.
   bool carries_pods() const { return plugin != NetworkPlugin::amazon_vpc && plugin != NetworkPlugin::none; }
   bool uses_vxlan() const { return carries_pods() && encapsulation == Encapsulation::vxlan; }
-  Family primary_family() const { return service_cidrs.front().family(); }
   IpAddress api_service_address() const { return service_cidrs.front().address.plus(1); }
   IpAddress dns_service_address() const { return service_cidrs.front().address.plus(10); }
   bool operator==(const NetworkSpec&) const = default;
@@ -473,9 +472,6 @@ struct WantedNode {
 
 // Every node, in the spec's order. Those of a counted group are named GROUP-N, from 1.
 std::vector<WantedNode> wanted_nodes(const Spec& spec);
-// Whether a new cluster's control plane starts before its other programs are hashed. Only one local machine leaves a
-// core idle for that.
-bool starts_while_hashing(const Spec& spec);
 
 std::string node_name(const NodeGroup& group, int number);
 // The N of GROUP-N, or 0.

@@ -91,12 +91,6 @@ class Creation : Stages {
       add(expose_api, spec_.name,
           spec_.on_hosts() ? "note which controllers serve it" : "balance a loopback port over the controllers");
     }
-    // When a creation resumes, the node may have all its programs.
-    if (starts_while_hashing(spec_) && roster_.empty()) {
-      add(start_control_plane, nodes_.front().name, "start etcd and the apiserver while other programs are verified",
-          {component::kHaproxy, component::kEtcd, component::kApiserver});
-      begin(kAllAtOnce);
-    }
     render::Renderer renderer(spec_, cluster_);
     for (const auto& [name, group] : nodes_) {
       const ObservedNode& node = seen(name);

@@ -96,14 +96,4 @@ NodeConfig without(NodeConfig config, const Strings& components) {
   return config;
 }
 
-NodeConfig only_programs_of(NodeConfig config, const Strings& components) {
-  std::erase_if(config.components, [&](const Component& entry) { return !is_one_of(entry.name, components); });
-  config.images.clear();
-  config.virtual_ip = false;
-  std::erase_if(config.links, [](const auto& link) {
-    return link.first.starts_with(layout::kBin + "/") || link.first.starts_with(layout::kCniBin + "/");
-  });
-  return config;
-}
-
 }  // namespace slipway::render

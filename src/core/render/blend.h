@@ -14,7 +14,4 @@ NodeConfig blend(const std::optional<NodeConfig>& current, NodeConfig target, co
 
 NodeConfig without(NodeConfig config, const Strings& components);
 
-// With only those components, and no image or other program to stage or install.
-NodeConfig only_programs_of(NodeConfig config, const Strings& components);
-
 }  // namespace slipway::render

@@ -92,7 +92,7 @@ void gather_nodes(Restoring& run) {
     const bool takes_part =
         seen != run.observed.nodes.end() && seen->second.state && !is_one_of(node.name, operation.request.options.skip);
     if (takes_part && approved != RestoreStage::finish && plan::where_it_is(operation.spec, node, seen->second) != node)
-      with_context(node.name, [&] { follow_move(operation, node); });
+      on_node(node.name, [&] { follow_move(operation, node); });
   }
 }
 

@@ -71,23 +71,6 @@ void upgrade_agent(Operation& operation, const Step& step) {
   operation.say(node.name, "updated");
 }
 
-void start_control_plane(Operation& operation, const Step& step) {
-  operation.say(step.target, "starting etcd and the apiserver");
-  const Cluster cluster = operation.cluster();
-  const RosterEntry node = operation.node(step.target);
-  deliver_first(operation,
-                render::only_programs_of(render::node_config(operation.spec, cluster, node), step.components));
-  operation.retry("its agent",
-                  [&] { operation.agents().bootstrap_etcd(node, render::etcd_bootstrap(operation.spec, cluster)); });
-  // The hashing that comes next would hold up its certificates, where it can fill the wait for etcd's election.
-  operation.wait_for(
-      "etcd to start",
-      [&] {
-        return awaited_by(node, operation.agents().status(node), {component::kHaproxy, component::kEtcd});
-      },
-      {.pace = 5ms});
-}
-
 void configure_node(Operation& operation, const Step& step) {
   operation.say(step.target, "configuring");
   deliver(operation, operation.node(step.target), step.components, Trial::no);

@@ -15,7 +15,7 @@ namespace slipway::engine {
 namespace {
 
 void on_each(Operation& operation, const Strings& names, const std::function<void(const RosterEntry&)>& work) {
-  operation.for_each(names.size(), [&](size_t i) { with_context(names[i], [&] { work(operation.node(names[i])); }); });
+  operation.for_each(names.size(), [&](size_t i) { on_node(names[i], [&] { work(operation.node(names[i])); }); });
 }
 
 // Makes the record say which of Slipway's own objects a backup brings back, so that the next plan mends them.

@@ -28,7 +28,6 @@ void replace_node(Operation& operation, const Step& step);
 void load_images(Operation& operation, const RosterEntry& node);
 void stage_assets(Operation& operation, const Step& step);
 void upgrade_agent(Operation& operation, const Step& step);
-void start_control_plane(Operation& operation, const Step& step);
 void configure_node(Operation& operation, const Step& step);
 void settle_node(Operation& operation, const Step& step);
 void update_apiserver(Operation& operation, const Step& step);

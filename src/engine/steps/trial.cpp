@@ -145,11 +145,6 @@ void deliver(Operation& operation, const RosterEntry& node, const Strings& compo
   send(operation, next, trial);
 }
 
-void deliver_first(Operation& operation, const NodeConfig& config) {
-  stage_for(operation, config, kWhole);
-  send(operation, config, Trial::no);
-}
-
 void stop_components(Operation& operation, const RosterEntry& node, const Strings& components, Trial trial) {
   const std::optional<NodeConfig> current = state_of(operation, node).config;
   if (!current) return;

@@ -14,8 +14,6 @@ NodeState state_of(Operation& operation, const RosterEntry& node);
 // The spec's config, with only `components` started or restarted, and with none of `stopped`.
 void deliver(Operation& operation, const RosterEntry& node, const Strings& components, Trial trial,
              const Strings& stopped = {});
-// For a node that has no config yet.
-void deliver_first(Operation& operation, const NodeConfig& config);
 // Returns once their processes have ended. It needs no spec, so it serves for a node that has left it.
 void stop_components(Operation& operation, const RosterEntry& node, const Strings& components, Trial trial);
 

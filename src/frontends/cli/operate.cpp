@@ -12,7 +12,7 @@
 #include "frontends/cli/output.h"
 #include "frontends/cli/plan_view.h"
 #include "frontends/cli/target.h"
-#include "frontends/server/records.h"
+#include "frontends/server/child.h"
 
 namespace slipway::cli {
 namespace {
@@ -20,12 +20,11 @@ namespace {
 namespace kind = server::kind;
 using server::Order;
 
-void emit(const char* level, const std::string& subject, const std::string& text, const std::string& next = "") {
+// One event for each line of the text.
+void emit(const char* level, const std::string& subject, const std::string& text, Json event = Json::object()) {
   for (const std::string& line : split(trim(text), '\n')) {
-    if (!trim(line).empty())
-      print_note(
-          compact({{"level", level}, {"subject", subject}, {"text", printable(line)}, {"next", printable(next)}}) +
-          "\n");
+    event.update({{"level", level}, {"subject", subject}, {"text", printable(line)}});
+    if (!trim(line).empty()) print_note(compact(event) + "\n");
   }
 }
 
@@ -151,7 +150,7 @@ int operate(const Arguments& arguments) {
   try {
     return carry_out(arguments, decode_stored<Order>(os::read_file("/dev/stdin"), "the order"));
   } catch (const Error& error) {
-    emit("error", "", error.what(), error.next_step());
+    emit("error", "", server::for_tenants(error), {{"next", printable(error.next_step())}, {"nodes", error.nodes()}});
     return exit_status(error);
   } catch (const std::exception& error) {
     emit("error", "", error.what());

@@ -17,8 +17,9 @@ constexpr size_t kLongestError = 8000;
 
 }  // namespace
 
-std::string for_tenants(std::string message) {
-  return contains(message, " has no cluster \"") ? "the cluster no longer exists" : std::move(message);
+std::string for_tenants(const std::exception& failure) {
+  const auto* error = dynamic_cast<const Error*>(&failure);
+  return error != nullptr && error->cause() == Cause::no_cluster ? "the cluster no longer exists" : failure.what();
 }
 
 Child::Child(const store::Location& root, const Order& order) {
@@ -53,10 +54,11 @@ void Child::take_line(const std::string& line, std::vector<Event>& events) {
   const Json said = Json::accept(line) ? parse_json(line) : Json();
   const bool is_event = !dig_text(said, "/level").empty();
   Event event{timestamp(), is_event ? dig_text(said, "/level") : "note", dig_text(said, "/subject"),
-              for_tenants(std::string(trim(is_event ? dig_text(said, "/text") : line)).substr(0, kLongestLine))};
+              std::string(trim(is_event ? dig_text(said, "/text") : line)).substr(0, kLongestLine)};
   if (event.text.empty()) return;
   if (event.level == "error") {
     report_.next = dig_text(said, "/next");
+    report_.failed_nodes = said.value("nodes", Strings{});
     if (report_.error.size() < kLongestError) report_.error += (report_.error.empty() ? "" : "\n") + event.text;
   }
   events.push_back(std::move(event));

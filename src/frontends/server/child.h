@@ -13,6 +13,7 @@ struct Report {
   std::string result;  // JSON
   std::string error;
   std::string next;
+  Strings failed_nodes;
 };
 
 // It is killed when this ends, or the thread that made it does.
@@ -38,7 +39,7 @@ class Child {
   Report report_;
 };
 
-// Less anything about other clusters.
-std::string for_tenants(std::string message);
+// Its message, less anything about other clusters.
+std::string for_tenants(const std::exception& failure);
 
 }  // namespace slipway::server

@@ -144,7 +144,7 @@ class HealthMonitor {
     } catch (const std::exception& error) {
       if (!snapshot) watched.watch = {};
       const std::string restore = care::restore_hold(*entry->cluster);
-      holds = {restore.empty() ? "nothing is healed or scaled: " + for_tenants(error.what()) : restore};
+      holds = {restore.empty() ? "nothing is healed or scaled: " + for_tenants(error) : restore};
       watched.api.reset();
     }
     if (std::exchange(watched.ready_nodes, ready_nodes) != ready_nodes) entry->health->request_verdict();

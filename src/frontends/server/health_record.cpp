@@ -25,7 +25,7 @@ app::StatusReport HealthRecord::judge(app::Workspace& workspace, Duration patien
     keep(report, began, time);
     return report;
   } catch (const std::exception& error) {
-    const std::string cause = for_tenants(error.what());
+    const std::string cause = for_tenants(error);
     const care::Finding failure{.cause = "its health cannot be checked: " + cause, .stops_repairs = true};
     keep({.verdict = {{failure}}, .api_error = cause}, began, time);
     throw;
@@ -41,7 +41,7 @@ void HealthRecord::keep(const app::StatusReport& report, SteadyClock::time_point
   health_.state = is_healthy ? "healthy" : "unhealthy";
   health_.verdict = std::make_shared<care::HealthVerdict>(report.verdict);
   health_.fault = is_healthy ? "" : report.verdict.findings.front().cause;
-  health_.api = report.api_error.empty() ? "ok" : for_tenants(report.api_error);
+  health_.api = report.api_error.empty() ? "ok" : report.api_error;
   health_.ready.clear();
   for (const app::NodeReport& node : report.nodes) health_.ready[node.name] = node.ready;
   health_.judged = time;

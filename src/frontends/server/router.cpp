@@ -115,7 +115,7 @@ http::Response answer(Service& service, Gate& gate, const http::Request& request
   } catch (const http::Refusal& refused) {
     response = failure(refused.status, refused.what(), "", for_magnum);
   } catch (const Error& error) {
-    response = failure(status_for(error.kind()), for_tenants(error.what()), error.next_step(), for_magnum);
+    response = failure(status_for(error.kind()), for_tenants(error), error.next_step(), for_magnum);
     if (response.status == 500) log("{} {}: {}", request.method, url_escape(call.path), error.what());
   } catch (const std::exception& error) {
     log("{} {}: {}", request.method, url_escape(call.path), error.what());

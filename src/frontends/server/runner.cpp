@@ -144,6 +144,7 @@ class Runner::Job {
                                                                 : state::kFailed;
     operation_.error = report.error;
     operation_.next = report.next;
+    failed_nodes_ = report.failed_nodes;
     operation_.ended = timestamp();
     // Before the tenancy, so that the next server need not run it again.
     if (is_wanted_) write_log(report.result);
@@ -179,7 +180,7 @@ class Runner::Job {
     const TaskResult ending = operation_.state == state::kSucceeded ? TaskResult::succeeded
                               : operation_.state == state::kFailed  ? TaskResult::failed
                                                                     : TaskResult::refused;
-    tenancy.care.add(*order_.task, ending, operation_.error, time_now());
+    tenancy.care.add(*order_.task, ending, failed_nodes_, time_now());
   }
 
   Runner& runner_;
@@ -190,6 +191,7 @@ class Runner::Job {
   Order order_;
   int attempts_ = 0;
   std::vector<Event> events_;
+  Strings failed_nodes_;
   SteadyClock::time_point renewed_ = SteadyClock::now();
   bool is_wanted_ = true;
   bool has_logged_ = false;

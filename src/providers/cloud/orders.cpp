@@ -161,7 +161,7 @@ void Provider::change_cloud(const Strings& names) {
     converge(names);
   }
   parallel_for(
-      names.size(), [&](size_t i) { with_context(names[i], [&] { secure(names[i]), await_boot(names[i]); }); },
+      names.size(), [&](size_t i) { on_node(names[i], [&] { secure(names[i]), await_boot(names[i]); }); },
       ssh::kAtOnce);
   edit([&](CloudRecord& record) { record.settled = sha256_hex(compact(variables(record, {}))); });
   hand_out_keys();

@@ -34,12 +34,14 @@ std::vector<Json> read_events(const os::Path& file, off_t& offset) {
 
 std::string on_one_line(const std::string& text) { return join(words(text), " "); }
 
-std::string errors_in(const std::vector<Json>& events, const std::string& cloud) {
+// `nodes` gets those whose resources have failed.
+std::string errors_in(const std::vector<Json>& events, const std::string& cloud, Strings& nodes) {
   Strings errors;
   for (const Json& event : events) {
     if (dig_text(event, "/diagnostic/severity") != "error") continue;
     const std::string address = dig_text(event, "/diagnostic/address");
     const std::string owner = owner_of(address);
+    if (!owner.empty()) nodes.push_back(owner);
     const std::string detail = dig_text(event, "/diagnostic/detail");
     const std::string error =
         (owner.empty() ? address.empty() ? cloud : address : owner) + ": " +
@@ -178,12 +180,13 @@ std::vector<Json> Tofu::run(const os::Path& folder, Strings arguments, const Wat
   }
   const int code = reap();
   if (code == 0) return events;
-  std::string why = errors_in(events, cloud_.name());
+  Strings nodes;
+  std::string why = errors_in(events, cloud_.name(), nodes);
   if (why.empty()) {
     why = fmt::format("OpenTofu ended with status {}: {}", code,
                       last_line(os::read_file(fmt::format("/proc/self/fd/{}", errors.get()))));
   }
-  throw Error(ErrorKind::failed, "{}", why);
+  throw Error(ErrorKind::failed, "{}", why).about(nodes);
 }
 
 std::vector<Json> Tofu::outlast(const os::Path& folder) {

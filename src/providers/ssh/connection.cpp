@@ -146,7 +146,10 @@ os::Fd Connection::dial(const Endpoint& target, const Deadline& deadline) {
       std::make_unique<Session>(command_for({layout::kAgentProgram, "machine", "dial", target.str()}, false));
   if (!with_context(host_.address, [&] { return session->read_past(host::kConnected, deadline); })) {
     const std::string reason = last_words(session->errors());
-    throw Error(ErrorKind::unavailable, "on {}: {}", host_.name, reason.empty() ? "ssh closed the connection" : reason);
+    // The host passes on the C library's name for the errno.
+    const bool is_refused = reason.ends_with(std::generic_category().message(ECONNREFUSED));
+    throw Error(ErrorKind::unavailable, "on {}: {}", host_.name, reason.empty() ? "ssh closed the connection" : reason)
+        .because(is_refused ? Cause::connection_refused : Cause::other);
   }
   os::Fd socket = session->take_socket();
   const std::scoped_lock lock(tunnels_mutex_);

@@ -220,7 +220,7 @@ void Provider::destroy(const std::string& name) {
     try {
       return around_.agents().status(node(name)), false;
     } catch (const Error& error) {
-      return contains(error.what(), "Connection refused");
+      return error.cause() == Cause::connection_refused;
     }
   };
   if (!poll_until(2min, has_gone)) throw Error(ErrorKind::failed, "its reset did not begin");

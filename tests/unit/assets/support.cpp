@@ -60,11 +60,10 @@ ScopedVariable::ScopedVariable(const char* name, const std::string& value)
 
 ScopedVariable::~ScopedVariable() { previous_.empty() ? ::unsetenv(name_) : ::setenv(name_, previous_.c_str(), 1); }
 
-AssetSet AssetsTest::run_resolve(Hashing hashing) {
+AssetSet AssetsTest::run_resolve() {
   warnings_.clear();
   Cache cache(folder_.path() / "cache");
-  return resolve(spec_, choose_source(spec_), cache, {.warning = [&](auto line) { warnings_.emplace_back(line); }}, {},
-                 hashing);
+  return resolve(spec_, choose_source(spec_), cache, {.warning = [&](auto line) { warnings_.emplace_back(line); }});
 }
 
 void AssetsTest::run_restore(const AssetSet& recorded) {

@@ -59,7 +59,7 @@ class AssetsTest : public testing::Test {
  protected:
   AssetsTest() { spec_.kubernetes.version = {1, 34, 3}; }
   // Each is one run of the CLI: a new Cache, and new warnings.
-  AssetSet run_resolve(Hashing hashing = Hashing::now);
+  AssetSet run_resolve();
   void run_restore(const AssetSet& recorded);
   os::Path blob(const std::string& sha256) const { return folder_.path() / "cache/sha256" / sha256; }
   void damage(const std::string& sha256) const { os::write_file(blob(sha256), "damaged"); }

@@ -54,23 +54,6 @@ TEST_F(Upstream, fetches_again_only_what_is_damaged_and_says_so) {
   EXPECT_THAT(warnings_, IsEmpty());
 }
 
-TEST_F(Upstream, hashing_on_use_believes_a_whole_cache_until_damage_has_been_seen) {
-  const AssetSet cold = run_resolve();
-  damage(cold.program("kubelet").sha256);
-  publish_kubernetes("kubelet", "1.34.3", "rebuilt");
-  EXPECT_EQ(run_resolve(Hashing::on_use), cold);
-  EXPECT_THAT(failure(ErrorKind::conflict, [&] { run_restore(cold); }), HasSubstr("now gives"));
-  EXPECT_EQ(run_resolve(Hashing::on_use).program("kubelet").sha256, sha256_hex("rebuilt"));
-}
-
-TEST_F(Upstream, hashing_on_use_checks_everything_at_once_if_a_blob_is_empty) {
-  const AssetSet cold = run_resolve();
-  damage(cold.program("coredns").sha256);
-  os::write_file(blob(cold.image("coredns").sha256), "");
-  EXPECT_EQ(run_resolve(Hashing::on_use), cold);
-  EXPECT_THAT(warnings_, testing::UnorderedElementsAre(HasSubstr("coredns is damaged"), HasSubstr("coredns image")));
-}
-
 TEST_F(Upstream, survives_a_damaged_index) {
   const AssetSet cold = run_resolve();
   const os::Path index = folder_.path() / "cache/index-v1";

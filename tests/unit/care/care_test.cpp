@@ -51,8 +51,8 @@ class Care : public testing::Test {
     return verdict.task ? verdict.task->kind + " " + join(verdict.task->nodes, " ") : "";
   }
   static std::string holds(const Verdict& verdict) { return join(verdict.holds, "\n"); }
-  void end(const Verdict& verdict, TaskResult ending, const std::string& error = "") {
-    record.add(verdict.task.value(), ending, error, now);
+  void end(const Verdict& verdict, TaskResult ending, const Strings& failed_nodes = {}) {
+    record.add(verdict.task.value(), ending, failed_nodes, now);
   }
   void set_ready(const std::string& node, bool ready) {
     snapshot.nodes.at(node).conditions["Ready"] = ready ? "True" : "Unknown";
@@ -228,7 +228,7 @@ TEST_F(Care, nodes_go_to_the_zone_of_a_pods_volume_and_away_from_one_that_has_fa
   for (const char* name : {"one", "two"}) pod(name, "", "2");
   const Verdict first = look();
   EXPECT_EQ(first.task.value().after.zones, (StringMap{{"workers-2", "b"}, {"workers-3", "c"}}));
-  end(first, TaskResult::failed, "workers-2: no capacity");
+  end(first, TaskResult::failed, {"workers-2"});
   const StringMap second = look().task.value().after.zones;
   EXPECT_EQ(second.at("workers-2"), "c");
   EXPECT_NE(second.at("workers-3"), "b");
@@ -244,7 +244,7 @@ TEST_F(Care, empty_nodes_go_together_down_to_the_floor_and_not_soon_after_growin
   begin(4);
   spec.node_groups[1].autoscale.min = 2;
   pod("small", "workers-4", "100m");
-  record.add({task::kGrow, "workers"}, TaskResult::succeeded, "", now + 30s);
+  record.add({task::kGrow, "workers"}, TaskResult::succeeded, {}, now + 30s);
   EXPECT_EQ(told(look_after(61s)), "");
   const Verdict verdict = look(30s);
   EXPECT_EQ(told(verdict), "shrink workers-3 workers-2");

@@ -51,31 +51,7 @@ class Planning : public testing::Test {
 
 TEST_F(Planning, a_cluster_that_matches_its_spec_needs_nothing) { EXPECT_EQ(steps(), Strings{}); }
 
-TEST_F(Planning, only_a_lone_node_that_is_new_starts_its_control_plane_first) {
-  const auto lacks_head_start = AllOf(Contains("configure-node control-1"), Not(Contains(HasSubstr("start-control"))));
-  cluster = {.name = spec.name};
-  observed = {};
-  EXPECT_THAT(steps(), lacks_head_start);
-
-  start_from("{nodeGroups: [{name: control, count: 1}, {name: workers, count: 0}]}");
-  cluster.created = false;
-  observed.nodes.at("control-1").state->config.reset();
-  const auto planned = [&] { return make_plan({spec, cluster, observed, options, {}, true}).steps; };
-  EXPECT_EQ(std::ranges::count(planned(), Action::configure_node, &Step::action), 1);
-  EXPECT_EQ(std::ranges::count(planned(), Action::start_control_plane, &Step::action), 0);
-
-  cluster = {.name = spec.name};
-  observed = {};
-  std::map<Action, int> stages;
-  for (const Step& step : planned()) stages[step.action] = step.stage;
-  EXPECT_LT(stages.at(Action::enroll_node), stages.at(Action::start_control_plane));
-  EXPECT_LT(stages.at(Action::start_control_plane), stages.at(Action::configure_node));
-}
-
-TEST_F(Planning, an_unfinished_restore_and_an_old_store_each_block_everything) {
-  cluster.rescue = {"slipway restore latest"};
-  EXPECT_THAT(plan("{}").blockers, ElementsAre(HasSubstr("`slipway restore latest` did not finish")));
-  cluster.rescue.reset();
+TEST_F(Planning, a_store_that_is_older_than_a_node_blocks_everything) {
   observed.nodes["workers-1"].state->config->key_generation = 1;
   EXPECT_THAT(plan("{}").blockers, ElementsAre(HasSubstr("workers-1 has later keys than this store")));
 }

@@ -28,15 +28,6 @@ Json file_of(const NodeConfig& config, const std::string& name) {
   return parse_yaml(std::ranges::find(config.files, "/etc/slipway/" + name, &NodeFile::path)->content).at(0);
 }
 
-TEST(Render, a_head_start_stages_two_programs_and_the_whole_config_restarts_neither) {
-  const NodeConfig whole = config_of(spec_with(), "control-1");
-  const NodeConfig first = only_programs_of(whole, {component::kEtcd, component::kApiserver});
-  EXPECT_THAT(staged_paths(first),
-              testing::UnorderedElementsAre(argv_of(whole, "etcd")[0], argv_of(whole, "kube-apiserver")[0]));
-  for (const Component& started : first.components) EXPECT_TRUE(started == *whole.find(started.name));
-  EXPECT_TRUE(first.files == whole.files && first.proxy == whole.proxy);
-}
-
 TEST(Render, a_controller_is_as_the_golden_file_says) {
   const NodeConfig config = config_of(spec_with(), "control-1");
   std::string text;

@@ -22,7 +22,7 @@ TEST(Checks, a_range_is_a_usable_network) {
 }
 
 TEST(Checks, families_agree_across_the_lists) {
-  EXPECT_EQ(load_text(with(kIpv6)).network.primary_family(), Family::ipv6);
+  EXPECT_EQ(load_text(with(kIpv6)).network.service_cidrs.front().family(), Family::ipv6);
   expect_finding(with("network: {podCIDRs: [10.1.0.0/16, 10.2.0.0/16]}"), {"second IPv4 range"});
   expect_finding(with("network: {podCIDRs: ['fd00:1::/56']}"), {"podCIDRs (IPv6)", "serviceCIDRs (IPv4, the default)"});
   expect_finding(with("network: {podCIDRs: ['fd00:1::/56', 10.1.0.0/16], serviceCIDRs: [10.2.0.0/16, 'fd00:2::/112']}"),

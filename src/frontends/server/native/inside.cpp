@@ -30,7 +30,7 @@ RosterEntry named_node(const Call& call, app::Workspace& workspace) {
     return workspace.node(call.parts.at("node"));
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::invalid) throw;
-    throw http::Refusal(404, for_tenants(error.what()));
+    throw http::Refusal(404, for_tenants(error));
   }
 }
 
