@@ -92,7 +92,12 @@ class Machines : public ports::Machines {
   }
 
   void enrol(const Enrolment& enrolment) override {
-    act("enrol " + enrolment.node, [&] { reach(enrolment.node).enrolled = true; });
+    act("enrol " + enrolment.node, [&] {
+      Host& host = reach(enrolment.node);
+      // Only a cloud's machine has an image that outlasts its disk, and the planner orders that one anew.
+      if (!host.enrolled && !world_.aim->in_cloud()) host.image = group_of(*world_.aim, enrolment.node)->machine.image;
+      host.enrolled = true;
+    });
   }
 
   void destroy(const std::string& name) override {

@@ -22,6 +22,7 @@ class StoredCluster : public testing::Test {
   // Stores the cluster as its first apply would have left it, with the secret "password".
   void save_cluster(const Spec& spec) {
     keys_ = pki::new_cluster_keys(spec.name);
+    choose_cipher(keys_, spec.security.encryption);
     cluster_ = running_cluster(spec);
     cluster_.authorities = bundles_of(keys_);
     store::ClusterStore store(root_, spec.name);
