@@ -482,8 +482,10 @@ components:
         checked: *optional
     Plan:
       type: object
-      required: [steps, warnings, blockers, revision]
+      required: [summary, steps, warnings, blockers, revision]
       properties:
+        summary: {type: string, description: What it does in one line.}
+        edits: {type: array, items: {type: string}, description: "Each field of the spec that changes, with its old and new value."}
         steps:
           type: array
           items:

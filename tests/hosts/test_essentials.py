@@ -76,6 +76,18 @@ def test_a_resize_wipes_the_host_that_it_returns_and_no_other(rig, cluster):
     assert files_on(returned) == cluster.files_before[returned.name]
 
 
+def test_a_plan_that_is_answered_with_no_leases_and_wipes_no_host(rig, cluster):
+    before = pool_states(cluster.slipway)
+    code, said = cluster.slipway.answer(
+        "no", "apply", "-f", cluster.file(nodeGroups=cluster.groups(workers={"count": 2}))
+    )
+    assert code == 2, said
+    assert said.index("lease-host") < said.index("Apply these steps?")
+    (free,) = (host for host in rig.hosts if before.get(host.name) == "free")
+    assert pool_states(cluster.slipway) == before
+    assert files_on(free) == cluster.files_before[free.name]
+
+
 def test_destroy_leaves_every_host_as_it_was_found(rig, cluster):
     cluster.slipway.run("destroy", cluster.name, "--yes")
     assert cluster.slipway.json("list") == []

@@ -2,6 +2,7 @@
 
 import json
 import os
+import pty
 import re
 import subprocess
 import time
@@ -59,6 +60,18 @@ class Slipway:
     def spawn(self, *args, **options):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
         return subprocess.Popen(self.argv(args), env=self.env, text=True, **(pipes | options))
+
+    def answer(self, reply, *args):
+        """Runs it with a terminal for its input, on which `reply` has been typed. Returns its status and output."""
+        keyboard, terminal = pty.openpty()
+        try:
+            os.write(keyboard, f"{reply}\n".encode())
+            process = self.spawn(*args, stdin=terminal)
+            said, _ = process.communicate(timeout=900)
+        finally:
+            os.close(keyboard)
+            os.close(terminal)
+        return process.returncode, said
 
     def json(self, *args, code=0):
         return json.loads(self.run(*args, "-o", "json", code=code).stdout)

@@ -2,6 +2,7 @@ import shutil
 
 from ..support.cli import until
 from ..support.faults import cut_off, disk
+from ..support.markers import markers, write_marker
 from ..support.proxy import servers
 from ..support.runbook import follow
 
@@ -43,6 +44,18 @@ def test_two_lost_disks_are_recovered_from_the_third_even_if_that_is_killed_half
     assert_members(cluster, "control-1", *OLD)
     assert list(disk(cluster, "control-1").glob("var/lib/slipway/etcd/before-*/member/wal"))
     assert cluster.steps() == []
+
+
+def test_quorum_that_is_lost_again_after_a_recovery_that_left_a_node_out_is_recovered_again(cluster):
+    for marker in "first-loss", "second-loss":
+        write_marker(cluster, marker)
+        written = markers(cluster)
+        for node in OLD:
+            lose(cluster, node)
+        assert not cluster.slipway.json("recover", "control-1", "--skip=workers-1", "--yes")["onlyFinished"]
+        assert markers(cluster) == written
+    assert cluster.slipway.json("recover", "control-1", "--yes")["onlyFinished"]
+    assert_members(cluster, "control-1", *OLD)
 
 
 def test_no_node_follows_two_controllers_that_return_with_a_quorum_of_their_own(cluster):
