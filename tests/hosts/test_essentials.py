@@ -81,7 +81,7 @@ def test_a_plan_that_is_answered_with_no_leases_and_wipes_no_host(rig, cluster):
     code, said = cluster.slipway.answer(
         "no", "apply", "-f", cluster.file(nodeGroups=cluster.groups(workers={"count": 2}))
     )
-    assert code == 2, said
+    assert (code, "not confirmed" in said) == (1, True), said
     assert said.index("lease-host") < said.index("Apply these steps?")
     (free,) = (host for host in rig.hosts if before.get(host.name) == "free")
     assert pool_states(cluster.slipway) == before
