@@ -109,7 +109,8 @@ bool leaves_addons_in_doubt(Operation& operation) {
   const Revision& latest = cluster.history.back();
   const bool has_failed =
       latest.outcome == Outcome::failed || (latest.outcome == Outcome::unfinished && !latest.earlier.empty());
-  return cluster.has_addons && !options.addons && !options.restoring && has_failed;
+  if (!cluster.has_addons || options.addons) return false;
+  return options.restoring ? cluster.restore_to_finish() == nullptr && latest.outcome != Outcome::applied : has_failed;
 }
 
 ports::Pacing pacing_for(Operation& operation, const std::string& subject, const Wait& wait) {

@@ -70,16 +70,6 @@ void prepare(ports::Environment& environment, std::string_view purpose, const In
   }
 }
 
-void approve(const Change& change, const Proposal& proposal) {
-  refuse_blockers(proposal.plan);
-  change.approver->review(*proposal.operation, proposal.plan);
-  seek_approval(*change.approver, proposal.plan, proposal.question, proposal.named);
-  change.approval->deletions = proposal.plan.deletions();
-  change.approval->deletions.insert(change.approval->deletions.end(), proposal.named.begin(), proposal.named.end());
-  change.approval->is_given = true;
-  change.approver->approved();
-}
-
 // What follows every change, whatever has become of it. The next change does it if this cannot.
 void tidy_up(const ports::World& world) {
   try {
@@ -118,13 +108,23 @@ Cluster Change::cluster() const {
 
 std::shared_ptr<Operation> Change::open(Request wanted) const { return begin(world, std::move(wanted), approval); }
 
+void Change::approve(const Proposal& proposal) const {
+  refuse_blockers(proposal.plan);
+  approver->review(*proposal.operation, proposal.plan);
+  seek_approval(*approver, proposal.plan, proposal.question, proposal.named);
+  for (const Deletions& more : {proposal.plan.deletions(), proposal.named})
+    approval->deletions.insert(approval->deletions.end(), more.begin(), more.end());
+  approval->is_given = true;
+  approver->approved();
+}
+
 ChangeResult change(ports::Environment& environment, std::string_view purpose, const Intent& intent, Request request,
                     Approver& approver) {
   prepare(environment, purpose, intent, request);
   Change run(environment.world(), std::move(request), &approver);
   run.result.is_new = !environment.cluster_store().cluster().value_or(Cluster{}).created;
   const Proposal proposal = std::visit([&](const auto& wanted) { return propose(run, wanted); }, intent);
-  approve(run, proposal);
+  run.approve(proposal);
   carry_out(run, proposal);
   run.result.plan = proposal.plan;
   return run.result;

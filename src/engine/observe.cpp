@@ -47,7 +47,10 @@ Observed observe(Operation& operation, AskApi ask_api) {
   operation.for_each(cluster.roster.size() + 1, [&](size_t turn) {
     if (turn == 0) {
       if (cluster.created && ask_api == AskApi::yes)
-        failure_of([&] { observed.objects = operation.kubernetes().nodes(); });
+        failure_of([&] {
+          observed.objects = operation.kubernetes().nodes();
+          observed.lacks_dns_record = !operation.kubernetes().has_dns_record();
+        });
       return;
     }
     const RosterEntry& entry = cluster.roster[turn - 1];

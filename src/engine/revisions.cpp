@@ -14,7 +14,11 @@ void add_revision(Operation& operation, const std::function<void(Cluster&)>& als
   const std::string now = operation.world.clock.timestamp();
   operation.world.store.save(number, operation.spec);
   operation.record([&](Cluster& cluster) {
-    if (!cluster.history.empty() && cluster.history.back().outcome == Outcome::applied) cluster.finishing.reset();
+    if (cluster.finishing && !request.options.restoring) {
+      cluster.finishing->overtaken = true;
+      // Only a whole new spec for a cluster that is up to date shows that the operator has left the restore behind.
+      if (request.options.addons && cluster.history.back().outcome == Outcome::applied) cluster.finishing.reset();
+    }
     cluster.revision = number;
     cluster.history.push_back(
         {number, now, request.who, request.message, request.restores, Outcome::unfinished, cluster.assets.value()});
@@ -51,8 +55,8 @@ void set_outcome(Operation& operation, Outcome outcome) {
     cluster.history.back().outcome = outcome;
     if (outcome != Outcome::applied) return;
     cluster.hooks_done.clear();
-    // `restore` and `recover` do that last of all, so that they resume for as long as they can be interrupted.
-    if (!operation.request.options.restoring || operation.request.restores != 0) cluster.finishing.reset();
+    // Whoever else completes the revision, `restore` and `recover` have promised that their next run keeps the data.
+    if (operation.request.restores != 0) cluster.finishing.reset();
   });
 }
 

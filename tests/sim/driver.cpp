@@ -134,7 +134,7 @@ void check_matches(World& world, const Spec& spec) {
                 "agents are not sent to the controllers");
   world.require(record.history.back().outcome == Outcome::applied && record.surge.empty() && record.hooks_owed.empty(),
                 "the record is not closed");
-  world.require(!record.rescue && !record.finishing, "a restore is still on record");
+  world.require(!record.rescue, "a restore is still on record");
   const size_t leases = std::ranges::count_if(world.pool, [](const auto& host) { return !host.second.node.empty(); });
   world.require(leases == (spec.draws_hosts() ? wanted.size() : 0), "a pool's host is leaked or missing");
   world.require(

@@ -105,7 +105,7 @@ const std::vector<Scenario> kScenarios = {
        break_kubelet(world, "control-1");
        return repair(world, task::kReboot, "control-1");
      },
-     [](const World&, const World& now) { return is_ready(now, "control-1"); }},
+     [](const World&, const World& now) { return is_ready(now, "control-1") && !now.hosts.at("control-1").previous; }},
     {"repair_of_a_dead_controller_by_replacing",
      [](World& world, Spec&) {
        world.hosts.at("control-2").on = false;
@@ -115,7 +115,8 @@ const std::vector<Scenario> kScenarios = {
     {"replace", [](World&, Spec&) { return Command{intent::ReplaceNode{"workers-1"}}; }, is_replaced("workers-1")},
     {"reboot", [](World&, Spec&) { return Command{intent::Reboot{"control-1"}}; },
      [](const World& before, const World& now) {
-       return now.hosts.at("control-1").boots > before.hosts.at("control-1").boots && is_ready(now, "control-1");
+       return now.hosts.at("control-1").boots > before.hosts.at("control-1").boots && is_ready(now, "control-1") &&
+              !now.hosts.at("control-1").previous;
      }},
     {"roll", [](World&, Spec&) { return Command{intent::Roll{{"patch"}}}; },
      [](const World&, const World& now) { return !now.record->history.back().rolls.empty() && !now.record->roll; }},

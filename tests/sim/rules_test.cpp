@@ -165,6 +165,34 @@ TEST_F(Rules, a_restore_that_a_worker_has_missed_is_finished_by_the_same_command
   EXPECT_FALSE(world.record->finishing);
 }
 
+TEST_F(Rules, no_other_change_makes_the_command_that_finishes_a_restore_restore_anew) {
+  make(1, 1, ProviderKind::ssh);
+  for (const Command& other : {Command{intent::ReplaceNode{"workers-1"}}, Command{intent::Apply{}, {spec}}}) {
+    Command restore = restore_of(back_up());
+    restore.request.options.skip = {"workers-1"};
+    ASSERT_EQ(run(world, restore), Result::done) << story(world);
+    const int64_t era = world.era;
+    ASSERT_EQ(run(world, other), Result::done) << story(world);
+    restore.request.options.skip.clear();
+    ASSERT_EQ(run(world, restore), Result::done) << story(world);
+    EXPECT_EQ(world.era, era);
+    EXPECT_FALSE(world.record->finishing);
+  }
+}
+
+TEST_F(Rules, a_start_gives_back_the_apiserver_that_an_interrupted_reboot_had_stopped) {
+  make(3, 0);
+  for (const Command& start : {Command{intent::Start{}}, Command{intent::Start{"control-1"}}}) {
+    for (int call = 0; call < 200 && world.hosts.at("control-1").on; ++call) {
+      finish(world, spec);
+      run(world, Command{intent::Reboot{"control-1"}}, {.crash_at_call = call});
+    }
+    ASSERT_TRUE(!world.hosts.at("control-1").on && world.hosts.at("control-1").previous) << story(world);
+    ASSERT_EQ(run(world, start), Result::done) << story(world);
+    EXPECT_NE(world.hosts.at("control-1").config.value().find(component::kApiserver), nullptr);
+  }
+}
+
 TEST_F(Rules, a_restore_resumes_without_a_minority_and_starts_over_without_a_majority_only_when_told) {
   make(3, 0, ProviderKind::ssh);
   const std::string backup = back_up();

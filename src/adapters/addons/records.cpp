@@ -5,6 +5,7 @@
 #include "adapters/kube/follow.h"
 #include "base/encoding.h"
 #include "core/codec/fields.h"
+#include "core/model/addons.h"
 #include "core/model/layout.h"
 
 namespace slipway::addons {
@@ -30,8 +31,6 @@ const std::string kHeadLabel = "slipway/addon-head";
 const std::string kReleaseLabel = "slipway/addon-release";
 const std::string kOverviewLabel = "slipway/addon-overview";
 const std::string kPause = "addons-paused";
-
-std::string head_name(const std::string& addon) { return "addon-" + addon; }
 
 std::string part_name(const std::string& addon, const std::string& digest, int part) {
   return fmt::format("addon-{}.{}.{}", addon, digest.substr(0, 16), part);
@@ -159,7 +158,7 @@ std::map<std::string, Head> Records::heads() {
 }
 
 std::optional<Head> Records::head(const std::string& name) {
-  const Json secret = client_.find(kSecrets + "/" + head_name(name));
+  const Json secret = client_.find(kSecrets + "/" + addon_record_name(name));
   return secret.is_null() ? std::nullopt : std::optional(head_in(secret));
 }
 
@@ -167,16 +166,16 @@ void Records::save(const Head& head) {
   Json content = head;
   Json& inventory = content["inventory"] = Json::array();
   for (const auto& [key, entry] : head.inventory) inventory.push_back(entry);
-  const std::string name = head_name(head.name);
+  const std::string name = addon_record_name(head.name);
   client_.apply(record("Secret", name, {{kHeadLabel, head.name}}, to_base64(pack(content))), kManager);
   client_.apply(record("ConfigMap", name, {{kOverviewLabel, "true"}}, encode_stored(head.summary())), kManager);
 }
 
 // The head goes last, so that an interrupted erasure is taken up again.
 void Records::erase(const std::string& name) {
-  client_.remove(kTables + "/" + head_name(name));
+  client_.remove(kTables + "/" + addon_record_name(name));
   sweep({name});
-  client_.remove(kSecrets + "/" + head_name(name));
+  client_.remove(kSecrets + "/" + addon_record_name(name));
 }
 
 std::optional<Release> Records::release(const std::string& name, const Revision& revision) {

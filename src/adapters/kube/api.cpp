@@ -6,6 +6,8 @@
 #include "adapters/kube/follow.h"
 #include "base/error.h"
 #include "base/json.h"
+#include "core/model/addons.h"
+#include "core/model/layout.h"
 
 namespace slipway::kube {
 
@@ -54,6 +56,13 @@ bool Api::dns_rolled_out() {
   const Json deployment = client_.find("/apis/apps/v1/namespaces/kube-system/deployments/coredns");
   return dig_number(deployment, "/status/observedGeneration") >= dig_number(deployment, "/metadata/generation") &&
          dig_number(deployment, "/status/updatedReplicas") == dig_number(deployment, "/status/replicas");
+}
+
+bool Api::has_dns_record() {
+  return !client_
+              .find(
+                  fmt::format("/api/v1/namespaces/{}/configmaps/{}", layout::kNamespace, addon_record_name(kDnsAddon)))
+              .is_null();
 }
 
 ports::PodWarning Api::dns_warning() {

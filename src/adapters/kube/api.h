@@ -23,6 +23,7 @@ class Api : public ports::Kubernetes {
   std::string dns_failure() override;
   ports::PodWarning dns_warning() override;
   bool dns_rolled_out() override;
+  bool has_dns_record() override;
   void remove(const std::string& manifest) override;
   std::string controller_heartbeat() override;
   std::string run_pod(const std::string& manifest) override;

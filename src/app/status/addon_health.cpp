@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/json.h"
 #include "core/care/workloads.h"
+#include "core/model/addons.h"
 
 namespace slipway::app {
 namespace {
@@ -65,6 +66,7 @@ care::AddonObservations observe_addons(Workspace& workspace, kube::Client& clien
   care::AddonObservations seen;
   try {
     const addons::Overview overview = addons::Records(client).overview();
+    seen.lacks_dns_record = !workspace.is_existing() && !overview.addons.contains(kDnsAddon);
     if (const auto& pause = overview.pause) {
       seen.pause = fmt::format("{} paused the repair of add-ons at {}{}", pause->who, pause->time,
                                pause->message.empty() ? "" : " (" + pause->message + ")");

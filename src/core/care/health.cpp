@@ -23,7 +23,7 @@ void check_revision(HealthCheckup& checkup) {
   if (outcome == Outcome::applied) return;
   const std::string cause =
       fmt::format("revision {} is not applied in full ({})", cluster.revision, outcome_name(outcome));
-  if (cluster.finishing && !checkup.seen.lock_holder) {
+  if (cluster.restore_to_finish() != nullptr && !checkup.seen.lock_holder) {
     checkup.fault(Subject::revision, "", cause,
                   {cluster.finishing->command, "finishes it, and keeps what has been written since"});
   } else if (outcome == Outcome::partial) {
@@ -89,6 +89,12 @@ void check_addons(HealthCheckup& checkup) {
   if (!addons.error.empty()) {
     checkup.fault(Subject::addon, "", "the add-ons cannot be listed: " + addons.error,
                   HealthCheckup::apply("puts back the access and the records that this needs"));
+  }
+  if (addons.lacks_dns_record) {
+    checkup.fault(
+        Subject::addon, "",
+        "CoreDNS's record in slipway-system is gone, and an add-on with no record is neither checked nor repaired",
+        HealthCheckup::apply("writes the records again"));
   }
   if (addons.lacks_access) {
     checkup.notice(Subject::addon, "", "the add-ons' readiness is not checked, since observers may not read it",

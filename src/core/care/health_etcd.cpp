@@ -23,12 +23,16 @@ void report_lost_quorum(HealthCheckup& checkup) {
   const Cluster& cluster = checkup.cluster;
   Strings stopped;
   Strings with_data;  // they answer, and their etcd is not crashing
+  size_t unconfigured = 0;
   for (const auto& [name, own] : checkup.seen.nodes) {
     if (!cluster.etcd_members.contains(name)) continue;
     if (own.machine == MachineState::stopped) stopped.push_back(name);
+    if (own.status && own.status->components.empty()) ++unconfigured;
     const ComponentStatus* etcd = own.status ? own.status->find(component::kEtcd) : nullptr;
     if (etcd != nullptr && etcd->failures < 2 && own.vitals && own.vitals->has_etcd_data) with_data.push_back(name);
   }
+  // Their data may well be whole, and each has a finding that says how it gets its config back.
+  if (unconfigured > 0 && 2 * (with_data.size() + stopped.size() + unconfigured) > cluster.etcd_members.size()) return;
   // These two discard data, so they always name the cluster.
   Remedy remedy;
   if (with_data.empty()) {
@@ -100,7 +104,7 @@ void check_etcd(HealthCheckup& checkup) {
     }
     // A silent agent, or a process that is down, has its own finding.
     const std::optional<NodeStatus>& status = own->second.status;
-    if (!status) continue;
+    if (!status || status->components.empty()) continue;
     if (status->find(component::kEtcd) == nullptr) {
       checkup.fault(Subject::etcd, member.name, member.name + " is a member of etcd, and does not run it",
                     HealthCheckup::apply("finishes its join or its removal"));

@@ -98,8 +98,24 @@ void check_node_object(HealthCheckup& checkup, const std::string& node) {
                 remedy);
 }
 
+// A join, a repair or a reboot that was interrupted leaves a config that lacks something, and nothing then looks down.
+void check_controller_is_whole(HealthCheckup& checkup, const std::string& node, const NodeObservation& own) {
+  const auto report = [&](Subject subject, const std::string& cause, const char* effect) {
+    // Whoever holds the lock may be in the middle of just that.
+    checkup.seen.lock_holder ? checkup.notice(subject, node, cause)
+                             : checkup.fault(subject, node, cause, HealthCheckup::apply(effect));
+  };
+  if (!checkup.cluster.etcd_members.contains(node))
+    return report(Subject::etcd, node + " is not a member of etcd", "makes it one");
+  if (!own.status || own.status->components.empty()) return;
+  Strings missing = component::kApiAndItsClients;
+  std::erase_if(missing, [&](const std::string& name) { return own.status->find(name) != nullptr; });
+  if (!missing.empty())
+    report(Subject::component, fmt::format("{} does not run {}", node, join(missing, ", ")),
+           "finishes the change that was interrupted");
+}
+
 void check_node(HealthCheckup& checkup, const RosterEntry& node) {
-  const Cluster& cluster = checkup.cluster;
   const std::string& name = node.name;
   const NodeObservation& own = checkup.seen.nodes.at(name);
   if (checkup.api_is_up()) check_node_object(checkup, name);
@@ -121,9 +137,8 @@ void check_node(HealthCheckup& checkup, const RosterEntry& node) {
   if (!own.address_error.empty())
     checkup.fault(Subject::node, name, own.address_error,
                   HealthCheckup::apply("takes the right one as its host's nodeAddress"));
-  if (node.role == Role::controller && cluster.era != 0 && !cluster.rescue && !own.distrusted &&
-      !cluster.etcd_members.contains(name))
-    checkup.fault(Subject::etcd, name, name + " is not a member of etcd", HealthCheckup::apply("makes it one"));
+  if (node.role == Role::controller && checkup.cluster.created && !checkup.cluster.rescue && !own.distrusted)
+    check_controller_is_whole(checkup, name, own);
   check_agent(checkup, name, own);
 }
 

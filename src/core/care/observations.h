@@ -42,9 +42,10 @@ struct AddonObservations {
   Strings failed;
   Strings changing;  // an apply or a removal has begun, and has not ended
   std::vector<UnreadyWorkload> unready;
-  std::string pause;          // who paused repairs and why, if anyone has
-  std::string error;          // why they could not be read
-  bool lacks_access = false;  // the caller may not list their workloads
+  std::string pause;              // who paused repairs and why, if anyone has
+  std::string error;              // why they could not be read
+  bool lacks_access = false;      // the caller may not list their workloads
+  bool lacks_dns_record = false;  // as after slipway-system was deleted, with every other add-on's
 };
 
 struct Observations {

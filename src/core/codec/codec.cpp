@@ -39,7 +39,7 @@ SLIPWAY_FIELDS(EncryptionKey, name, cipher, secret)
 SLIPWAY_FIELDS(Rotation, subjects, phase, by_spec)
 SLIPWAY_FIELDS(KeyFacts, generation, certificate_serial, rotation, cipher, encryption_stamp, service_account_stamp,
                signer_stamp, backup_recipient)
-SLIPWAY_FIELDS(RestoreInProgress, command, source, founded, latest)
+SLIPWAY_FIELDS(RestoreInProgress, command, source, founded, latest, overtaken)
 SLIPWAY_FIELDS(RollInProgress, digest, rolled)
 SLIPWAY_FIELDS(ClusterKeys, authorities, service_account_key, encryption_key, encryption, backup_key, backup_recipient,
                other_authorities, other_service_account_key, rotation, generation, certificate_serial)

@@ -8,6 +8,8 @@ namespace slipway {
 constexpr size_t kMaxAddons = 200;
 // The add-on of every cluster that Slipway builds. It follows from spec.dns, and no spec lists it.
 constexpr const char* kDnsAddon = "coredns";
+// Of the Secret and the ConfigMap in which the cluster keeps its record of an add-on.
+inline std::string addon_record_name(const std::string& addon) { return "addon-" + addon; }
 
 // A map in an add-on's values that has one of these keys stands for something else.
 namespace reference {

@@ -111,10 +111,11 @@ struct Fence {
 
 // A restore or a recovery that has begun.
 struct RestoreInProgress {
-  std::string command;   // what resumes it
-  std::string source;    // the digest of the backup's snapshot, or the name of the controller that is recovered from
-  bool founded = false;  // the new data is in place, and may have been written to
-  std::string latest;    // the backup that `latest` stood for, if it was named so
+  std::string command;     // what resumes it
+  std::string source;      // the digest of the backup's snapshot, or the name of the controller that is recovered from
+  bool founded = false;    // the new data is in place, and may have been written to
+  std::string latest;      // the backup that `latest` stood for, if it was named so
+  bool overtaken = false;  // another command has added a revision since, which is not the restore's to finish
 };
 
 // A roll that has not reached every node.
@@ -134,7 +135,7 @@ struct Cluster {
   // Rises each time etcd is founded anew from a snapshot. A controller with an earlier era's data is not believed.
   int64_t era = 0;
   std::optional<RestoreInProgress> rescue;     // until its API is back; nothing else may change the cluster meanwhile
-  std::optional<RestoreInProgress> finishing;  // from then until the spec has reached every node
+  std::optional<RestoreInProgress> finishing;  // from then until its own command has run to the end
   std::optional<RollInProgress> roll;
   Strings ancestors;  // the ids of the clusters that it was restored from
   std::optional<AssetSet> assets;
@@ -165,6 +166,10 @@ struct Cluster {
   std::vector<RosterEntry> controllers() const;
   // The controllers that clients are sent to: etcd's voters, or all of them until etcd is founded.
   std::vector<RosterEntry> serving_controllers() const;
+  // The restore that would finish the latest revision, or null.
+  const RestoreInProgress* restore_to_finish() const {
+    return finishing && !finishing->overtaken ? &*finishing : nullptr;
+  }
   // The latest revision below `before` that was applied in full.
   const Revision* last_good(int before = std::numeric_limits<int>::max()) const;
 };

@@ -133,6 +133,7 @@ struct Observed {
   std::map<std::string, ObservedNode> nodes;
   std::vector<EtcdView> etcd;
   std::map<std::string, KubeNode> objects;  // empty with the API down
+  bool lacks_dns_record = false;
 };
 
 std::string_view state_name(ComponentState state);

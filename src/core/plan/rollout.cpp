@@ -205,7 +205,8 @@ void Rollout::hooks(HookPoint point) {
 
 void Rollout::manifests() {
   const Strings wanted = render::flatten(render::core_manifests(spec_, cluster_));
-  if (cluster_.manifests_tried.empty() && cluster_.manifests == wanted) return;
+  const bool is_current = cluster_.manifests_tried.empty() && cluster_.manifests == wanted;
+  if (is_current && !in_.observed.lacks_dns_record) return;
   // CoreDNS may be scheduled anywhere, and its image is never pulled.
   const Revision* good = cluster_.last_good();
   if (!plan.left_alone.empty() && good != nullptr && good->assets.images != cluster_.assets->images) {
@@ -214,7 +215,8 @@ void Rollout::manifests() {
   }
   begin();
   add(apply_manifests, spec_.name,
-      reason_under(in_, {"dns", "discovery.services", "assets.overrides[coredns]"}, "access rules and CoreDNS"))
+      reason_under(in_, {"dns", "discovery.services", "assets.overrides[coredns]"},
+                   is_current ? "CoreDNS's record is gone" : "access rules and CoreDNS"))
       .details = manifest_changes(cluster_.manifests, wanted);
 }
 

@@ -24,7 +24,7 @@ std::string from_utf16(std::string_view bytes, bool big_endian) {
   const auto load = big_endian ? boost::endian::load_big_u16 : boost::endian::load_little_u16;
   std::u16string units;
   for (; bytes.size() >= 2; bytes.remove_prefix(2))
-    units += load(reinterpret_cast<const unsigned char*>(&bytes.front()));
+    units += static_cast<char16_t>(load(reinterpret_cast<const unsigned char*>(&bytes.front())));
   std::string text;
   for (auto next = units.begin(); next != units.end();) {
     const utf::code_point code = utf::utf_traits<char16_t>::decode(next, units.end());

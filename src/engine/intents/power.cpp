@@ -4,6 +4,7 @@
 #include "engine/execute.h"
 #include "engine/intents/proposal.h"
 #include "engine/steps/readiness.h"
+#include "engine/steps/steps.h"
 
 namespace slipway::engine {
 namespace {
@@ -42,6 +43,7 @@ bool leave_for_apply(Operation& operation, const std::vector<RosterEntry>& nodes
 void await_started(Operation& operation, const std::string& node, bool needs_dns) {
   const RosterEntry entry = operation.node(node);
   if (leave_for_apply(operation, {entry})) return;
+  finish_interrupted_reboot(operation, entry);
   const Observed observed = operation.machines().observe();
   const auto is_running = [&](const RosterEntry& other) {
     const auto found = observed.nodes.find(other.name);
@@ -85,7 +87,9 @@ Proposal propose(Change& change, const intent::Start& wanted) {
             if (!node.empty()) return await_started(*operation, node, true);
             // The API may not work without those.
             const std::vector<RosterEntry> roster = operation->cluster().roster;
-            if (!leave_for_apply(*operation, roster)) wait_until_ready(*operation, roster);
+            if (leave_for_apply(*operation, roster)) return;
+            for (const RosterEntry& entry : roster) finish_interrupted_reboot(*operation, entry);
+            wait_until_ready(*operation, roster);
           }};
 }
 

@@ -5,6 +5,8 @@
 
 namespace slipway::engine {
 
+struct Proposal;
+
 // One run of change(), as an intent sees it.
 class Change {
  public:
@@ -21,6 +23,8 @@ class Change {
   Cluster cluster() const;
   // Resolves a request against the store. Nothing can be executed through the result until the change is approved.
   std::shared_ptr<Operation> open(Request wanted) const;
+  // Shows the plan and has it approved, or throws. An intent calls it only for a part that it could not plan at first.
+  void approve(const Proposal& proposal) const;
 };
 
 struct Planned {

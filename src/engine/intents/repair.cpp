@@ -3,6 +3,7 @@
 #include "engine/intents/proposal.h"
 #include "engine/intents/scope.h"
 #include "engine/steps/readiness.h"
+#include "engine/steps/steps.h"
 
 namespace slipway::engine {
 namespace {
@@ -57,6 +58,7 @@ Proposal propose(Change& change, const intent::Repair& wanted) {
     Proposal proposal = propose_reboot(change, request, name);
     proposal.carry_out = [reboot = proposal.carry_out, own = proposal.operation, entry = *node] {
       reboot();
+      finish_interrupted_reboot(*own, entry);
       wait_until_ready(*own, {entry}, Dns::not_needed);
     };
     return proposal;

@@ -97,10 +97,15 @@ void gather_nodes(Restoring& run) {
 }
 
 // An apply like any other, and so is resumed by one too.
-void apply_the_rest(Operation& operation, const std::optional<Plan>& approved) {
+void apply_the_rest(const Change& change, const std::shared_ptr<Operation>& running,
+                    const std::optional<Plan>& approved) {
+  Operation& operation = *running;
   const std::string command = operation.cluster().finishing.value().command;
   try {
-    apply(operation, approved ? *approved : make_plan(operation));
+    const Plan plan = approved ? *approved : make_plan(operation);
+    // Which add-ons a rollback has to remove shows only in the restored data.
+    if (!approved && !plan.deletions().empty()) change.approve({running, plan});
+    apply(operation, plan);
   } catch (const Error& error) {
     throw Error(error.kind(), "the data is in place and etcd has run on it, but: {}", error.what())
         .next(fmt::format("see `slipway status`; `{}` does the rest, and keeps what has been written since", command));
@@ -143,7 +148,7 @@ Proposal propose_restoring(Change& change, Request request, const plan::RestoreS
                         : question};
   // Those that are lost are given up by the command itself.
   proposal.named = run->planned.plan.deletions();
-  proposal.carry_out = [run, rest] {
+  proposal.carry_out = [&change, run, rest] {
     Operation& running = *run->operation;
     if (run->planned.stage == RestoreStage::finish) {
       if (run->implied) running.record([&](Cluster& cluster) { cluster.finishing = run->implied; });
@@ -153,7 +158,7 @@ Proposal propose_restoring(Change& change, Request request, const plan::RestoreS
       gather_nodes(*run);
       execute(running, run->planned.plan);
     }
-    apply_the_rest(running, rest);
+    apply_the_rest(change, run->operation, rest);
   };
   return proposal;
 }

@@ -49,6 +49,8 @@ class Kubernetes {
   virtual PodWarning dns_warning() { return {}; }
   // Whether CoreDNS has no pod left from an earlier version of its Deployment.
   virtual bool dns_rolled_out() = 0;
+  // The steward repairs CoreDNS from that record.
+  virtual bool has_dns_record() = 0;
   // It is no error if the object, or the Node, is already gone.
   virtual void remove(const std::string& manifest) = 0;
   virtual void remove_node(const std::string& node) = 0;

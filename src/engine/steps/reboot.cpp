@@ -22,11 +22,30 @@ void reboot_in_order(Operation& operation, const RosterEntry& node) {
   make_way_for_reboot(operation, node);
   operation.say(node.name, "rebooting");
   if (node.role == Role::controller) stop_components(operation, node, component::kApiAndItsClients, Trial::yes);
-  operation.machines().reboot(node.name);
+  try {
+    operation.machines().reboot(node.name);
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::locked || node.role != Role::controller) throw;
+    try {
+      put_back(operation, node);
+    } catch (const Error&) {
+      throw Error(error.kind(), "{}\nits apiserver was stopped for the reboot, and is still off", error.what())
+          .next("once the machine runs, the same command or `slipway apply` starts it");
+    }
+    throw;
+  }
   put_back(operation, node);
 }
 
 }  // namespace
+
+void finish_interrupted_reboot(Operation& operation, const RosterEntry& node) {
+  if (node.role != Role::controller) return;
+  const NodeState state = state_of(operation, node);
+  if (!state.previous || state.config != render::without(*state.previous, component::kApiAndItsClients)) return;
+  operation.say(node.name, "starting what was stopped for its reboot");
+  operation.retry("its agent", [&] { operation.agents().revert_config(node); });
+}
 
 void restart_node(Operation& operation, const Step& step) {
   const RosterEntry node = operation.node(step.target);

@@ -50,6 +50,8 @@ void label_node(Operation& operation, const Step& step);
 // reboot.cpp
 void restart_node(Operation& operation, const Step& step);
 void reboot_node(Operation& operation, const Step& step);
+// Starts the apiserver and its clients, if a reboot stopped them and was interrupted. It does not wait for them.
+void finish_interrupted_reboot(Operation& operation, const RosterEntry& node);
 void roll_node(Operation& operation, const Step& step);
 
 // drain.cpp

@@ -35,7 +35,7 @@ void print_ready(const Arguments& arguments, Target& target, const Json& more, c
   result.update(more);
   if (!whole) {
     const std::string how =
-        cluster.finishing
+        cluster.restore_to_finish() != nullptr
             ? fmt::format("Once every node is back, `{}` finishes it, and keeps what has been written since.",
                           cluster.finishing->command)
             : "Apply it again, with no node left out, to finish.";

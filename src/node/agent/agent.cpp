@@ -124,7 +124,7 @@ NodeStatus Agent::status() const {
     if (const std::string damage = node_key_damage(current->config().node); !damage.empty())
       status.problems.push_back(damage + "; `slipway apply` writes it again");
   } else if (is_config_damaged()) {
-    status.problems.push_back(layout::kData + "/config.json is damaged; `slipway apply` writes it again");
+    status.problems.push_back(kConfigIsLost);
   }
   return status;
 }

@@ -3,6 +3,7 @@
 
 #include "adapters/os/files.h"
 #include "adapters/protocol/api.h"
+#include "core/model/layout.h"
 
 namespace slipway::agent {
 
@@ -10,6 +11,7 @@ std::optional<NodeConfig> saved_config();
 std::optional<NodeConfig> previous_config();
 // There is a file for the config, and neither it nor its copy can be used.
 bool is_config_damaged();
+inline const std::string kConfigIsLost = layout::kData + "/config.json is damaged; `slipway apply` writes it again";
 
 // By path, of the secret files as they were delivered.
 StringMap secret_digests();

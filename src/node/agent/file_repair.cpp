@@ -122,6 +122,7 @@ void keep_files(BackgroundTask& task, const NodeConfig& config, const haproxy::B
     check_state_files(config);
     assets.open_all();
     damage = drift_from(config);
+    if (!saved_config()) damage.push_back(kConfigIsLost);
     if (!balancer.file_is_intact()) damage.push_back(layout::config_file("haproxy.cfg") + " was changed");
     return damage;
   };

@@ -53,7 +53,10 @@ std::string probe_api(const NodeConfig& config, const Deadline& deadline) {
 
 void Probe::run(BackgroundTask& task) {
   // The wait comes first, so that the probe adds no load to a cluster that is starting.
-  while (sleep_for(kProbeInterval, task.stop())) fresh(task.stop());
+  while (sleep_for(kProbeInterval, task.stop())) {
+    fresh(task.stop());
+    task.succeeded();
+  }
 }
 
 void Probe::probe_services(ProbeResult& result, const std::stop_token& stop) {

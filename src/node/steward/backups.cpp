@@ -14,7 +14,11 @@ void keep_backups(BackgroundTask& task, const NodeConfig& config) {
     // One from the future means that the clock has been put back.
     const Duration age = 1s * (unix_time() - backup::last_kept());
     pause = std::min<Duration>(every - age, 1min);
-    if (age >= 0s && age < every) continue;
+    if (age >= 0s && age < every) {
+      // It may be one that was made by hand, after a scheduled one had failed.
+      task.succeeded();
+      continue;
+    }
     // A new controller gets it when the apply that makes it ends.
     pause = 2s;
     if (!os::exists(layout::kStoreCopy)) continue;

@@ -167,6 +167,7 @@ class Term {
           // It is still off.
         }
       });
+      task.succeeded();
     }
   }
 

@@ -116,6 +116,13 @@ def test_the_steward_gets_its_own_rights_back_and_undoes_an_edit(cluster):
     until(lambda: exists(cluster, *table) and cluster.get(*table)["data"] == whole, "the edit is undone")
 
 
+def test_an_add_ons_lost_record_is_a_fault_that_apply_mends(cluster):
+    cluster.kubectl("delete", "secret,configmap", "addon-coredns", "-n", "slipway-system")
+    assert "CoreDNS's record in slipway-system is gone" in cluster.run("status", code=1).stdout
+    assert [step["action"] for step in apply_again(cluster)] == ["apply-manifests"]
+    cluster.await_health()
+
+
 def test_a_deleted_node_returns_with_its_pod_range(cluster, reaches):
     before, kubelet = cluster.get("node", NODE), pid_of(cluster, NODE, "kubelet")
     cluster.kubectl("delete", "node", NODE)
@@ -147,11 +154,15 @@ def test_the_agents_own_files_return_from_their_copies(cluster):
     assert cluster.pids() == pids
 
 
-def test_apply_writes_a_lone_controllers_lost_config_again_and_keeps_its_data(cluster):
+@pytest.mark.parametrize("agent_restarts", [False, True])
+def test_apply_writes_a_lone_controllers_lost_config_again_and_keeps_its_data(cluster, agent_restarts):
     cluster.kubectl("create", "configmap", "precious")
     pids = cluster.pids()
-    restart_agent(cluster, f"truncate -s 0 {DATA}/config.json {DATA}/slipway-copies/config.json")
+    agent = pid_of(cluster, NODE, "agent")
+    damage = f"truncate -s 0 {DATA}/config.json {DATA}/slipway-copies/config.json"
+    cluster.shell(NODE, f"kill -STOP {agent}; {damage}; kill -{'KILL' if agent_restarts else 'CONT'} {agent}")
     until(lambda: "config.json is damaged" in cluster.warnings(), "it is named")
+    assert "slipway restore" not in cluster.run("status", code=1).stdout
     (step,) = apply_again(cluster)
     assert "its config is lost" in step["reason"]
     assert cluster.pids() == pids

@@ -36,6 +36,8 @@ class Health : public testing::Test {
       seen.snapshot.nodes[name] = {.name = name, .conditions = {{"Ready", "True"}}};
       if (role == Role::worker) continue;
       cluster.etcd_members[name] = "id-" + name;
+      for (const std::string& part : component::kApiAndItsClients)
+        own.status->components.push_back({part, "", ComponentState::running});
       own.status->components.push_back({component::kEtcd, "", ComponentState::running});
       own.etcd = EtcdView{{{.id = "id-" + name, .name = name, .healthy = true}}};
     }
@@ -96,6 +98,26 @@ TEST_F(Health, an_unfinished_restore_is_a_fault_that_stops_repairs) {
   cluster.rescue.emplace().command = "slipway restore b1";
   EXPECT_THAT(faults(), ElementsAre(testing::EndsWith("-> slipway restore b1")));
   EXPECT_EQ(verdict().shared_faults().size(), 1);
+}
+
+TEST_F(Health, a_controller_that_an_interrupted_change_left_incomplete_is_a_fault) {
+  std::erase_if(seen.nodes["c1"].status->components,
+                [](const auto& part) { return part.name == component::kApiserver; });
+  cluster.etcd_members.erase("c2");
+  EXPECT_THAT(faults(), ElementsAre("c1 does not run kube-apiserver -> slipway apply -f FILE",
+                                    "c2 is not a member of etcd -> slipway apply -f FILE"));
+  seen.lock_holder = "`slipway apply` by ann";
+  EXPECT_THAT(faults(), IsEmpty());
+}
+
+TEST_F(Health, controllers_that_have_lost_only_their_config_are_not_told_to_discard_data) {
+  for (const char* name : {"c1", "c2", "c3"}) seen.nodes[name] = {.status = NodeStatus{}};
+  EXPECT_THAT(faults(), AllOf(Not(IsEmpty()), testing::Each(testing::EndsWith("-> slipway apply -f FILE"))));
+}
+
+TEST_F(Health, add_ons_whose_records_are_gone_are_not_taken_to_be_ready) {
+  seen.addons.lacks_dns_record = true;
+  EXPECT_THAT(faults(), ElementsAre(AllOf(HasSubstr("record"), testing::EndsWith("-> slipway apply -f FILE"))));
 }
 
 TEST_F(Health, a_cordon_is_shown_and_is_no_fault) {
