@@ -77,7 +77,8 @@ void run_step(Operation& operation, const Step& step) {
   ports::Store& store = operation.world.store;
   operation.stop_if_asked();
   const trace::Span span(action_name(step.action), step.target);
-  operation.approval->is_used = true;
+  // That one only fills the cache.
+  if (step.action != Action::fetch_assets) operation.approval->is_used = true;
   store.journal("begin", action_name(step.action), step.target);
   try {
     kPerformers.at(step.action)(operation, step);

@@ -103,7 +103,7 @@ def test_a_cluster_comes_from_release_downloads_and_nothing_unverified_is_used(s
     assert slipway.json("check")["ok"]
 
 
-def test_a_damaged_program_that_its_source_has_since_rebuilt_is_got_past_as_the_error_says(slipway, mirror, tmp_path):
+def test_a_damaged_program_that_its_source_has_since_rebuilt_is_fetched_again_for_a_new_cluster(slipway, mirror, tmp_path):
     spec = slipway.write_spec("fetched", assets=mirror.assets)
     slipway.run("machine", "bare", "-f", spec)
     slipway.destroy_all()
@@ -113,10 +113,6 @@ def test_a_damaged_program_that_its_source_has_since_rebuilt_is_got_past_as_the_
     (tmp_path / "cache/sha256" / hashlib.sha256(first).hexdigest()).write_bytes(first[:1000])
     mirror.put(runc.relative_to(mirror.root), rebuilt, "runc.sha256sum")
 
-    refusal = slipway.run("apply", "-f", spec, "--yes", code=1).stderr
-    assert f"now gives {hashlib.sha256(rebuilt).hexdigest()}" in refusal
-    assert "`slipway destroy fetched` lets it start afresh" in refusal
-    slipway.run("destroy", "fetched", "--yes")
-    slipway.run("apply", "-f", spec, "--yes")
+    assert "runc is damaged" in slipway.run("apply", "-f", spec, "--yes").stderr
     programs = {program["name"]: program for program in Cluster(slipway, "fetched").record["assets"]["programs"]}
     assert programs["runc"]["sha256"] == hashlib.sha256(rebuilt).hexdigest()
