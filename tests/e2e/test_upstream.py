@@ -103,7 +103,9 @@ def test_a_cluster_comes_from_release_downloads_and_nothing_unverified_is_used(s
     assert slipway.json("check")["ok"]
 
 
-def test_a_damaged_program_that_its_source_has_since_rebuilt_is_fetched_again_for_a_new_cluster(slipway, mirror, tmp_path):
+def test_a_damaged_program_that_its_source_has_since_rebuilt_is_fetched_again_for_a_new_cluster(
+    slipway, mirror, tmp_path
+):
     spec = slipway.write_spec("fetched", assets=mirror.assets)
     slipway.run("machine", "bare", "-f", spec)
     slipway.destroy_all()

@@ -198,7 +198,8 @@ def test_a_wrong_address_or_a_missing_disk_is_not_taken_for_a_lost_node(rig, clu
     try:
         assert "cp-c does not answer" in cluster.attempt("--allow-delete", code=2)
     finally:
-        rig["cp-c"].run("umount", "/var/lib/slipway")
+        # The agent has staged its binaries again, on the empty disk, and holds them open.
+        rig["cp-c"].run("umount", "--lazy", "/var/lib/slipway")
     cluster.await_health()
 
 

@@ -7,9 +7,9 @@ import time
 import pytest
 from e2e.support import faults
 from e2e.support.cli import Slipway, until
-from e2e.support.server import Served, Server, document
+from e2e.support.server import QUICK_TO_FAIL, Served, Server, document
 
-from .test_healing import QUICK, set_deadlock
+from .test_healing import set_deadlock
 
 AFTER = 10
 
@@ -21,7 +21,9 @@ def admin(tmp_path_factory):
     groups = [{"name": "control", "role": "controller"}, {"name": "workers", "autoHeal": heals}]
     try:
         with Server(slipway) as server:
-            server.admin.finish(server.admin.api("POST", "/clusters", {"spec": document("pair", *groups, **QUICK)}))
+            server.admin.finish(
+                server.admin.api("POST", "/clusters", {"spec": document("pair", *groups, **QUICK_TO_FAIL)})
+            )
             assert Served(server.admin, "pair").faults() == []
             yield server.admin
     finally:

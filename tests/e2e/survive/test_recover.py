@@ -52,9 +52,9 @@ def test_quorum_that_is_lost_again_after_a_recovery_that_left_a_node_out_is_reco
         written = markers(cluster)
         for node in OLD:
             lose(cluster, node)
-        assert not cluster.slipway.json("recover", "control-1", "--skip=workers-1", "--yes")["onlyFinished"]
+        assert not cluster.slipway.json("recover", "-cprod", "control-1", "--skip=workers-1", "--yes")["onlyFinished"]
         assert markers(cluster) == written
-    assert cluster.slipway.json("recover", "control-1", "--yes")["onlyFinished"]
+    assert cluster.slipway.json("recover", "-cprod", "control-1", "--yes")["onlyFinished"]
     assert_members(cluster, "control-1", *OLD)
 
 
