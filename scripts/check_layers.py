@@ -5,10 +5,11 @@ import sys
 from pathlib import Path
 
 # Each layer by its folder. A layer may use only those before it.
-FOLDERS = """base core/model core/data core/codec core/spec core/render core/plan core/care engine/ports engine
-adapters/os adapters/http adapters/pki adapters/kube adapters/etcd adapters/haproxy adapters/supervisor adapters/store
-adapters/assets adapters/addons adapters/backup adapters/protocol adapters/roster node/pod node/host node/agent
-node/steward providers app frontends/magnum frontends/import frontends/server frontends/cli""".split()  # noqa: SIM905
+FOLDERS = """base core/model core/data core/codec core/policy core/spec core/render core/plan core/care
+engine/ports engine adapters/os adapters/http adapters/pki adapters/kube adapters/etcd adapters/haproxy
+adapters/supervisor adapters/store adapters/assets adapters/addons adapters/backup adapters/protocol adapters/roster
+node/pod node/host node/agent node/steward providers app
+frontends/magnum frontends/import frontends/server frontends/cli""".split()  # noqa: SIM905
 ORDER = [Path(folder).name for folder in FOLDERS]
 # These do no I/O, so that they can run against a simulation.
 PURE = ORDER[: ORDER.index("os")]

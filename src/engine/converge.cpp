@@ -40,7 +40,7 @@ void converge(Operation& operation, const Plan& approved) {
   std::set<std::string> may_disrupt;
   for (const Step& step : plan.steps) {
     if (step.disruptive || step.deletes_node() || step.action == Action::settle_node ||
-        step.action == Action::forget_node)
+        step.action == Action::forget_node || step.action == Action::enforce_policies)
       may_disrupt.insert(step.target);
   }
   const bool had_steps = !approved.steps.empty();

@@ -21,6 +21,7 @@ const std::map<Action, Perform> kPerformers = {
     {Action::configure_node, configure_node},
     {Action::bootstrap_etcd, bootstrap_etcd},
     {Action::apply_manifests, apply_manifests},
+    {Action::enforce_policies, enforce_policies},
     {Action::label_node, label_node},
     {Action::settle_node, settle_node},
     {Action::upgrade_agent, upgrade_agent},

@@ -50,6 +50,8 @@ Observed observe(Operation& operation, AskApi ask_api) {
         failure_of([&] {
           observed.objects = operation.kubernetes().nodes();
           observed.lacks_dns_record = !operation.kubernetes().has_dns_record();
+          if (operation.spec.network.plugin == NetworkPlugin::builtin && !cluster.enforces_policies)
+            observed.unenforced_policies = operation.kubernetes().network_policies();
         });
       return;
     }

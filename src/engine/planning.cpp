@@ -86,6 +86,8 @@ Plan make_plan(Operation& operation) {
   if (operation.spec.network.plugin == NetworkPlugin::none && network_addon(operation.spec).empty() &&
       !operation.cluster().created)
     plan.warnings.emplace_back("no node will be Ready until you install a pod network, as an add-on named network can");
+  if (operation.spec.network.plugin == NetworkPlugin::flannel && !operation.cluster().created)
+    plan.warnings.emplace_back("Flannel enforces no NetworkPolicy: the API accepts them, and they have no effect");
   for (const Strings& more : {cautions(operation, plan, observed), operation.world.assets.warnings(operation.spec)}) {
     plan.warnings.insert(plan.warnings.end(), more.begin(), more.end());
   }
@@ -101,7 +103,11 @@ Plan plan_again(Operation& operation, const std::set<std::string>& may_disrupt) 
                        return join(plan.blockers, "; ");
                      },
                      {.limit = 20s, .pace = 250ms});
-  std::erase_if(plan.steps, [](const Step& step) { return step.action == Action::record_spec; });
+  std::erase_if(plan.steps, [&](const Step& step) {
+    // Policies start to apply only by a plan that listed them.
+    return step.action == Action::record_spec ||
+           (step.action == Action::enforce_policies && !may_disrupt.contains(step.target));
+  });
   for (const Step& step : plan.steps) {
     const bool is_surge = step.action == Action::remove_node && !step.deletes_node();
     const bool is_drastic = (step.disruptive && !is_surge) || step.deletes_node() || step.action == Action::forget_node;

@@ -4,6 +4,8 @@ import json
 import shutil
 
 import pytest
+from e2e.policy.semantics import policy
+from e2e.support.cli import until
 from e2e.support.addons import echo_chart
 from e2e.support.api import Api
 from e2e.support.editing import Edited
@@ -63,6 +65,12 @@ def addon_values(cluster):
     return json.loads(cluster.get("configmap", "echo", "-n", "default")["data"]["values"])
 
 
+def reaches_one(cluster):
+    """From another node than the pod's own."""
+    url = f"http://{cluster.get('pod', 'one')['status']['podIP']}:8080"
+    return cluster.on("control-1", "curl", "--max-time", "3", url, code=None).returncode == 0
+
+
 def store_files(builds):
     return {path: path.read_bytes() for path in builds.new.state.rglob("*") if path.is_file()}
 
@@ -117,11 +125,25 @@ def test_the_released_agents_take_a_change_a_new_node_a_backup_and_a_restore(bui
 
 def test_the_agents_are_upgraded_and_no_component_restarts(builds, released, cluster):
     assert digest_of(builds.new) != digest_of(builds.old), "the new build is the released binary"
+    cluster.create(policy("deny", "default", ingress=[]))
+    assert "does not enforce any yet" in cluster.warnings()
+    assert "NetworkPolicy is not enforced until --upgrade-agents" in str(cluster.plan()["warnings"])
+    assert reaches_one(cluster)
+    released.upgrade_plan = cluster.plan("--upgrade-agents")
     pids = cluster.pids()
     cluster.change("--upgrade-agents")
     assert agent_digests(cluster, *NODES) == {digest_of(builds.new)}
     assert cluster.restarted_since(pids) == set()
     assert_serves_as_before(cluster, released)
+
+
+def test_a_policy_that_the_release_ignored_is_enforced_by_the_plan_that_listed_it(released, cluster):
+    (step,) = (step for step in released.upgrade_plan["steps"] if step["action"] == "enforce-policies")
+    assert step["details"] == ["default/deny"]
+    until(lambda: not reaches_one(cluster), "the policy is enforced")
+    assert "NetworkPolicy" not in cluster.warnings()
+    cluster.kubectl("delete", "networkpolicy", "deny")
+    until(lambda: reaches_one(cluster), "the policy is lifted")
 
 
 def test_a_new_agent_boots_from_what_the_released_one_left_on_its_disk(builds, released, cluster):

@@ -29,6 +29,7 @@ class Kubernetes : public ports::Kubernetes {
 
   std::string dns_failure() override { return ""; }
   bool dns_rolled_out() override { return true; }
+  Strings network_policies() override { return {}; }
   bool has_dns_record() override { return true; }
   Strings cautions(const Strings&) override { return {}; }
   std::string controller_heartbeat() override { return check_ready(), std::to_string(world_.clock.now().count()); }

@@ -58,6 +58,15 @@ bool Api::dns_rolled_out() {
          dig_number(deployment, "/status/updatedReplicas") == dig_number(deployment, "/status/replicas");
 }
 
+Strings Api::network_policies() {
+  Strings names;
+  const auto take = [&](const Json& item) {
+    names.push_back(dig_text(item, "/metadata/namespace") + "/" + dig_text(item, "/metadata/name"));
+  };
+  client_.list("/apis/networking.k8s.io/v1/networkpolicies", take, Part::metadata);
+  return names;
+}
+
 bool Api::has_dns_record() {
   return !client_
               .find(

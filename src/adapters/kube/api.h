@@ -24,6 +24,7 @@ class Api : public ports::Kubernetes {
   ports::PodWarning dns_warning() override;
   bool dns_rolled_out() override;
   bool has_dns_record() override;
+  Strings network_policies() override;
   void remove(const std::string& manifest) override;
   std::string controller_heartbeat() override;
   std::string run_pod(const std::string& manifest) override;

@@ -6,8 +6,9 @@
 namespace slipway::kube {
 
 void list_and_watch(Client& client, const std::string& collection, const Watcher& watcher, Part part) {
-  const auto name_of = [part](const Json& object) {
-    return (part == Part::whole ? "" : dig_text(object, "/metadata/namespace") + "/") +
+  const auto name_of = [part, is_in_one = contains(collection, "/namespaces/")](const Json& object) {
+    const std::string space = dig_text(object, "/metadata/namespace");
+    return (part == Part::whole && (is_in_one || space.empty()) ? "" : space + "/") +
            dig_text(object, "/metadata/name");
   };
   std::string version = client.list(

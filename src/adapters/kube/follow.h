@@ -7,7 +7,7 @@
 
 namespace slipway::kube {
 
-// Whole objects go by their names. Metadata may span namespaces, and goes by "NAMESPACE/NAME".
+// Whole objects go by their names, unless the collection spans namespaces. Those, and metadata, go by "NAMESPACE/NAME".
 struct Watcher {
   std::function<void(const std::string& name, const Json& object)> put;
   std::function<void(const std::string& name)> remove;

@@ -14,11 +14,7 @@
 namespace slipway::os {
 namespace {
 
-// NFPROTO_IPV4 and NFPROTO_IPV6, whose header cannot be included beside the C library's.
-constexpr uint8_t kNftIpv4 = 2;
-constexpr uint8_t kNftIpv6 = 10;
-
-int ask_rule_count(Family family, const std::string& table, const std::string& chain) {
+int ask_rule_count(NftFamily family, const std::string& table, const std::string& chain) {
   const std::unique_ptr<nl_sock, void (*)(nl_sock*)> socket(nl_socket_alloc(), nl_socket_free);
   if (const int result = nl_connect(socket.get(), NETLINK_NETFILTER); result < 0) return result;
   int count = 0;
@@ -29,7 +25,7 @@ int ask_rule_count(Family family, const std::string& table, const std::string& c
   nl_socket_modify_cb(socket.get(), NL_CB_VALID, NL_CB_CUSTOM, take, &count);
   const std::unique_ptr<nl_msg, void (*)(nl_msg*)> message(
       nlmsg_alloc_simple(NFNL_SUBSYS_NFTABLES << 8 | NFT_MSG_GETRULE, NLM_F_DUMP), nlmsg_free);
-  nfgenmsg header{.nfgen_family = family == Family::ipv4 ? kNftIpv4 : kNftIpv6, .version = NFNETLINK_V0};
+  nfgenmsg header{.nfgen_family = static_cast<uint8_t>(family), .version = NFNETLINK_V0};
   nlmsg_append(message.get(), &header, sizeof header, NLMSG_ALIGNTO);
   nla_put_string(message.get(), NFTA_RULE_TABLE, table.c_str());
   nla_put_string(message.get(), NFTA_RULE_CHAIN, chain.c_str());
@@ -41,6 +37,10 @@ int ask_rule_count(Family family, const std::string& table, const std::string& c
 }  // namespace
 
 int count_nft_rules(Family family, const std::string& table, const std::string& chain) {
+  return count_nft_rules(family == Family::ipv4 ? NftFamily::ip : NftFamily::ip6, table, chain);
+}
+
+int count_nft_rules(NftFamily family, const std::string& table, const std::string& chain) {
   int result = 0;
   // A change to any table interrupts the listing.
   poll_until(2s, [&] {

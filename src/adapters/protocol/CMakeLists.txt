@@ -1,1 +1,1 @@
-slipway_layer(protocol USES base model codec ports os http LIBS dep::zstd)
+slipway_layer(protocol USES base model codec policy ports os http LIBS dep::zstd)

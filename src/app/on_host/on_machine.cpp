@@ -12,6 +12,7 @@
 #include "core/codec/codec.h"
 #include "core/model/layout.h"
 #include "node/agent/agent.h"
+#include "node/agent/cni_plugin.h"
 #include "node/agent/identity.h"
 #include "node/host/inspect.h"
 #include "node/host/install.h"
@@ -28,6 +29,10 @@ void run_agent() {
   // Its many threads mostly sleep. An arena each would only hold freed memory.
   ::mallopt(M_ARENA_MAX, 1);
   agent::run_agent(steward::stand);
+}
+
+std::optional<int> run_as_cni_plugin(std::string_view program) {
+  return os::Path(program).filename() == layout::kPolicyPlugin ? std::optional(agent::run_cni_plugin()) : std::nullopt;
 }
 
 std::string node_public_key() { return pki::public_key(agent::node_key()); }

@@ -1,12 +1,16 @@
 // What Slipway does when it is run on a machine, or to make one, rather than by an operator.
 #pragma once
 
+#include <optional>
 #include <string>
 
 namespace slipway::app {
 
 // The agent, with the steward in it on controllers.
 void run_agent();
+
+// Nothing unless this program was run by the CNI plugin's name. Otherwise its exit status.
+std::optional<int> run_as_cni_plugin(std::string_view program);
 
 // The two halves of enrolment, which the engine calls over the provider's channel.
 std::string node_public_key();

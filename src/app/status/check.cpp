@@ -1,7 +1,11 @@
 #include "app/status/check.h"
 
+#include <future>
+
 #include "adapters/os/user.h"
 #include "app/access/kubeconfig.h"
+#include "app/status/insist.h"
+#include "app/status/policy_check.h"
 #include "base/encoding.h"
 #include "base/error.h"
 #include "base/json.h"
@@ -16,22 +20,6 @@ constexpr int kProbePort = 7007;
 // Each pod sends to this many of the next ones round the ring: every pair in a small cluster, and a linear cost in a
 // large one.
 constexpr size_t kPeers = 4;
-
-constexpr int kAttempts = 4;
-
-// A connection that a balancer has closed, or an apiserver that is restarting, says nothing about the nodes.
-template <typename Request>
-auto insist(const Request& request) {
-  for (int attempt = 1;; ++attempt) {
-    try {
-      return request();
-    } catch (const Error& error) {
-      const bool passing = error.kind() == ErrorKind::unavailable || error.kind() == ErrorKind::outcome_unknown;
-      if (!passing || attempt == kAttempts) throw;
-    }
-    sleep_for(500ms * attempt);
-  }
-}
 
 struct Probe {
   std::string node;
@@ -64,6 +52,7 @@ class Check {
     create();
     std::vector<CheckResult> results = {await_pods(patience)};
     if (!results.front().ok) return results;
+    std::future<StringMap> policy = start_policy_check(patience);
     const std::string everywhere = "from " + count_of(probes_.size(), "node");
     results.push_back(on_each("logs", "read " + everywhere, [&](size_t i) { return read_log(i); }));
     results.push_back(on_each("exec", "ran a command in every pod", [&](size_t i) { return probe(i, {"peer"}); }));
@@ -77,10 +66,26 @@ class Check {
                             service_addresses_.at(0).str()};
     results.push_back(
         on_each("dns", "resolved a new Service " + everywhere, [&](size_t i) { return probe(i, lookup); }));
+    if (!policy.valid()) return results;
+    workspace_.progress.update(cluster_.name, "checking policy");
+    const StringMap problems = policy.get();
+    results.push_back(on_each("policy", "a NetworkPolicy stopped a new pod's connection " + everywhere, [&](size_t i) {
+      return problems.contains(probes_[i].node) ? problems.at(probes_[i].node) : "";
+    }));
     return results;
   }
 
  private:
+  // It mostly waits, so it runs beside the other checks. There is none for a network that may well enforce nothing.
+  std::future<StringMap> start_policy_check(Duration patience) {
+    using enum NetworkPlugin;
+    const NetworkPlugin plugin = spec_.network.plugin;
+    if (plugin == amazon_vpc || plugin == none || ignores_policies(spec_, cluster_)) return {};
+    PolicyCheck check{run_, cluster_.assets->image("probe").reference, {}, patience};
+    for (const Probe& probe : probes_) check.servers[probe.node] = {probe.addresses.at(0), kProbePort};
+    return std::async(std::launch::async, [this, check] { return check_policy(api_->client(), check); });
+  }
+
   std::string pods() const { return kube::with_query(base_ + "/pods", "labelSelector", "slipway/check=" + run_); }
 
   // Applied, since an attempt whose answer was lost may have made it.
@@ -161,7 +166,7 @@ class Check {
     all.insert(all.end(), arguments.begin(), arguments.end());
     os::Output output;
     // Only a failure of kubectl's own is tried again, and not one of the probe.
-    for (int attempt = 1; attempt <= kAttempts; ++attempt) {
+    for (int attempt = 1; attempt <= kCheckAttempts; ++attempt) {
       output = kubectl_.run(all, 5min);
       if (output.code == 0 || contains(output.err, "command terminated")) break;
     }

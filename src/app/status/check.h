@@ -6,7 +6,7 @@
 namespace slipway::app {
 
 struct CheckResult {
-  std::string name;  // pods, logs, exec, pod-to-pod, service or dns
+  std::string name;  // pods, logs, exec, pod-to-pod, service, dns or policy
   bool ok = true;
   std::string detail;  // what was proven, or each failure
 };

@@ -2,7 +2,6 @@
 
 #include "app/status/addon_health.h"
 #include "base/error.h"
-#include "base/json.h"
 #include "base/parallel.h"
 #include "core/plan/moves.h"
 
@@ -50,14 +49,13 @@ void ask_address(protocol::AgentsClient& agents, const Spec& spec, const RosterE
   }
 }
 
-void ask_api(Workspace& workspace, const Cluster& cluster, care::Observations& seen) {
+void ask_api(Workspace& workspace, const Spec& spec, const Cluster& cluster, care::Observations& seen) {
   // The first request may go to an apiserver that has just failed, which says nothing of the others.
   for (int tries = cluster.controllers().size() > 1 ? 2 : 1; tries > 0; --tries) {
     try {
       const auto api = workspace.api(cluster);
       api->client().list("/api/v1/nodes", [&](const Json& item) { seen.snapshot.add_node(item); });
-      seen.has_network_policy =
-          !dig(api->client().get("/apis/networking.k8s.io/v1/networkpolicies?limit=1"), "/items").empty();
+      seen.has_unenforced_policy = ignores_policies(spec, cluster) && !api->network_policies().empty();
       seen.api_error.clear();
       if (cluster.created) seen.addons = observe_addons(workspace, api->client());
       return;
@@ -81,7 +79,7 @@ void observe_nodes(Workspace& workspace, const Spec& spec, const Cluster& cluste
   if (!machines.network_running || !cluster.site) return;
   protocol::AgentsClient& agents = workspace.shared_agents();
   parallel_for(cluster.roster.size() + 1, [&](size_t i) {
-    if (i == 0) return ask_api(workspace, cluster, seen);
+    if (i == 0) return ask_api(workspace, spec, cluster, seen);
     const RosterEntry& node = cluster.roster[i - 1];
     care::NodeObservation& own = seen.nodes.at(node.name);
     if (own.machine == care::MachineState::running) ask_agent(agents, cluster, node, own);

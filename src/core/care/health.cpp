@@ -112,8 +112,16 @@ void check_addons(HealthCheckup& checkup) {
     finding.remedy = HealthCheckup::apply("finishes it");
   }
   for (const UnreadyWorkload& workload : addons.unready) check_workload(checkup, workload);
-  if (checkup.seen.has_network_policy && checkup.spec.network.plugin == NetworkPlugin::builtin)
-    checkup.notice(Subject::cluster, "", "a NetworkPolicy exists, but the built-in pod network does not enforce any");
+}
+
+void check_network_policies(HealthCheckup& checkup) {
+  if (!checkup.seen.has_unenforced_policy) return;
+  if (checkup.spec.network.plugin == NetworkPlugin::builtin) {
+    checkup.notice(Subject::cluster, "", "a NetworkPolicy exists, and this cluster does not enforce any yet",
+                   HealthCheckup::apply("with --upgrade-agents lists the policies, and starts to enforce them"));
+  } else {
+    checkup.notice(Subject::cluster, "", "a NetworkPolicy exists, and Flannel enforces none");
+  }
 }
 
 void check_machines(HealthCheckup& checkup) {
@@ -194,6 +202,7 @@ HealthVerdict judge_health(const Spec& spec, const Cluster& cluster, const Obser
     checkup.fault(Subject::api, "", seen.api_error, checkup.kubectl("version", "tries the same kubeconfig"));
   }
   check_addons(checkup);
+  check_network_policies(checkup);
   std::ranges::stable_sort(checkup.findings, {}, &Finding::severity);
   return {std::move(checkup.findings)};
 }

@@ -57,7 +57,7 @@ struct Observations {
   std::string api_error;                         // why the API did not answer
   ClusterSnapshot snapshot;                      // without pods
   AddonObservations addons;
-  bool has_network_policy = false;
+  bool has_unenforced_policy = false;
 
   // Whether its Node is Ready, and has said so since the machine last booted.
   bool is_ready(const std::string& node) const;

@@ -54,7 +54,7 @@ SLIPWAY_FIELDS(Revision, number, time, who, message, restores, outcome, assets, 
 SLIPWAY_FIELDS(Cluster, id, name, revision, written_by, authorities, assets, site, roster, etcd_members, manifests,
                manifests_tried, marks, surge, deleting, hooks_done, hooks_owed, loaded_images, history, created,
                kubeconfigs, hosts, tombstones, has_tokens, api_backends, secret_stamps, keys, switched_at, era, rescue,
-               finishing, roll, ancestors, has_addons, existing, headcount)
+               finishing, roll, ancestors, has_addons, existing, headcount, enforces_policies)
 SLIPWAY_FIELDS(Fence, epoch, token)
 
 SLIPWAY_FIELDS(HaproxySpec, bind_address, max_connections, connect_timeout, idle_timeout)
@@ -65,7 +65,7 @@ SLIPWAY_FIELDS(ProxyConfig, limits, frontends)
 SLIPWAY_FIELDS(NodeFile, path, content, mode, staged)
 SLIPWAY_FIELDS(CertificateProfile, name, authority, common_name, groups, client, server, names, lifetime)
 SLIPWAY_FIELDS(Component, name, version, argv, certificates, restart_on, gates, health, env, env_file)
-SLIPWAY_FIELDS(PodNetwork, cidrs, vxlan_port, mtu, builtin)
+SLIPWAY_FIELDS(PodNetwork, cidrs, vxlan_port, mtu, builtin, policies)
 SLIPWAY_FIELDS(IssuingPolicy, api_names, lifetime)
 SLIPWAY_FIELDS(BackupSpec, every, keep, to, secret)
 SLIPWAY_FIELDS(BackupConfig, spec, no_proxy, trusted, secret_stamp)
@@ -79,7 +79,7 @@ SLIPWAY_FIELDS(EtcdChange, kind, member, peer)
 
 SLIPWAY_FIELDS(ComponentStatus, name, version, state, pid, restarts, failures, detail)
 SLIPWAY_FIELDS(NodeStatus, components, problems, boot_id)
-SLIPWAY_FIELDS(NodeState, config, previous, drift, status, agent_version, agent_build, addresses, etcd_damage)
+SLIPWAY_FIELDS(NodeState, config, previous, drift, status, agent_version, agent_build, addresses, etcd_damage, features)
 SLIPWAY_FIELDS(EtcdMember, id, name, learner, leader, healthy, peer)
 SLIPWAY_FIELDS(ProbeResult, api, dns, service, components)
 SLIPWAY_FIELDS(EtcdView, members, era)

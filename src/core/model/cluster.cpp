@@ -74,6 +74,11 @@ void add_loaded_images(Cluster& cluster, const std::vector<Image>& images) {
   }
 }
 
+bool ignores_policies(const Spec& spec, const Cluster& cluster) {
+  return spec.network.plugin == NetworkPlugin::flannel ||
+         (spec.network.plugin == NetworkPlugin::builtin && !cluster.enforces_policies);
+}
+
 std::string api_url(const Spec& spec, const Cluster& cluster) {
   if (cluster.existing) return cluster.existing->api;
   const ApiSpec& api = spec.api;

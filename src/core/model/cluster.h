@@ -159,8 +159,10 @@ struct Cluster {
   std::vector<Image> loaded_images;    // from `image load`, oldest first; each is still staged, for nodes to come
   std::vector<Revision> history;
   bool has_addons = false;  // it has had one, so its API may hold their records
-  bool created = false;     // it has been ready once
-  Strings kubeconfigs;      // the files that `up` added a context to
+  // Whether the built-in network does. One that an earlier release made starts to by a step of a plan.
+  bool enforces_policies = false;
+  bool created = false;  // it has been ready once
+  Strings kubeconfigs;   // the files that `up` added a context to
 
   const RosterEntry* find_node(std::string_view node) const;
   std::vector<RosterEntry> controllers() const;
@@ -185,6 +187,9 @@ std::vector<WantedNode> wanted_nodes(const Spec& spec, const Cluster& cluster);
 void adopt(Cluster& cluster, const std::vector<RosterEntry>& joined);
 // Each takes the place of any earlier archive with the same names.
 void add_loaded_images(Cluster& cluster, const std::vector<Image>& images);
+
+// Whether its pod network is known to accept a NetworkPolicy and do nothing about it.
+bool ignores_policies(const Spec& spec, const Cluster& cluster);
 
 // Where people outside the cluster reach its API. Empty until there is such a place.
 std::string api_url(const Spec& spec, const Cluster& cluster);

@@ -24,6 +24,8 @@ inline const std::string kKubeletRoot = "/var/lib/kubelet";
 inline const std::string kStaticPods = kConfig + "/static-pods";
 inline const std::string kProcesses = kRun + "/processes";
 inline const std::string kCniFile = kCniConfig + "/10-slipway.conflist";
+// A link to the running agent's binary, which is a CNI plugin when it is run by this name.
+inline const std::string kPolicyPlugin = "slipway-policy";
 inline const std::string kAgentProgram = kBin + "/slipway";
 inline const std::string kHostRecord = kData + "/host.json";
 inline const std::string kEnrolment = kData + "/enrolment.json";
@@ -52,6 +54,8 @@ inline std::string log_file(const std::string& component) { return kLogs + "/" +
 inline const std::string kNamespace = "slipway-system";
 // On the ConfigMaps that agents watch: the list of controllers, and the shards of the route table.
 inline const std::string kTableLabel = "slipway/table";
+// On the ConfigMaps that hold a node's NetworkPolicy rules, with its name.
+inline const std::string kPolicyLabel = "slipway/policy-rules";
 // On the ConfigMaps that hold each group's labels for the steward, and on every Node.
 inline const std::string kGroupLabel = "slipway/group";
 // On the ConfigMap that records a node which joined by a token.

@@ -78,6 +78,7 @@ struct PodNetwork {
   std::optional<int> vxlan_port;  // plain routes when absent
   std::optional<int> mtu;         // of the path between nodes; that of the node's link when absent
   bool builtin = true;            // otherwise an add-on provides it
+  bool policies = false;          // the agent enforces NetworkPolicy
   bool operator==(const PodNetwork&) const = default;
 };
 

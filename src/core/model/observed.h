@@ -55,6 +55,12 @@ struct NodeStatus {
   }
 };
 
+// What an agent can do that those of earlier releases cannot. Such an agent would drop that part of a config.
+namespace feature {
+constexpr const char* kNetworkPolicy = "network-policy";
+inline const Strings kAll = {kNetworkPolicy};
+}  // namespace feature
+
 // All that planning needs of one agent.
 struct NodeState {
   std::optional<NodeConfig> config;
@@ -65,6 +71,7 @@ struct NodeState {
   std::string agent_build;      // the digest of its program
   std::vector<Cidr> addresses;  // all that the node's link has now
   std::string etcd_damage;      // what is wrong with its member's data, if that keeps the member from running
+  Strings features;
 };
 
 struct EtcdMember {
@@ -134,6 +141,7 @@ struct Observed {
   std::vector<EtcdView> etcd;
   std::map<std::string, KubeNode> objects;  // empty with the API down
   bool lacks_dns_record = false;
+  std::optional<Strings> unenforced_policies;  // "NAMESPACE/NAME"; asked only of a cluster that is yet to enforce them
 };
 
 std::string_view state_name(ComponentState state);

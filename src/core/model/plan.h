@@ -22,6 +22,7 @@ enum class Action {
   configure_node,
   bootstrap_etcd,
   apply_manifests,
+  enforce_policies,
   label_node,
   settle_node,
   upgrade_agent,

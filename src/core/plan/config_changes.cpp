@@ -45,6 +45,7 @@ std::string quiet_values(const NodeConfig& config) {
   for (const auto& [name, value] : config.sysctls) values["sysctl " + name] = value;
   for (const Image& image : config.images) values["image " + image.name] = image.reference;
   values["controllers"] = join(as_strings(config.controllers), ", ");
+  values["NetworkPolicy"] = config.network.policies ? "enforced" : "not enforced";
   if (!config.controller) return compact(values);
   for (const RosterEntry& node : config.controller->roster)
     values["node " + node.name] = join(as_strings(node.addresses), ", ");

@@ -68,6 +68,7 @@ void Rollout::change() {
   configure([&](const Subject& node) { return node.role == Role::worker && node.due_among(kOfEveryNode).empty(); },
             members_change_);
   if (!changes_taints()) manifests();
+  enforce_network_policies();
   rotate();
   finish();
 }
@@ -218,6 +219,27 @@ void Rollout::manifests() {
       reason_under(in_, {"dns", "discovery.services", "assets.overrides[coredns]"},
                    is_current ? "CoreDNS's record is gone" : "access rules and CoreDNS"))
       .details = manifest_changes(cluster_.manifests, wanted);
+}
+
+// It can cut applications off, so only an apply does it, and only once every node can take part.
+void Rollout::enforce_network_policies() {
+  const std::optional<Strings>& policies = in_.observed.unenforced_policies;
+  if (!policies || !in_.options.addons || in_.options.restoring) return;
+  const bool are_agents_able =
+      in_.options.upgrade_agents || std::ranges::all_of(all_, [](const Subject& node) {
+        return node.state == nullptr || is_one_of(feature::kNetworkPolicy, node.state->features);
+      });
+  if (!are_agents_able || !plan.left_alone.empty()) {
+    plan.warnings.push_back(
+        fmt::format("NetworkPolicy is not enforced until {}",
+                    are_agents_able ? "an apply reaches every node" : "--upgrade-agents has replaced the agents"));
+    return;
+  }
+  begin();
+  add(enforce_policies, spec_.name,
+      policies->empty() ? "the cluster has no NetworkPolicy, so no traffic changes"
+                        : "these policies start to apply, and the traffic that they forbid is dropped")
+      .details = *policies;
 }
 
 void Rollout::finish() {

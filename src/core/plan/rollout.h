@@ -34,6 +34,7 @@ class Rollout : Stages {
   void stage();
   void hooks(HookPoint point);
   void manifests();
+  void enforce_network_policies();
   void finish();
 
   // rollout_etcd.cpp

@@ -43,6 +43,7 @@ const std::vector<Tally>& tallies() {
       {{configure_node, move_node, settle_node}, "reconfigure", "node"},
       {{label_node}, "change the labels or taints of", "node"},
       {{apply_manifests}, "apply the core objects", nullptr},
+      {{enforce_policies}, "start to enforce NetworkPolicy", nullptr},
       {{apply_addon}, "apply", "add-on"},
       {{run_hook}, "run", "hook"},
       {{record_spec}, "record the spec", nullptr},

@@ -69,6 +69,7 @@ std::vector<Strings> core_manifests(const Spec& spec, const Cluster& cluster) {
   };
   add("access.yaml", {});
   add("addon-access.yaml", {});
+  if (spec.network.plugin == NetworkPlugin::builtin) add("network-policy.yaml", {});
   add("canary.yaml", {{"name", layout::kCanary}, {"text", to_base64(layout::kCanaryText)}});
   Strings services;
   for (const DiscoveredService& service : spec.discovery.services) services.push_back(service.name);

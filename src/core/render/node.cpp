@@ -33,6 +33,7 @@ void add_pod_network(Draft& draft) {
   draft.config.network.cidrs = network.pod_cidrs;
   draft.config.network.mtu = network.mtu ? network.mtu : draft.cluster.site->mtu;
   draft.config.network.builtin = network.plugin == NetworkPlugin::builtin;
+  draft.config.network.policies = draft.config.network.builtin && draft.cluster.enforces_policies;
   if (network.uses_vxlan()) draft.config.network.vxlan_port = network.vxlan_port;
   StringMap& sysctls = draft.config.sysctls;
   // Replies between two pods on one bridge must pass through conntrack, or a Service's address is not put back.

@@ -51,6 +51,8 @@ class Kubernetes {
   virtual bool dns_rolled_out() = 0;
   // The steward repairs CoreDNS from that record.
   virtual bool has_dns_record() = 0;
+  // Each as "NAMESPACE/NAME".
+  virtual Strings network_policies() = 0;
   // It is no error if the object, or the Node, is already gone.
   virtual void remove(const std::string& manifest) = 0;
   virtual void remove_node(const std::string& node) = 0;

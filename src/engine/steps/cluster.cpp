@@ -135,6 +135,12 @@ void apply_manifests(Operation& operation, const Step& step) {
   prune_to(operation, wanted);
 }
 
+// Every node's config follows from the record, so the next plan gives each its own.
+void enforce_policies(Operation& operation, const Step&) {
+  operation.record([](Cluster& cluster) { cluster.enforces_policies = true; });
+  operation.plan_is_stale = true;
+}
+
 void label_node(Operation& operation, const Step& step) {
   const RosterEntry node = operation.node(step.target);
   const Marks wanted = render::marks(operation.spec, group_named(operation.spec, node.group));

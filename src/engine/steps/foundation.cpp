@@ -25,6 +25,7 @@ void create_keys(Operation& operation, const Step& step) {
     // Taken from the authority, so that the id names these keys and no others.
     cluster.id = sha256_hex(keys.authorities.at(authority::kKubernetes).certificate).substr(0, 12);
     cluster.existing = existing;
+    cluster.enforces_policies = true;
     note_keys(cluster, keys);
   });
 }

@@ -45,6 +45,7 @@ void move_node(Operation& operation, const Step& step);
 // cluster.cpp
 void expose_api(Operation& operation, const Step& step);
 void apply_manifests(Operation& operation, const Step& step);
+void enforce_policies(Operation& operation, const Step& step);
 void label_node(Operation& operation, const Step& step);
 
 // reboot.cpp

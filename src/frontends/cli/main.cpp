@@ -3,6 +3,7 @@
 
 #include <csignal>
 
+#include "app/on_host/on_machine.h"
 #include "base/error.h"
 #include "frontends/cli/command.h"
 #include "frontends/cli/output.h"
@@ -15,6 +16,7 @@ int main(int argc, char** argv) {
   // The host's openssl.cnf may name modules, which a static binary cannot load.
   OPENSSL_init_crypto(OPENSSL_INIT_NO_LOAD_CONFIG, nullptr);
   try {
+    if (const auto status = app::run_as_cni_plugin(argv[0])) return *status;
     return cli::dispatch({argv + 1, argv + argc});
   } catch (const Error& error) {
     cli::print_error(error.what(), error.next_step());

@@ -59,6 +59,7 @@ Agent::Agent(Enrolment enrolment, ControllerWork controller_work)
 NodeState Agent::state() {
   const std::scoped_lock lock(configuring_);
   NodeState state{saved_config(), previous_config(), {}, status(), std::string(slipway_version()), own_build()};
+  state.features = feature::kAll;
   if (const auto current = runtime()) state.drift = current->drift();
   if (!state.config) {
     state.previous.reset();

@@ -19,9 +19,11 @@ namespace {
 using layout::kBridge;
 using layout::kTunnel;
 
+constexpr int kVxlanId = 1;
+
 os::Path saved_table() { return layout::kData + "/routes.json"; }
 
-std::string cni_config(const std::vector<Cidr>& ranges, int mtu) {
+std::string cni_config(const NodeConfig& config, const std::vector<Cidr>& ranges, int mtu) {
   Json sets = Json::array();
   for (const Cidr& range : ranges) sets.push_back(Json::array({{{"subnet", range.str()}}}));
   // Leases live under /run, so that a power cut leaks no address.
@@ -30,7 +32,9 @@ std::string cni_config(const std::vector<Cidr>& ranges, int mtu) {
   const Json bridge = {{"type", "bridge"}, {"bridge", kBridge}, {"isDefaultGateway", true}, {"hairpinMode", true},
                        {"mtu", mtu},       {"ipam", ipam},      {"forceAddress", true}};
   const Json portmap = {{"type", "portmap"}, {"capabilities", {{"portMappings", true}}}};
-  return pretty({{"cniVersion", "1.0.0"}, {"name", "slipway"}, {"plugins", {bridge, portmap}}});
+  Json plugins = {bridge, portmap};
+  if (config.network.policies) plugins.push_back({{"type", layout::kPolicyPlugin}, {"apiPort", config.api_proxy_port}});
+  return pretty({{"cniVersion", "1.0.0"}, {"name", "slipway"}, {"plugins", plugins}});
 }
 
 // A node's end of the tunnel is the first address of its pod range, which no pod is given. Its MAC address follows from
@@ -40,7 +44,7 @@ os::Link make_tunnel(os::Netlink& netlink, const NodeRoute& own, int port, int u
   const int mtu = underlay_mtu - (local.family() == Family::ipv4 ? 50 : 70);
   os::Link tunnel = netlink.find_link(kTunnel)
                         ? netlink.set_up(kTunnel)
-                        : netlink.add_vxlan(kTunnel, {1, {local, port}, mtu, os::mac_for(local)});
+                        : netlink.add_vxlan(kTunnel, {kVxlanId, {local, port}, mtu, os::mac_for(local)});
   for (const Cidr& range : own.pod_cidrs) netlink.add_address(tunnel, {range.address, range.address.bits()});
   return tunnel;
 }
@@ -85,15 +89,26 @@ bool PodRoutes::masquerades() const {
   });
 }
 
-void PodRoutes::masquerade(const std::stop_token& stop) const {
+std::string PodRoutes::nft_rules(const RouteTable& table) const {
+  const auto table_for = [](Family family) { return family == Family::ipv4 ? "ip" : "ip6"; };
   std::string rules;
   for (const Cidr& pods : config_.network.cidrs) {
-    const bool v4 = pods.family() == Family::ipv4;
-    rules +=
-        expand(embedded("manifests/node/masquerade.nft"),
-               {{"table", v4 ? "ip" : "ip6"}, {"pods", pods.str()}, {"multicast", v4 ? "224.0.0.0/4" : "ff00::/8"}});
+    rules += expand(embedded("manifests/node/masquerade.nft"),
+                    {{"table", table_for(pods.family())},
+                     {"pods", pods.str()},
+                     {"multicast", pods.family() == Family::ipv4 ? "224.0.0.0/4" : "ff00::/8"}});
   }
-  os::run_checked({{"nft", "-f", "-"}}, {30s, stop}, rules);
+  if (!config_.network.vxlan_port) return rules;
+  const IpAddress& own = config_.node.addresses.front();
+  std::set<IpAddress> nodes = {own};
+  for (const auto& [name, node] : table) nodes.insert(of_family(node.addresses, own.family()).value_or(own));
+  return rules + expand(embedded("manifests/node/tunnel-guard.nft"),
+                        {{"table", table_for(own.family())},
+                         {"type", lower(family_name(own.family())) + "_addr"},
+                         {"nodes", join(as_strings(std::vector(nodes.begin(), nodes.end())), ", ")},
+                         {"own", own.str()},
+                         {"port", std::to_string(*config_.network.vxlan_port)},
+                         {"id", std::to_string(kVxlanId)}});
 }
 
 void PodRoutes::program(const RouteTable& table, bool is_checkup) {
@@ -109,7 +124,11 @@ void PodRoutes::program(const RouteTable& table, bool is_checkup) {
   carrier.mtu = std::min(carrier.mtu, config_.network.mtu.value_or(carrier.mtu));
   const std::optional<int> vxlan = config_.network.vxlan_port;
   if (vxlan) carrier = make_tunnel(netlink, own, *vxlan, carrier.mtu);
-  os::update_file(layout::kCniFile, cni_config(own.pod_cidrs, carrier.mtu), 0600);
+  if (config_.network.policies) {
+    static const os::Path own_binary = std::filesystem::read_symlink("/proc/self/exe");
+    os::update_link(layout::kCniBin + "/" + layout::kPolicyPlugin, own_binary);
+  }
+  os::update_file(layout::kCniFile, cni_config(config_, own.pod_cidrs, carrier.mtu), 0600);
 
   const std::vector<os::Route> listed = netlink.own_routes();
   std::set<os::Route> stale(listed.begin(), listed.end());
@@ -141,19 +160,23 @@ void PodRoutes::program(const RouteTable& table, bool is_checkup) {
 void PodRoutes::run(BackgroundTask& task) {
   std::optional<SteadyClock::time_point> checked_up;
   StringMap saved;
+  std::string loaded;
   while (!task.stop().stop_requested()) {
     changed_.clear();
     const StringMap rows = rows_.get();
     // A pause holds off repairs, and not what follows from a new config or a new table.
     const bool repairs = !checked_up || !is_paused();
     const bool is_checkup = repairs && (!checked_up || since(*checked_up) > 1min);
-    // Reloading the host's firewall may have flushed it.
-    if (is_checkup || (repairs && !masquerades())) masquerade(task.stop());
-    if (is_checkup) checked_up = SteadyClock::now();
     RouteTable table;
     for (const auto& [name, row] : rows) {
       if (const auto route = NodeRoute::parse(row)) table[name] = *route;
     }
+    // Reloading the host's firewall may have flushed them.
+    if (std::string rules = nft_rules(table); is_checkup || rules != loaded || (repairs && !masquerades())) {
+      os::run_checked({{"nft", "-f", "-"}}, {30s, task.stop()}, rules);
+      loaded = std::move(rules);
+    }
+    if (is_checkup) checked_up = SteadyClock::now();
     if (table.contains(config_.node.name) && (repairs || rows != saved)) {
       program(table, is_checkup);
       if (rows != saved) os::update_file(saved_table(), encode_stored(rows), 0644, os::Durable::yes);

@@ -22,7 +22,8 @@ class PodRoutes {
 
  private:
   bool masquerades() const;
-  void masquerade(const std::stop_token& stop) const;
+  // They masquerade, and keep strangers out of the tunnel.
+  std::string nft_rules(const RouteTable& table) const;
   // Only a check-up tells the kernel again of the tunnel's peers that it has been told of.
   void program(const RouteTable& table, bool is_checkup);
 

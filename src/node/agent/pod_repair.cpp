@@ -6,51 +6,15 @@
 #include "base/error.h"
 #include "base/json.h"
 #include "core/model/layout.h"
+#include "node/agent/attachments.h"
 #include "node/agent/repair.h"
 
 namespace slipway::agent {
 namespace {
 
-// Where libcni keeps each attachment's arguments and result, from its ADD to its DEL.
-const std::string kCniCache = "/var/lib/cni/results";
 // Looking at a pod's port costs a request to the kernel, so that is done only this often, or when the bridge has
 // changed.
 constexpr Duration kPortCheckInterval = 30s;
-
-struct Attachment {
-  Json cached;
-  std::string veth;  // the host's end
-  std::string netns;
-  std::string bridge_mac;
-  std::vector<Cidr> gateways;
-
-  const Json& port_mappings() const { return dig(cached, "/capabilityArgs/portMappings"); }
-  bool has_host_port(Family family) const {
-    return std::ranges::any_of(port_mappings(), [&](const Json& mapping) {
-      const auto address = IpAddress::parse(dig_text(mapping, "/HostIP"));
-      return !address || address->family() == family;
-    });
-  }
-};
-
-Attachment read_attachment(const os::Path& file) {
-  Attachment attachment{parse_json(os::read_file(file))};
-  for (const Json& link : dig(attachment.cached, "/result/interfaces")) {
-    if (!dig_text(link, "/sandbox").empty()) {
-      attachment.netns = dig_text(link, "/sandbox");
-    } else if (dig_text(link, "/name") == layout::kBridge) {
-      attachment.bridge_mac = dig_text(link, "/mac");
-    } else {
-      attachment.veth = dig_text(link, "/name");
-    }
-  }
-  for (const Json& entry : dig(attachment.cached, "/result/ips")) {
-    const auto address = Cidr::parse(dig_text(entry, "/address"));
-    const auto gateway = IpAddress::parse(dig_text(entry, "/gateway"));
-    if (address && gateway) attachment.gateways.push_back({*gateway, address->prefix});
-  }
-  return attachment;
-}
 
 void run_portmap(const std::string& verb, const Attachment& pod, const std::stop_token& stop) {
   const Json input = {{"cniVersion", dig(pod.cached, "/result/cniVersion")},
@@ -90,24 +54,11 @@ class Attachments {
 
  private:
   Strings look() {
-    read_cache();
+    cache_.refresh();
     Strings damage;
     if (!is_bridge_whole()) damage.push_back("pods are cut off from the bridge " + layout::kBridge);
     if (!are_host_ports_whole()) damage.emplace_back("the rules for host ports are gone");
     return damage;
-  }
-
-  void read_cache() {
-    const Strings files = os::list_directory(kCniCache);
-    std::erase_if(pods_, [&](const auto& pod) { return !std::ranges::binary_search(files, pod.first); });
-    for (const std::string& file : files) {
-      if (!file.starts_with("slipway-") || pods_.contains(file)) continue;
-      try {
-        pods_.emplace(file, read_attachment(os::Path(kCniCache) / file));
-      } catch (const Error&) {
-        // It is being written or deleted.
-      }
-    }
   }
 
   // The cache outlasts a reboot.
@@ -166,7 +117,8 @@ class Attachments {
   const NodeConfig& config_;
   const std::stop_token stop_;
   os::Netlink netlink_;
-  std::map<std::string, Attachment> pods_;  // by the name of the cache's file
+  AttachmentFolder cache_{kCniCache};
+  const std::map<std::string, Attachment>& pods_ = cache_.all();
   int checked_bridge_ = 0;
   SteadyClock::time_point ports_checked_;
 };

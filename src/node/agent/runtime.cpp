@@ -70,7 +70,8 @@ Runtime::Runtime(NodeConfig config, os::Event& wake, const ControllerWork& contr
       failures_(install(config_)),
       gates_(config_, wake),
       balancer_(config_.proxy, haproxy_paths()),
-      routes_(config_) {
+      routes_(config_),
+      policies_(config_, wake) {
   if (config_.controller) {
     issuer_.emplace(config_.cluster_id, *config_.controller, stored_authority,
                     [this](const std::string& name) { return joined_node(config_, name); });
@@ -94,6 +95,7 @@ Runtime::Runtime(NodeConfig config, os::Event& wake, const ControllerWork& contr
   }
   tasks_.start("balancer", [&](BackgroundTask& task) { balancer_.run(task); });
   if (config_.network.builtin) tasks_.start("pod network", [&](BackgroundTask& task) { routes_.run(task); });
+  if (config_.network.policies) start_policy_tasks();
   tasks_.start("Service rules", [&](BackgroundTask& task) { tend_service_rules(task, config_); });
   tasks_.start("discovery", [&](BackgroundTask& task) {
     gates_.await(Gate::api, task.stop());
@@ -107,6 +109,15 @@ Runtime::Runtime(NodeConfig config, os::Event& wake, const ControllerWork& contr
   tasks_.start("probe", [&](BackgroundTask& task) { probe_.run(task); });
   start_repairs(wake);
   if (config_.controller) start_controller_tasks(wake, controller_work);
+}
+
+void Runtime::start_policy_tasks() {
+  tasks_.start("NetworkPolicy", [this](BackgroundTask& task) { policies_.enforce(task); });
+  tasks_.start("pods' addresses", [this](BackgroundTask& task) { policies_.report(task); });
+  tasks_.start("NetworkPolicy rules", [this](BackgroundTask& task) {
+    gates_.await(Gate::api, task.stop());
+    policies_.follow(task);
+  });
 }
 
 void Runtime::start_repairs(os::Event& wake) {
@@ -189,6 +200,7 @@ std::string Runtime::obstacle(const Component& component) const {
     if (gate == Gate::api && component.name == component::kKubelet && gates_.apiserver_serves()) continue;
     if (std::string awaited = gates_.obstacle(gate); !awaited.empty()) return awaited;
   }
+  if (component.name == component::kKubelet && policies_.is_loading()) return "the NetworkPolicy rules";
   // After a while any will do, since the controllers may be away.
   if (!component.certificates.empty() && !has_certificates_ && !patience_for_certificates_.passed())
     return "its certificates";

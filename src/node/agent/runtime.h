@@ -5,6 +5,7 @@
 #include "adapters/supervisor/supervisor.h"
 #include "node/agent/gates.h"
 #include "node/agent/issuer.h"
+#include "node/agent/network_policy.h"
 #include "node/agent/pod_network.h"
 #include "node/agent/probe.h"
 
@@ -34,6 +35,7 @@ class Runtime {
 
  private:
   void tend_images(BackgroundTask& task);
+  void start_policy_tasks();
   void start_repairs(os::Event& wake);
   void start_controller_tasks(os::Event& wake, const ControllerWork& controller_work);
   supervisor::Job job_for(const Component& component) const;
@@ -45,6 +47,7 @@ class Runtime {
   Gates gates_;
   mutable haproxy::Balancer balancer_;  // it has its own lock
   PodRoutes routes_;
+  PolicyEnforcer policies_;
   std::vector<supervisor::Job> jobs_;
   const Deadline patience_for_certificates_ = 30s;
   std::atomic<bool> has_certificates_ = false;

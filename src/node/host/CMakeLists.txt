@@ -1,1 +1,1 @@
-slipway_layer(host USES base model data codec os supervisor)
+slipway_layer(host USES base model data codec policy os supervisor)

@@ -87,6 +87,7 @@ void reset(const std::string& cluster_id) {
     remove_pods();
     remove_network();
     os::remove_tree(layout::kCniFile);
+    os::remove_tree(layout::kCniBin + "/" + layout::kPolicyPlugin);
     if (const Strings failures = settle({}); !failures.empty())
       throw Error(ErrorKind::failed, "{}", join(failures, "; "));
     for (const char* folder : {"/etc/cni", "/run/containerd"}) remove_if_hollow(folder, 2);

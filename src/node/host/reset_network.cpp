@@ -5,6 +5,7 @@
 #include "adapters/os/netlink.h"
 #include "adapters/os/process.h"
 #include "core/model/layout.h"
+#include "core/policy/nft_script.h"
 #include "node/host/reset.h"
 
 namespace slipway::host {
@@ -66,6 +67,7 @@ void remove_network() {
     if (const auto link = netlink.find_link(name)) netlink.remove_link(*link);
   }
   remove_rules(Owners::all);
+  if (os::find_program("nft")) os::run({{"nft", "-f", "-"}}, 1min, policy::nft_removal());
 }
 
 void remove_service_rules() { remove_rules(Owners::kube_proxy); }

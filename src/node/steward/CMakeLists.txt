@@ -1,1 +1,1 @@
-slipway_layer(steward USES base model codec render os http pki kube protocol roster backup addons)
+slipway_layer(steward USES base model codec policy render os http pki kube protocol roster backup addons)

@@ -16,6 +16,7 @@
 #include "node/steward/duties.h"
 #include "node/steward/lease.h"
 #include "node/steward/mirror.h"
+#include "node/steward/network_policy.h"
 
 namespace slipway::steward {
 namespace {
@@ -45,10 +46,15 @@ NodeSummary summarize(const Json& node) {
 class Term {
  public:
   explicit Term(const NodeConfig& config) : config_(config) {
-    follow<NodeSummary>("nodes", "/api/v1/nodes", summarize, nodes_);
-    follow<StringMap>(
-        "route table", kube::with_query(tables_, "labelSelector", layout::kTableLabel + "=routes"),
-        [](const Json& object) { return kube::string_map(dig(object, "/data")); }, published_);
+    if (config.network.policies) policies_.emplace(config.api_proxy_port, nodes_);
+    nodes_.start(tasks_, "nodes", config.api_proxy_port, "/api/v1/nodes", summarize, [this] {
+      changed_.raise();
+      if (policies_) policies_->nodes_changed();
+    });
+    published_.start(
+        tasks_, "route table", config.api_proxy_port,
+        kube::with_query(tables_, "labelSelector", layout::kTableLabel + "=routes"),
+        [](const Json& object) { return kube::string_map(dig(object, "/data")); }, [this] { changed_.raise(); });
     tasks_.start("duties", [this](BackgroundTask& task) { serve(task); });
     tasks_.start("announcements", [this](BackgroundTask& task) { announce(task); });
     tasks_.start("add-ons", [this](BackgroundTask& task) { keep_addons(task, config_.api_proxy_port); });
@@ -56,22 +62,16 @@ class Term {
     if (config.controller->backup.spec.every > 0s)
       tasks_.start("backups", [this](BackgroundTask& task) { keep_backups(task, config_); });
   }
-  Strings problems() const { return tasks_.problems(); }
+
+  Strings problems() const {
+    Strings all = tasks_.problems();
+    if (policies_) std::ranges::move(policies_->problems(), std::back_inserter(all));
+    return all;
+  }
 
  private:
   kube::Client client_for(const BackgroundTask& task) const {
     return kube::node_client(config_.api_proxy_port, "steward", task.stop());
-  }
-
-  template <typename Summary>
-  void follow(const char* name, const std::string& path, Summary (*summary)(const Json&), Mirror<Summary>& mirror) {
-    tasks_.start(name, [this, path, summary, &mirror](BackgroundTask& task) {
-      kube::Client client = client_for(task);
-      mirror.follow(client, path, summary, [&] {
-        changed_.raise();
-        task.succeeded();
-      });
-    });
   }
 
   // Returns the number of nodes.
@@ -186,6 +186,7 @@ class Term {
   os::Event changed_;
   Mirror<NodeSummary> nodes_;
   Mirror<StringMap> published_;
+  std::optional<PolicyPublisher> policies_;
   BackgroundTasks tasks_;
 };
 

@@ -1,5 +1,5 @@
-// The loops that run on one controller at a time: the route table, labels, DNS replicas, add-ons, backups, and
-// calling lost nodes.
+// The loops that run on one controller at a time: the route table, NetworkPolicy rules, labels, DNS replicas, add-ons,
+// backups, and calling lost nodes.
 #pragma once
 
 #include "base/background_tasks.h"

@@ -184,15 +184,6 @@ def test_an_endpoint_that_returns_while_kube_proxy_restarts_gets_traffic(cluster
     until(is_tidied_by_a_change, "kube-proxy deletes the old chain")
 
 
-def test_status_warns_that_a_network_policy_is_not_enforced(cluster):
-    assert cluster.status()["warnings"] == []
-    policy = {"apiVersion": "networking.k8s.io/v1", "kind": "NetworkPolicy", "metadata": {"name": "deny"}}
-    cluster.create(policy | {"spec": {"podSelector": {}}})
-    (warning,) = cluster.slipway.json("status")["warnings"]
-    assert "NetworkPolicy" in warning
-    cluster.kubectl("delete", "networkpolicy", "deny")
-
-
 def test_the_only_apiserver_keeps_its_connections_while_it_is_slow(cluster):
     with proxy.hold_connection(cluster, "control-1") as held:
         with cluster.frozen("control-1", "kube-apiserver"):

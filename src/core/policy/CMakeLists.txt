@@ -1,0 +1,1 @@
+slipway_layer(policy USES base model data codec)
