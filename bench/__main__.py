@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from . import addons, agent, backup, create, failover, host, hosts, plan, scale, service, survive, upgrade
+from . import addons, agent, backup, create, failover, host, hosts, plan, policy, scale, service, survive, upgrade
 from .cluster import HIGHLY_AVAILABLE, SINGLE, temporary_cluster
 from .commands import BenchError, say
 from .report import Figure, as_json, as_table
@@ -27,6 +27,7 @@ BENCHMARKS = (
     "backup",
     "addons",
     "service",
+    "policy",
 )
 
 
@@ -87,6 +88,8 @@ def measure(slipway: Path, chosen: list[str], runs: int) -> Iterator[Figure]:
         yield from addons.measure(slipway, runs)
     if "service" in chosen:
         yield from service.measure(slipway, runs)
+    if "policy" in chosen:
+        yield from policy.measure(slipway, runs)
 
 
 def main() -> int:

@@ -59,7 +59,8 @@ def _requests(cluster: Cluster) -> float:
     return sum(map(float, re.findall(rf"^apiserver_request_total{{.*(?:{kinds}).*}} (\S+)$", metrics, re.M)))
 
 
-def _make_quiet_cluster(cluster: Cluster) -> None:
+def make_wide_cluster(cluster: Cluster) -> None:
+    """A controller and a worker on VXLAN, with pod ranges for thousands of nodes."""
     network = {"podCIDRs": ["10.128.0.0/10"], "encapsulation": "vxlan"}
     groups = [{"name": "control", "role": "controller"}, {"name": "workers"}]
     version = json.loads(cluster.slipway("version", "-o", "json"))["defaultKubernetes"]
@@ -75,7 +76,10 @@ def _make_quiet_cluster(cluster: Cluster) -> None:
     )
     cluster.slipway("apply", "-f", str(file), "--yes", limit=600)
     cluster.kubeconfig.write_text(cluster.slipway("kubeconfig"))
-    # They would spend both cores on finding that these nodes have no kubelets.
+
+
+def freeze_controllers(cluster: Cluster) -> None:
+    """The controller manager and the scheduler would spend both cores on finding that some nodes have no kubelets."""
     for part in json.loads(cluster.slipway("status", "-o", "json"))["nodes"][0]["components"]:
         if part["name"] in ("kube-controller-manager", "kube-scheduler"):
             cluster.execute(cluster.nodes()[0], "kill", "-STOP", str(part["pid"]))
@@ -83,7 +87,8 @@ def _make_quiet_cluster(cluster: Cluster) -> None:
 
 def measure_synthetic(slipway: Path, runs: int) -> Iterator[Figure]:
     with temporary_cluster(slipway, Shape(1, 1)) as cluster:
-        _make_quiet_cluster(cluster)
+        make_wide_cluster(cluster)
+        freeze_controllers(cluster)
         nodes = _nodes_with_guests(cluster)
 
         def on_worker(*arguments: object) -> float:

@@ -139,7 +139,7 @@ def test_the_agents_are_upgraded_and_no_component_restarts(builds, released, clu
 
 def test_a_policy_that_the_release_ignored_is_enforced_by_the_plan_that_listed_it(released, cluster):
     (step,) = (step for step in released.upgrade_plan["steps"] if step["action"] == "enforce-policies")
-    assert step["details"] == ["default/deny"]
+    assert step["changes"] == ["default/deny"]
     until(lambda: not reaches_one(cluster), "the policy is enforced")
     assert "NetworkPolicy" not in cluster.warnings()
     cluster.kubectl("delete", "networkpolicy", "deny")

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <set>
+
 #include "base/encoding.h"
+#include "base/json.h"
 
 namespace slipway {
 
@@ -75,8 +77,11 @@ void add_loaded_images(Cluster& cluster, const std::vector<Image>& images) {
 }
 
 bool ignores_policies(const Spec& spec, const Cluster& cluster) {
-  return spec.network.plugin == NetworkPlugin::flannel ||
-         (spec.network.plugin == NetworkPlugin::builtin && !cluster.enforces_policies);
+  if (spec.network.plugin == NetworkPlugin::builtin) return !cluster.enforces_policies;
+  const auto adds_enforcer = [](const AddonSpec& addon) {
+    return addon.catalog == "flannel" && dig(parse_json(addon.values.json), "/netpol/enabled") == true;
+  };
+  return spec.network.plugin == NetworkPlugin::flannel && std::ranges::none_of(spec.addons, adds_enforcer);
 }
 
 std::string api_url(const Spec& spec, const Cluster& cluster) {

@@ -94,10 +94,10 @@ void plugin(Draft& draft, const Field& chosen) {
     draft.ask("kOps installed no pod network. Choose one here, or list the add-on that brings it as `network`",
               "/network/plugin");
   } else {
-    const bool has_policies = is_one_of(name, words("weave canal kuberouter romana kindnet"));
-    draft.put("/network/plugin", has_policies ? "calico" : "builtin");
-    return draft.choose(fmt::format("Slipway has no {}; this one {} NetworkPolicy, as that does", chosen.key(),
-                                    has_policies ? "enforces" : "enforces no"),
+    const bool had_policies = is_one_of(name, words("weave canal kuberouter romana kindnet"));
+    draft.put("/network/plugin", "builtin");
+    return draft.choose(fmt::format("Slipway has no {}; this one enforces NetworkPolicy, {}", chosen.key(),
+                                    had_policies ? "as that does" : "which that does not"),
                         "/network/plugin", chosen);
   }
   chosen.leave_rest("the catalogue's chart is set by its own values");

@@ -159,7 +159,7 @@ void convert(Draft& draft) {
   for (const Field& config : documents["KubeProxyConfiguration"])
     has_proxy ? Component(draft, "kubeProxy").config(config) : config.leave("kube-proxy does not run");
   draft.put("/network/plugin", has_proxy ? "builtin" : "cilium");
-  draft.choose(has_proxy ? "kubeadm installs no pod network. This one enforces no NetworkPolicy; calico and cilium do"
+  draft.choose(has_proxy ? "kubeadm installs no pod network. This one is built in, and enforces NetworkPolicy"
                          : "kubeadm installs no pod network, and this one also stands in for kube-proxy",
                "/network/plugin");
   settle_oidc(draft);

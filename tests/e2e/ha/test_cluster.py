@@ -56,6 +56,7 @@ def test_check_passes_and_removes_its_pods(cluster):
         "pod-to-pod",
         "service",
         "dns",
+        "policy",
     }
     until(lambda: not cluster.get("pods,services", "-n", "slipway-system")["items"], "the probes are gone")
 
