@@ -264,15 +264,13 @@ paths:
     parameters: *ofCluster
     post:
       operationId: issueKubeconfig
-      description: New credentials; an administrator's, in the caller's name, unless a user or groups are given. Member.
+      description: An administrator's credentials in the caller's name. They end when the caller's token is revoked or expires, and after 8 hours for Keystone's. Member.
       requestBody:
         content:
           application/json:
             schema:
               type: object
               properties:
-                user: {type: string}
-                groups: *texts
                 ttl: {type: string, default: 30d, description: At most 365d.}
       responses:
         "201":
@@ -393,7 +391,7 @@ paths:
                 name: {type: string}
                 role: {enum: &ranks [reader, member, admin], default: member}
                 project: {type: string, description: Only the operator may name another.}
-                ttl: {type: string, description: Until it is revoked when absent.}
+                ttl: {type: string, default: 90d, description: At most 3650d.}
       responses:
         "201":
           description: The token, with its text, which is never shown again.

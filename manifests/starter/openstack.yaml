@@ -5,6 +5,7 @@ kind: Cluster
 metadata:
   name: demo
 spec:
+  deletionProtection: true  # `destroy` refuses until you apply this as false
   kubernetes:
     version: 1.34.3
   provider:

@@ -5,6 +5,7 @@ kind: Cluster
 metadata:
   name: demo
 spec:
+  deletionProtection: true  # `destroy` refuses until you apply this as false
   kubernetes:
     version: 1.34.3
   provider:
@@ -18,6 +19,8 @@ spec:
       role: controller
       hosts:  # 1, 3 or 5
         - {name: control-a, address: 192.0.2.11}
+        - {name: control-b, address: 192.0.2.12}
+        - {name: control-c, address: 192.0.2.13}
     - name: workers
       role: worker
       hosts:

@@ -32,6 +32,8 @@ enum class Cause {
   not_an_archive,
   program_busy,  // a program cannot be run while it is open for writing
   connection_refused,
+  no_backup,      // no controller could make one
+  no_such_route,  // the agent is of an earlier release
 };
 
 class Error : public std::exception {

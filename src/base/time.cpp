@@ -56,8 +56,16 @@ std::string format_timestamp(WallClock::time_point time) {
                      utc.tm_hour, utc.tm_min, utc.tm_sec, micros.count());
 }
 
+std::optional<WallClock::time_point> parse_timestamp(const std::string& text) {
+  std::tm utc{};
+  if (::strptime(text.c_str(), "%Y-%m-%dT%H:%M:%S", &utc) == nullptr) return std::nullopt;
+  return WallClock::from_time_t(::timegm(&utc));
+}
+
+std::string short_timestamp(WallClock::time_point time) { return format_timestamp(time).substr(0, 19) + "Z"; }
+
 std::string compact_timestamp(WallClock::time_point time) {
-  std::string text = format_timestamp(time).substr(0, 19) + "Z";
+  std::string text = short_timestamp(time);
   std::erase_if(text, [](char c) { return c == ':' || c == '-'; });
   return text;
 }

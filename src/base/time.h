@@ -20,6 +20,10 @@ std::optional<Duration> parse_duration(std::string_view text);
 std::string format_duration(Duration duration);
 // RFC 3339 in UTC with microseconds, which is also Kubernetes' MicroTime.
 std::string format_timestamp(WallClock::time_point time);
+// Reads that form to the second.
+std::optional<WallClock::time_point> parse_timestamp(const std::string& text);
+// RFC 3339 in UTC, to the second.
+std::string short_timestamp(WallClock::time_point time);
 
 // To the second, for a file's name: "20261225T170000Z".
 std::string compact_timestamp(WallClock::time_point time);

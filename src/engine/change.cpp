@@ -73,6 +73,11 @@ void prepare(ports::Environment& environment, std::string_view purpose, const In
 // What follows every change, whatever has become of it. The next change does it if this cannot.
 void tidy_up(const ports::World& world) {
   try {
+    world.bindings.settle_bindings();
+  } catch (const Error& error) {
+    world.progress.warn(fmt::format("the next change will bring kubeconfigs' rights up to date: {}", error.what()));
+  }
+  try {
     return_unused_hosts(world);
     const std::vector<Image> images = world.connector.unrecorded_images();
     std::optional<Cluster> cluster = images.empty() ? std::nullopt : world.store.cluster();

@@ -60,6 +60,7 @@ const std::map<Action, Perform> kPerformers = {
     {Action::start_etcd, start_etcd},
     {Action::start_api, start_api},
     {Action::reconcile_objects, reconcile_objects},
+    {Action::save_last_backup, save_last_backup},
     {Action::empty_cloud, empty_cloud},
     {Action::destroy_machines, destroy_machines},
     {Action::return_all_hosts, return_all_hosts},

@@ -87,7 +87,7 @@ Plan make_plan(Operation& operation) {
       !operation.cluster().created)
     plan.warnings.emplace_back("no node will be Ready until you install a pod network, as an add-on named network can");
   if (operation.spec.network.plugin == NetworkPlugin::flannel && !operation.cluster().created &&
- ignores_policies(operation.spec, operation.cluster()))
+      ignores_policies(operation.spec, operation.cluster()))
     plan.warnings.emplace_back("Flannel enforces no NetworkPolicy: the API accepts them, and they have no effect");
   for (const Strings& more : {cautions(operation, plan, observed), operation.world.assets.warnings(operation.spec)}) {
     plan.warnings.insert(plan.warnings.end(), more.begin(), more.end());

@@ -88,7 +88,7 @@ def test_the_order_that_was_queued_is_carried_out(left):
     cluster = Served(left.red, "shop")
     assert set(cluster.nodes()) == {"control-1"}
     assert cluster.history()[-1]["message"] == "shrink"
-    assert len(left.red.get("/clusters/shop/backups")["backups"]) == 1
+    assert [each["kind"] for each in left.red.get("/clusters/shop/backups")["backups"]].count("manual") == 1
 
 
 def test_the_creation_that_was_interrupted_is_resumed(left):

@@ -17,7 +17,7 @@ constexpr size_t kLongestInput = 32 << 10;
 struct Server {
   Server() {
     create_project(*documents, "red");
-    token = create_token(*documents, "red", Rank::admin, "fuzz", std::nullopt).text;
+    token = create_token(*documents, "red", Rank::admin, "fuzz", 1h).text;
   }
 
   os::TempDir folder;

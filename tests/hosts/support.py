@@ -56,8 +56,9 @@ def pool_states(slipway):
 
 
 def files_on(host):
-    """Those that outlast a boot, less what a login or a service's start writes."""
+    """Those that outlast a boot, less what a login or a service's start writes, and the backups that a reset keeps."""
     noise = "/var/log/(journal|wtmp|lastlog|btmp)|/var/lib/(systemd|sudo)|/tmp/|/.sudo_as_admin|/var/cache/"
+    noise += "|^/var/lib/slipway$|^/var/lib/slipway/backups"
     return set(host.shell(f"find / /var/lib -xdev | grep -Ev '{noise}'").splitlines())
 
 

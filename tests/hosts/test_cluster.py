@@ -345,8 +345,12 @@ def test_destroy_takes_off_what_slipway_made_and_nothing_else(rig, cluster):
     rules = host.shell("nft list ruleset; iptables-save")
     assert "table inet theirs" in rules
     assert "192.0.2.1" in rules
+
+    def kept_on(host):
+        return {path.name for path in host.path("/var/lib/slipway").glob("*")}
+
     for name in ("cp-a", "cp-b", "cp-c", "w-a", "spare"):
-        until(lambda name=name: not rig[name].path("/var/lib/slipway").exists(), f"{name} is reset")
+        until(lambda name=name: kept_on(rig[name]) <= ({"backups"} if "cp" in name else set()), f"{name} is reset")
         left = rig[name].shell("ps ax; ip address; ip route; cat /proc/mounts; nft list ruleset; ls /sys/fs/cgroup/*/")
         for trace in ("kube", "KUBE", "containerd", "httpd", "haproxy", "10.244.", "8099", "cni-", VIRTUAL_IP):
             assert trace not in left, name

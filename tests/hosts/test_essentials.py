@@ -95,3 +95,12 @@ def test_destroy_leaves_every_host_as_it_was_found(rig, cluster):
     for host in rig.hosts:
         assert files_on(host) == cluster.files_before[host.name]
         assert host.shell("pgrep -x 'slipway|etcd|kube.*|containerd|haproxy'", code=None) == ""
+    assert [host.name for host in rig.hosts if host.path("/var/lib/slipway").exists()] == ["control"]
+
+
+def test_the_last_backup_makes_the_destroyed_cluster_again(cluster):
+    (last,) = cluster.backups()
+    assert last["location"].startswith(str(cluster.slipway.state))
+    cluster.run("restore", last["location"], "--yes")
+    assert markers(cluster) == {"kept"}
+    cluster.await_health()

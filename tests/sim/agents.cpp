@@ -84,6 +84,7 @@ class Agents : public ports::Agents {
     });
   }
 
+  void hand_over_backups(const RosterEntry&, const std::vector<RosterEntry>&) override {}
   void forget(const RosterEntry& node, const Strings&) override {
     change(node, "forget leases", [&](Host&) { need(world_.has_quorum(), "there is no quorum"); });
   }

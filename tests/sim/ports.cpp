@@ -77,6 +77,7 @@ class Surroundings : public ports::Clock,
                      public ports::Hooks,
                      public ports::Backups,
                      public ports::Cleanup,
+                     public ports::Bindings,
                      public ports::JoinRecords,
                      public ports::Environment {
  public:
@@ -101,7 +102,7 @@ class Surroundings : public ports::Clock,
   ports::World world() override {
     if (spec_.name.empty()) spec_ = spec();
     world_.aim = &spec_;
-    return {*this, *this, store_, *machines_, *this, *this, *this, *this, *pools_, *this, *this, *this};
+    return {*this, *this, store_, *machines_, *this, *this, *this, *this, *pools_, *this, *this, *this, *this};
   }
 
   std::shared_ptr<const ports::Backup> open(const std::string& name, const std::optional<Secret>&) override {
@@ -126,6 +127,11 @@ class Surroundings : public ports::Clock,
   bool check_former_host(const std::string&) override { return false; }
   void renew_contexts() override {}
   void remove_contexts() override {}
+  std::string save_last_backup() override { return "the store"; }
+  void keep_backup_keys() override {}
+  void settle_bindings() override {}
+  Strings revoked_bindings() override { return {}; }
+  void restore_bindings() override {}
   std::vector<RosterEntry> joined_nodes(const Cluster&) override { return {}; }
   bool has_record(const Cluster&, const std::string&) override { return false; }
   void forget_tokens(const Cluster&) override {}

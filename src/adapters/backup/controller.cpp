@@ -20,6 +20,7 @@ namespace {
 constexpr int kKeptBeforeUpgrades = 3;
 // What is left for etcd, whose disk this most likely is.
 constexpr int64_t kReserve = int64_t{256} << 20;
+constexpr int64_t kLeastBudget = int64_t{128} << 20;
 
 os::Path last_file() { return layout::kData + "/last-backup"; }
 
@@ -39,12 +40,19 @@ int revision_for(const Cluster& cluster) {
                                                                                         : cluster.revision;
 }
 
-void check_room(const os::Path& folder) {
-  const int64_t needed = 3 * os::size_of(layout::kEtcdData + "/member/snap/db") + kReserve;
-  if (const int64_t free = os::free_space(folder); free < needed) {
-    throw Error(ErrorKind::failed, "a backup needs {} free in {}, which has {}", format_size(needed), layout::kScratch,
-                format_size(free));
+int64_t database_size() { return os::size_of(layout::kEtcdData + "/member/snap/db"); }
+
+void check_room(const os::Path& folder, int64_t size) {
+  os::make_directories(folder, 0700);
+  if (const int64_t free = os::free_space(folder); free < size + kReserve) {
+    throw Error(ErrorKind::failed, "a backup needs {} free in {}, which has {}", format_size(size + kReserve),
+                folder.native(), format_size(free));
   }
+}
+
+// A worker's config has no say.
+BackupSpec backup_spec(const NodeConfig& config) {
+  return config.controller ? config.controller->backup.spec : BackupSpec();
 }
 
 // The read comes first, so that a member which is cut off does not pass its old data off as the latest.
@@ -97,7 +105,7 @@ BackupEntry make(const NodeConfig& config, const std::string& kind, int revision
   if (state.keys.generation < config.key_generation || state.cluster.era != config.era)
     throw Error(ErrorKind::unavailable,
                 "this controller's copy of the store is old; `slipway apply` gives it a new one");
-  check_room(folder);
+  check_room(layout::kScratch, 3 * database_size());
   const os::Path snapshot = folder / "etcd.db";
   const etcd::SnapshotStatus status = save_snapshot(config, snapshot, stop);
   if (decode_stored<StoreCopy>(read_state(), layout::kStoreCopy).keys.generation != state.keys.generation)
@@ -110,10 +118,10 @@ BackupEntry make(const NodeConfig& config, const std::string& kind, int revision
                     .kind = kind};
   entry.file = file_name(state.cluster.name, entry);
   entry.where = folder / entry.file;
-  write_archive(entry.where, state.keys.backup_recipient,
-                {format_timestamp(now).substr(0, 19) + "Z", entry.node, kind,
-                 revision != 0 ? revision : revision_for(state.cluster), status.revision},
-                text, snapshot, stop);
+  write_archive(
+      entry.where, state.keys.backup_recipient,
+      {short_timestamp(now), entry.node, kind, revision != 0 ? revision : revision_for(state.cluster), status.revision},
+      text, snapshot, stop);
   os::remove_tree(snapshot);
   entry.size = os::size_of(entry.where);
   return entry;
@@ -129,15 +137,15 @@ BackupEntry make_and_keep(const NodeConfig& config, const std::string& kind, int
   entry.where = storage->where(entry.file);
   log("saved {} ({})", entry.where, format_size(entry.size));
   if (kind != backup_kind::kBeforeUpgrade) os::write_file(last_file(), std::to_string(unix_time()));
-  if (kind != backup_kind::kManual)
-    prune(*storage, entry, kind == backup_kind::kScheduled ? config.controller->backup.spec.keep : kKeptBeforeUpgrades);
+  if (kind == backup_kind::kBeforeUpgrade) prune(*storage, entry, {kKeptBeforeUpgrades});
+  if (kind == backup_kind::kScheduled) prune(*storage, entry, {backup_spec(config).keep, budget(config)});
   return entry;
 }
 
 std::unique_ptr<BackupStorage> storage_for(const NodeConfig& config, const std::string& kind) {
   if (kind == backup_kind::kBeforeUpgrade) return folder_storage(layout::kSnapshots);
+  if (!backup_spec(config).is_bucket()) return folder_storage(backup_spec(config).to);
   const BackupConfig& backup = config.controller->backup;
-  if (!backup.spec.is_bucket()) return folder_storage(backup.spec.to);
   http::set_outbound({proxy_url(), backup.no_proxy, backup.trusted});
   return spec_storage(backup.spec, Secret(os::read_file(layout::kBackupCredentials)));
 }
@@ -150,6 +158,30 @@ BackupList list(const NodeConfig& config) {
     found.problem = error.what();
   }
   return found;
+}
+
+int64_t budget(const NodeConfig& config) {
+  const BackupSpec spec = backup_spec(config);
+  if (spec.is_bucket()) return Retention().budget;
+  os::make_directories(spec.to, 0700);
+  int64_t used = 0;
+  for (const auto& [file, size] : folder_storage(spec.to)->sizes()) used += size;
+  std::error_code unknown;
+  const auto capacity = static_cast<int64_t>(std::filesystem::space(spec.to, unknown).capacity);
+  // A folder that the spec names may be a disk of their own. The kubelet evicts pods when a tenth of its disk is left.
+  const int64_t share = spec.to == BackupSpec().to ? capacity / 10 : capacity;
+  const int64_t spare = used + os::free_space(spec.to) - std::max(capacity * 3 / 20, 3 * database_size() + kReserve);
+  return std::max(kLeastBudget, std::min(share, spare));
+}
+
+void check_room_for_copy(const NodeConfig& config, int64_t size) {
+  check_room(layout::kScratch, 2 * size + database_size());
+  check_room(backup_spec(config).to, size);
+}
+
+void hear_of_backup(int64_t time) {
+  // One from the future means that the clock has been put back.
+  if (time > last_kept() || (time > 0 && last_kept() > unix_time())) os::write_file(last_file(), std::to_string(time));
 }
 
 int64_t last_kept() { return parse_integer(trim(os::read_file_if_present(last_file()).value_or(""))).value_or(0); }

@@ -1,4 +1,4 @@
-// Making and keeping backups on a controller.
+// Making backups on a controller, and keeping them there or on a worker.
 #pragma once
 
 #include "adapters/backup/storage.h"
@@ -18,8 +18,14 @@ BackupEntry make_and_keep(const NodeConfig& config, const std::string& kind, int
 std::unique_ptr<BackupStorage> storage_for(const NodeConfig& config, const std::string& kind);
 BackupList list(const NodeConfig& config);
 
-// When this node last kept one where the spec says, in seconds since 1970; or 0.
+// The bytes that the cluster's backups may take in this node's folder.
+int64_t budget(const NodeConfig& config);
+// Throws unless one of that size can be taken in, and leave room for etcd.
+void check_room_for_copy(const NodeConfig& config, int64_t size);
+
+// When this node last kept one where the spec says, or was sent the latest, in seconds since 1970; or 0.
 int64_t last_kept();
+void hear_of_backup(int64_t time);
 
 os::TempDir scratch();
 

@@ -128,13 +128,8 @@ std::vector<BackupEntry> entries_on(BackupStorage& storage) {
   return entries;
 }
 
-void prune(BackupStorage& storage, const BackupEntry& newest, int keep) {
-  std::vector<BackupEntry> older = entries_on(storage);
-  std::erase_if(older, [&](const BackupEntry& entry) {
-    return entry.file == newest.file ||
-           std::tie(entry.cluster_id, entry.era, entry.kind) != std::tie(newest.cluster_id, newest.era, newest.kind);
-  });
-  for (ptrdiff_t i = 0; i + keep <= std::ssize(older); ++i) storage.remove(older[i].file);
+void prune(BackupStorage& storage, const BackupEntry& newest, const Retention& retention) {
+  for (const std::string& file : surplus_backups(entries_on(storage), newest, retention)) storage.remove(file);
 }
 
 }  // namespace slipway::backup

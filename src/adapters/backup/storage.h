@@ -5,7 +5,7 @@
 #include <stop_token>
 
 #include "adapters/os/files.h"
-#include "core/model/backup.h"
+#include "core/model/retention.h"
 
 namespace slipway::backup {
 
@@ -39,7 +39,7 @@ std::string file_name(const std::string& cluster, const BackupEntry& entry);
 // Oldest first. Files with other names are none of Slipway's.
 std::vector<BackupEntry> entries_on(BackupStorage& storage);
 
-// Removes the oldest of those with the cluster, era and kind of `newest`, which itself stays whatever its time.
-void prune(BackupStorage& storage, const BackupEntry& newest, int keep);
+// Removes what surplus_backups() names.
+void prune(BackupStorage& storage, const BackupEntry& newest, const Retention& retention);
 
 }  // namespace slipway::backup

@@ -112,8 +112,7 @@ class Chunks {
 };
 
 // `header` ends with its MAC's line.
-std::string file_key_in(const std::string& header, const Secret& key) {
-  const std::string scalar = scalar_of(key);
+std::optional<std::string> file_key_for(const std::string& header, const std::string& scalar) {
   const Strings lines = split(header, '\n');
   for (size_t i = 0; i + 1 < lines.size(); ++i) {
     if (!lines[i].starts_with(kStanza)) continue;
@@ -124,7 +123,14 @@ std::string file_key_in(const std::string& header, const Secret& key) {
     const size_t end = header.rfind("\n--- ") + 4;
     if (header.substr(end) != " " + unpadded(hmac_sha256(hkdf(*file_key, "", "header"), header.substr(0, end))) + "\n")
       refuse("its header is damaged");
-    return *file_key;
+    return file_key;
+  }
+  return std::nullopt;
+}
+
+std::string file_key_in(const std::string& header, const Secret& keys) {
+  for (const std::string& key : words(keys.reveal())) {
+    if (auto file_key = file_key_for(header, scalar_of(Secret(key)))) return *file_key;
   }
   refuse("this key does not open it: it is another cluster's, or its header is damaged");
 }
@@ -139,14 +145,15 @@ Secret new_age_key() {
 
 std::string age_recipient(const Secret& key) { return to_bech32("age", x25519(scalar_of(key))); }
 
-Secret find_age_key(std::string text) {
+Secret find_age_keys(std::string text) {
   // What UTF-16 adds.
   std::erase(text, '\0');
-  const size_t at = lower(text).find(kKeyPrefix + "1");
-  if (at == std::string::npos) refuse("it holds no key that begins AGE-SECRET-KEY-1");
-  Secret key(text.substr(at, kKeyLength));
-  scalar_of(key);
-  return key;
+  const std::string folded = lower(text);
+  Strings keys;
+  for (size_t at = 0; (at = folded.find(kKeyPrefix + "1", at)) != std::string::npos; ++at)
+    scalar_of(Secret(keys.emplace_back(text.substr(at, kKeyLength))));
+  if (keys.empty()) refuse("it holds no key that begins AGE-SECRET-KEY-1");
+  return Secret(join(keys, "\n"));
 }
 
 void age_encrypt(const std::string& recipient, const os::Pieces& plain, const Sink& sink) {
@@ -167,7 +174,7 @@ void age_encrypt(const std::string& recipient, const os::Pieces& plain, const Si
   chunks.flush(true);
 }
 
-void age_decrypt(const Secret& key, const os::Pieces& sealed, const Sink& sink) {
+void age_decrypt(const Secret& keys, const os::Pieces& sealed, const Sink& sink) {
   std::string head;
   std::string payload_key;
   Chunks chunks(kChunk + kPolyTagSize, [&](const std::string& nonce, std::string_view chunk) {
@@ -182,7 +189,7 @@ void age_decrypt(const Secret& key, const os::Pieces& sealed, const Sink& sink) 
     const size_t end = head.find('\n', std::min(head.find("\n--- "), head.size()) + 1);
     if (end == std::string::npos && head.size() > kLongestHeader) refuse("its header is damaged");
     if (end == std::string::npos || head.size() <= end + kSeedSize) return;
-    payload_key = hkdf(file_key_in(head.substr(0, end + 1), key), head.substr(end + 1, kSeedSize), "payload");
+    payload_key = hkdf(file_key_in(head.substr(0, end + 1), keys), head.substr(end + 1, kSeedSize), "payload");
     chunks.add(std::string_view(head).substr(end + 1 + kSeedSize));
   });
   if (payload_key.empty()) refuse(head.empty() ? "it is empty" : "it is damaged or cut short");

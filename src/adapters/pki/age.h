@@ -13,12 +13,13 @@ using Sink = std::function<void(std::string_view)>;
 // "AGE-SECRET-KEY-1...", and its public half, "age1...".
 Secret new_age_key();
 std::string age_recipient(const Secret& key);
-// The key in a file's text, whatever else is there. Throws an Error of kind `invalid` if there is none.
-Secret find_age_key(std::string text);
+// The keys in a file's text, a line each, whatever else is there. Throws an Error of kind `invalid` if there is none.
+Secret find_age_keys(std::string text);
 
 // Each holds 64 KiB at a time. decrypt() gives only bytes that are authentic, and throws an Error of kind `invalid` for
 // another key, or for data that is damaged or cut short.
 void age_encrypt(const std::string& recipient, const os::Pieces& plain, const Sink& sink);
-void age_decrypt(const Secret& key, const os::Pieces& sealed, const Sink& sink);
+// Any one of `keys`, which has a line for each, will do.
+void age_decrypt(const Secret& keys, const os::Pieces& sealed, const Sink& sink);
 
 }  // namespace slipway::pki

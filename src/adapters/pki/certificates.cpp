@@ -111,30 +111,14 @@ KeyPair new_client(const KeyPair& authority, const std::string& user, const Stri
       key};
 }
 
-std::string sign_request(const KeyPair& authority, const std::string& request, Duration lifetime) {
+std::string key_of_request(const std::string& request) {
   const auto parsed = from_pem(request, PEM_read_bio_X509_REQ, X509_REQ_free, "certificate request");
   EVP_PKEY* key = X509_REQ_get0_pubkey(parsed.get());
   if (key == nullptr || X509_REQ_verify(parsed.get(), key) != 1)
     throw Error(ErrorKind::invalid, "the certificate request is not signed by its own key");
   if (EVP_PKEY_get_security_bits(key) < 112)
     throw Error(ErrorKind::invalid, "the certificate request's key is too short; use RSA-2048, P-256 or better");
-  const auto values_of = [subject = X509_REQ_get_subject_name(parsed.get())](int field) {
-    Strings values;
-    for (int i = -1; (i = X509_NAME_get_index_by_NID(subject, field, i)) >= 0;) {
-      unsigned char* text = nullptr;
-      const int size = ASN1_STRING_to_UTF8(&text, X509_NAME_ENTRY_get_data(X509_NAME_get_entry(subject, i)));
-      if (size > 0) values.emplace_back(reinterpret_cast<const char*>(text), size);
-      OPENSSL_free(text);
-    }
-    return values;
-  };
-  const Strings users = values_of(NID_commonName);
-  if (users.size() != 1)
-    throw Error(ErrorKind::invalid, "the certificate request needs one CN, which is the user's name");
-  return issue(
-      authority,
-      {.common_name = users[0], .groups = values_of(NID_organizationName), .client = true, .lifetime = lifetime},
-      to_pem([&](BIO* out) { return PEM_write_bio_PUBKEY(out, key); }));
+  return to_pem([&](BIO* out) { return PEM_write_bio_PUBKEY(out, key); });
 }
 
 Duration time_left(const std::string& certificate) {

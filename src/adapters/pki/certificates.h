@@ -21,8 +21,8 @@ bool is_signed_by_any(const std::string& bundle, std::string_view message, const
 // A new key with a client certificate.
 KeyPair new_client(const KeyPair& authority, const std::string& user, const Strings& groups, Duration lifetime);
 
-// A client certificate with the key, the user and the groups of a PKCS #10 request, and nothing else of it.
-std::string sign_request(const KeyPair& authority, const std::string& request, Duration lifetime);
+// The public key of a PKCS #10 request, which it has to have signed.
+std::string key_of_request(const std::string& request);
 
 // By this host's clock; negative once it has expired.
 Duration time_left(const std::string& certificate);

@@ -26,7 +26,8 @@ constexpr std::array<std::pair<ErrorKind, int>, 6> kStatuses{{{ErrorKind::invali
 [[noreturn]] void throw_refusal(const http::Response& response) {
   const auto* known = std::ranges::find(kStatuses, response.status, &std::pair<ErrorKind, int>::second);
   throw Error(known == kStatuses.end() ? ErrorKind::failed : known->first, "{}",
-              dig_text(parse_json(response.body), "/error"));
+              dig_text(parse_json(response.body), "/error"))
+      .because(response.status == 404 ? Cause::no_such_route : Cause::other);
 }
 
 }  // namespace

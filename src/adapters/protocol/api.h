@@ -49,13 +49,17 @@ constexpr Route kBootstrap{"POST", "/v1/etcd/bootstrap", Caller::writer};  // Et
 constexpr Route kChangeEtcd{"POST", "/v1/etcd/members", Caller::writer};   // EtcdChange
 constexpr Route kSnapshot{"POST", "/v1/etcd/snapshot", Caller::writer};    // {"revision"} -> {"id"}
 
-constexpr Route kVitals{"GET", "/v1/vitals", Caller::observer};                      // -> Vitals
-constexpr Route kMetrics{"GET", "/metrics", Caller::anyone};                         // -> Prometheus' text
-constexpr Route kPutStoreCopy{"PUT", "/v1/store-copy", Caller::writer};              // a stored StoreCopy
-constexpr Route kBackups{"GET", "/v1/backups", Caller::observer};                    // -> BackupList
-constexpr Route kMakeBackup{"POST", "/v1/backups", Caller::operator_only};           // -> BackupEntry
-constexpr Route kExportBackup{"POST", "/v1/backups/export", Caller::operator_only};  // -> the bytes of a new one
-constexpr Route kReadBackup{"POST", "/v1/backups/read", Caller::operator_only};      // BackupEntry -> its bytes
+constexpr Route kVitals{"GET", "/v1/vitals", Caller::observer};                            // -> Vitals
+constexpr Route kMetrics{"GET", "/metrics", Caller::anyone};                               // -> Prometheus' text
+constexpr Route kPutStoreCopy{"PUT", "/v1/store-copy", Caller::writer};                    // a stored StoreCopy
+constexpr Route kBackups{"GET", "/v1/backups", Caller::observer};                          // -> BackupList
+constexpr Route kMakeBackup{"POST", "/v1/backups", Caller::operator_only};                 // -> BackupEntry
+constexpr Route kExportBackup{"POST", "/v1/backups/export", Caller::operator_only};        // -> the bytes of a new one
+constexpr Route kReadBackup{"POST", "/v1/backups/read", Caller::operator_only};            // BackupEntry -> its bytes
+constexpr Route kRemoveBackup{"POST", "/v1/backups/remove", Caller::operator_only};        // BackupEntry
+constexpr Route kHandOverBackups{"POST", "/v1/backups/hand-over", Caller::operator_only};  // RosterEntry list
+// From a controller, which proves itself by its signature: {"order", "signature"}, a newline, and any bytes.
+constexpr Route kShareBackups{"POST", "/v1/backups/share", Caller::anyone};
 
 // Founding etcd anew. Only kHalt and kAdopt touch what runs.
 constexpr Route kSendSnapshot{"POST", "/v1/rescue/snapshot", Caller::writer};    // "OFFSET\n", then some of its bytes

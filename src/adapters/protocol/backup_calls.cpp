@@ -30,6 +30,14 @@ void AgentsClient::read_backup(const RosterEntry& node, const BackupEntry& entry
   download(client(node), kReadBackup, encode(entry), sink, 6min);
 }
 
+void AgentsClient::remove_backup(const RosterEntry& node, const BackupEntry& entry) {
+  call(client(node), kRemoveBackup, 90s, encode(entry));
+}
+
+void AgentsClient::hand_over_backups(const RosterEntry& node, const std::vector<RosterEntry>& heirs) {
+  call(client(node), kHandOverBackups, 2h, encode(heirs));
+}
+
 void AgentsClient::prepare(const RosterEntry& node, const EtcdRestore& order, const os::Path& snapshot) {
   constexpr off_t kPiece = off_t{2} << 20;
   for (off_t offset = 0, size = os::size_of(snapshot); offset < size; offset += kPiece)

@@ -53,12 +53,14 @@ class AgentsClient : public ports::Agents {
   void restart(const RosterEntry& node, const Strings& components) override;
   std::vector<RosterEntry> joined(const RosterEntry& controller);
 
-  // In backup_calls.cpp. Each is for a controller, and is as adapters/protocol/api.h says.
+  // In backup_calls.cpp. Each is as adapters/protocol/api.h says.
   void put_store_copy(const RosterEntry& node, const std::string& copy);
   BackupList backups(const RosterEntry& node);
   BackupEntry make_backup(const RosterEntry& node);
   void export_backup(const RosterEntry& node, const http::BodySink& sink);
   void read_backup(const RosterEntry& node, const BackupEntry& entry, const http::BodySink& sink);
+  void remove_backup(const RosterEntry& node, const BackupEntry& entry);
+  void hand_over_backups(const RosterEntry& node, const std::vector<RosterEntry>& heirs) override;
   void prepare(const RosterEntry& node, const EtcdRestore& order, const os::Path& snapshot) override;
   void halt(const RosterEntry& node, int64_t era) override;
   std::string salvage(const RosterEntry& node, const os::Path& file) override;

@@ -99,7 +99,7 @@ Redemption::Redemption(kube::Client& api, const Enrolment& controller, Request r
       (spender != request_.public_key || !pki::verify(spender, request_.signed_text(), request_.signature)))
     refuse("the token has been used already");
   if (unix_time() >= grant_.expires)
-    refuse("the token expired at " + format_timestamp(WallClock::from_time_t(grant_.expires)).substr(0, 19) + "Z");
+    refuse("the token expired at " + short_timestamp(WallClock::from_time_t(grant_.expires)));
   if (request_.machine.name != grant_.name)
     refuse(fmt::format("the token is for the node {}, not {}", grant_.name, request_.machine.name));
   if (request_.role != grant_.role)

@@ -26,7 +26,7 @@ std::string pid_space() {
 
 std::string describe_holder(std::string_view purpose) {
   return fmt::format("`slipway {}` by {} (pid {}, since {})", purpose, os::invoking_identity(), ::getpid(),
-                     format_timestamp(WallClock::now()).substr(0, 19) + "Z");
+                     short_timestamp(WallClock::now()));
 }
 
 StringMap make_claim(const std::string& holder, WallClock::time_point now, Duration lease) {

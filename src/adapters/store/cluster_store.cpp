@@ -19,9 +19,7 @@ namespace {
 
 // An entry of the secrets' index is "STAMP TIME".
 std::string stamp_in(const std::string& entry) { return split(entry, ' ').front(); }
-std::string index_entry(const std::string& stamp) {
-  return stamp + " " + format_timestamp(WallClock::now()).substr(0, 19) + "Z";
-}
+std::string index_entry(const std::string& stamp) { return stamp + " " + short_timestamp(WallClock::now()); }
 
 template <typename T>
 T checked_value(const std::string& text, const std::string& where, const std::string& cluster) {

@@ -122,7 +122,9 @@ bool check_arrived(Objects& source, const Note& left, Objects& destination, cons
 
 Note note_to_forget(Objects& objects, const std::string& name, const Location& root) {
   if (auto note = read_note(objects)) return std::move(*note);
-  throw Error(ErrorKind::invalid, "the store {} has no note about a move of cluster {}", root.str(), name);
+  throw Error(ErrorKind::invalid,
+              "the store {} has no note about a move of cluster {}, and no backup key of a destroyed one", root.str(),
+              name);
 }
 
 }  // namespace
@@ -188,6 +190,8 @@ Strings half_moved_clusters(const Location& root) {
   });
   return names;
 }
+
+bool has_move_note(const std::string& name, const Location& root) { return open_objects(root, name)->has(kMoveNote); }
 
 std::string describe_forgetting(const std::string& name, const Location& root) {
   const auto objects = open_objects(root, name);

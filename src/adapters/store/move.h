@@ -22,6 +22,7 @@ void refuse_if_any_moved(const Location& root);
 // Those that have left the store but whose files are still there.
 Strings half_moved_clusters(const Location& root);
 
+bool has_move_note(const std::string& name, const Location& root);
 // What forget_move() would do, as a question. Throws if there is no note.
 std::string describe_forgetting(const std::string& name, const Location& root);
 // Removes the note, and with one of arrival, the unfinished copy.

@@ -7,6 +7,7 @@
 
 #include "adapters/os/user.h"
 #include "adapters/pki/certificates.h"
+#include "app/access/issued.h"
 #include "base/encoding.h"
 #include "base/error.h"
 #include "base/json.h"
@@ -98,17 +99,14 @@ bool follow_api_port(Json& config, const Json& ours) {
   return false;
 }
 
-}  // namespace
-
-std::string context_name(const std::string& cluster) { return "slipway-" + cluster; }
-
-Json issue_kubeconfig(Workspace& workspace, const Grant& grant) {
+// `address` is empty for the cluster's own.
+Json kubeconfig_for(Workspace& workspace, const std::string& user, const Strings& groups, Duration lifetime,
+                    const std::string& address = "") {
   const Cluster cluster = workspace.cluster();
   const ClusterKeys keys = workspace.keys();
-  const KeyPair client =
-      pki::new_client(keys.authorities.at(authority::kKubernetes), grant.user, grant.groups, grant.lifetime);
+  const KeyPair client = pki::new_client(keys.authorities.at(authority::kKubernetes), user, groups, lifetime);
   site_of(cluster);
-  const std::string server = grant.server.empty() ? api_url(workspace.spec(), cluster) : grant.server;
+  const std::string server = address.empty() ? api_url(workspace.spec(), cluster) : address;
   const std::string name = context_name(cluster.name);
   const auto only = [&](const char* kind, const Json& value) { return Json::array({{{"name", name}, {kind, value}}}); };
   return {{"apiVersion", "v1"},
@@ -122,9 +120,55 @@ Json issue_kubeconfig(Workspace& workspace, const Grant& grant) {
           {"current-context", name}};
 }
 
+Issued issued_for(Workspace& workspace, const Grant& grant) {
+  site_of(workspace.cluster());
+  Issued issued = new_issued(workspace, grant.user, grant.groups, grant.lifetime);
+  issued.by = grant.by.empty() ? os::invoking_identity() : grant.by;
+  issued.token = grant.token;
+  return issued;
+}
+
+// A context keeps its id and its binding for as long as it is in that file. `fallback` is for one with no record.
+Issued issued_for_context(Workspace& workspace, const std::string& file, const Grant& fallback) {
+  Issued issued = issued_for(workspace, fallback);
+  issued.file = file;
+  for (const Issued& earlier : recorded_kubeconfigs(workspace)) {
+    if (earlier.file != file || earlier.cluster_id != issued.cluster_id) continue;
+    issued.id = earlier.id;
+    issued.groups = earlier.groups;
+    issued.revoked = earlier.revoked;
+  }
+  return issued;
+}
+
+}  // namespace
+
+std::string context_name(const std::string& cluster) { return "slipway-" + cluster; }
+
+Json issue_kubeconfig(Workspace& workspace, const Grant& grant) {
+  const Issued issued = issued_for(workspace, grant);
+  Json config = kubeconfig_for(workspace, issued.user, issued.groups, grant.lifetime);
+  record_issued(workspace, issued);
+  return config;
+}
+
+std::string issue_certificate(Workspace& workspace, const Grant& grant, const std::string& request) {
+  const Issued issued = issued_for(workspace, grant);
+  std::string certificate =
+      pki::issue(workspace.keys().authorities.at(authority::kKubernetes),
+                 {.common_name = issued.user, .groups = issued.groups, .client = true, .lifetime = grant.lifetime},
+                 with_context("csr", [&] { return pki::key_of_request(request); }));
+  record_issued(workspace, issued);
+  return certificate;
+}
+
 os::Path add_context(Workspace& workspace) {
   os::Path file = default_file();
-  const Json ours = issue_kubeconfig(workspace, {});
+  Issued issued = issued_for_context(workspace, file, {});
+  if (!issued.revoked.empty() || !issued.is_revocable()) issued = issued_for(workspace, {});
+  issued.file = file;
+  const Json ours = kubeconfig_for(workspace, issued.user, issued.groups, Grant().lifetime);
+  record_issued(workspace, issued);
   // Recorded first, so that `destroy` finds it whatever happens next.
   if (Cluster cluster = workspace.cluster(); !is_one_of(file.native(), cluster.kubeconfigs)) {
     cluster.kubeconfigs.push_back(file);
@@ -144,11 +188,15 @@ void renew_contexts(Workspace& workspace) {
   const std::string& bundle = cluster.authorities.at(authority::kKubernetes);
   for (const std::string& file : cluster.kubeconfigs) {
     if (!os::exists(file)) continue;
-    const Json ours = issue_kubeconfig(workspace, {});
+    // The API may be down, so one from an earlier release cannot be given a binding now.
+    const Issued issued = issued_for_context(workspace, file, {.groups = Strings{group::kAdmins}});
+    if (!issued.revoked.empty()) continue;
+    const Json ours = kubeconfig_for(workspace, issued.user, issued.groups, Grant().lifetime);
     edit(file, [&](Json& config) {
       const std::optional<std::string> own = own_bundle(config, cluster);
       if (!own) return false;
       if (own == bundle) return follow_api_port(config, ours["clusters"][0]);
+      record_renewal(workspace, issued);
       for (const char* list : {"clusters", "users"}) {
         for (Json& entry : config[list]) {
           if (dig_text(entry, "/name") == context_name(cluster.name)) entry = ours[list][0];
@@ -177,15 +225,14 @@ LentAccess::LentAccess(Workspace& workspace, const std::string& user, Duration l
     : kubeconfig_(workspace.is_existing() ? workspace.elsewhere().kubeconfig() : "") {
   if (!kubeconfig_.empty()) return;
   kubeconfig_ = folder_.path() / "kubeconfig";
-  const Grant grant{.user = user, .lifetime = lifetime, .server = tunnel_.emplace(workspace).url()};
-  os::write_file(kubeconfig_, compact(issue_kubeconfig(workspace, grant)), 0600, os::Durable::no);
+  const Json config = kubeconfig_for(workspace, user, {group::kAdmins}, lifetime, tunnel_.emplace(workspace).url());
+  os::write_file(kubeconfig_, compact(config), 0600, os::Durable::no);
 }
 
 Kubectl::Kubectl(Workspace& workspace, const Strings& groups)
     : tunnel_(workspace),
       program_(workspace.assets.program(workspace.spec(), workspace.cluster().assets.value(), "kubectl")),
-      kubeconfig_(os::memory_file(
-          compact(issue_kubeconfig(workspace, {.groups = groups, .lifetime = 24h, .server = tunnel_.url()})))) {}
+      kubeconfig_(os::memory_file(compact(kubeconfig_for(workspace, "admin", groups, 24h, tunnel_.url())))) {}
 
 os::Output Kubectl::run(const Strings& arguments, const Deadline& deadline) const {
   os::Command command{{program_}, {{"KUBECONFIG", "/proc/self/fd/3"}}, {}, {-1, -1, -1, kubeconfig_.get()}};

@@ -9,15 +9,18 @@ namespace slipway::app {
 
 struct Grant {
   std::string user = "admin";
-  Strings groups = {group::kAdmins};
+  std::optional<Strings> groups;  // when absent, it is an administrator's, and can be revoked
   Duration lifetime = 24h * 365;
-  std::string server;  // the cluster's own address when empty
+  std::string by;     // who asks; the user of this process when empty
+  std::string token;  // the id of the server's token that it is to end with
 };
 
 // The name of the cluster's context, and of its cluster and user entries.
 std::string context_name(const std::string& cluster);
 
+// Each is recorded. The second signs a PKCS #10 request, of which it takes only the key, and returns the certificate.
 Json issue_kubeconfig(Workspace& workspace, const Grant& grant);
+std::string issue_certificate(Workspace& workspace, const Grant& grant, const std::string& request);
 
 // Into the first file of $KUBECONFIG, or ~/.kube/config, as the current context. Returns the file.
 os::Path add_context(Workspace& workspace);

@@ -180,7 +180,7 @@ KubeletToken create_kubelet_token(Workspace& workspace, Duration lifetime, bool 
   const Json values = {
       {"id", id},
       {"secret", secret},
-      {"expiry", format_timestamp(WallClock::now() + lifetime).substr(0, 19) + "Z"},
+      {"expiry", short_timestamp(WallClock::now() + lifetime)},
       {"groups", approve_automatically ? "system:bootstrappers:slipway,system:bootstrappers:slipway:approved"
                                        : "system:bootstrappers:slipway"}};
   const auto api = workspace.api(cluster);

@@ -3,8 +3,6 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include <set>
-
 #include "adapters/backup/storage.h"
 #include "adapters/os/user.h"
 #include "adapters/pki/age.h"
@@ -37,16 +35,25 @@ std::vector<RosterEntry> controllers_to_ask(Workspace& workspace) {
       if (own[i] && own[i]->leader == leads) healthy.push_back(nodes[i]);
     }
   }
-  if (healthy.empty()) throw Error(ErrorKind::failed, "no member of etcd is healthy").next("see `slipway status`");
+  if (healthy.empty())
+    throw Error(ErrorKind::failed, "no member of etcd is healthy")
+        .next("see `slipway status`")
+        .because(Cause::no_backup);
   return healthy;
 }
 
-BackupEntry export_from(Workspace& workspace, const RosterEntry& node, const backup::Place& place) {
+// `has_begun` is set once the node has made one, and is sending it.
+BackupEntry export_from(Workspace& workspace, const RosterEntry& node, const backup::Place& place, bool& has_begun) {
   const os::TempDir folder = large_scratch();
   const os::Path file = folder.path() / "backup";
-  os::write_pieces(file, [&](const pki::Sink& sink) { workspace.shared_agents().export_backup(node, sink); });
+  os::write_pieces(file, [&](const pki::Sink& sink) {
+    workspace.shared_agents().export_backup(node, [&](std::string_view bytes) {
+      has_begun = true;
+      sink(bytes);
+    });
+  });
   const backup::Contents contents = backup::open_archive([&](const pki::Sink& sink) { os::read_chunks(file, sink); },
-                                                         workspace.keys().backup_key, folder.path());
+                                                         backup_keys_of(workspace.keys()), folder.path());
   const Cluster& cluster = contents.state.cluster;
   BackupEntry entry{place.file,        "",
                     os::size_of(file), cluster.id,
@@ -80,12 +87,19 @@ backup::Contents open_at(const std::string& typed, const Secret& key, const os::
 }
 
 backup::Contents open_found(Workspace& workspace, const FoundBackup& found, const Secret& key, const os::Path& folder) {
-  const auto read = [&](const pki::Sink& sink) {
-    if (found.holder.empty()) return own_bucket(workspace)->get(found.entry.file, sink);
-    workspace.shared_agents().read_backup(workspace.node(found.holder), found.entry, sink);
-  };
   workspace.progress.update(workspace.name, "reading backup " + found.entry.id());
-  return with_context("backup " + found.entry.id(), [&] { return backup::open_archive(read, key, folder); });
+  for (size_t i = 0;; ++i) {
+    const auto read = [&](const pki::Sink& sink) {
+      if (found.holders.empty()) return own_bucket(workspace)->get(found.entry.file, sink);
+      workspace.shared_agents().read_backup(workspace.node(found.holders[i]), found.entry, sink);
+    };
+    try {
+      return with_context("backup " + found.entry.id(), [&] { return backup::open_archive(read, key, folder); });
+    } catch (const Error& error) {
+      if (i + 1 >= found.holders.size() || error.kind() == ErrorKind::cancelled) throw;
+      workspace.progress.warn(fmt::format("trying another copy than that on {}: {}", found.holders[i], error.what()));
+    }
+  }
 }
 
 }  // namespace
@@ -97,11 +111,12 @@ BackupEntry create_backup(Workspace& workspace, const std::string& to) {
     throw Error(ErrorKind::invalid, "{} exists, and is not overwritten", place.storage->where(place.file))
         .next("name another with --to");
   Strings failures;
+  bool has_begun = false;
   for (const RosterEntry& node : controllers_to_ask(workspace)) {
     workspace.progress.update(node.name, "making a backup");
     try {
       BackupEntry entry =
-          to.empty() ? workspace.shared_agents().make_backup(node) : export_from(workspace, node, place);
+          to.empty() ? workspace.shared_agents().make_backup(node) : export_from(workspace, node, place, has_begun);
       workspace.progress.update(node.name, "made a backup");
       for (const std::string& failure : failures) workspace.progress.warn(failure);
       return entry;
@@ -110,12 +125,13 @@ BackupEntry create_backup(Workspace& workspace, const std::string& to) {
       failures.push_back(node.name + ": " + error.what());
     }
   }
-  throw Error(ErrorKind::failed, "{}", join(failures, "\n"));
+  throw Error(ErrorKind::failed, "{}", join(failures, "\n")).because(has_begun ? Cause::other : Cause::no_backup);
 }
 
 std::vector<FoundBackup> list_backups(Workspace& workspace) {
   const Cluster cluster = workspace.cluster();
-  const std::vector<RosterEntry> nodes = cluster.controllers();
+  const std::vector<RosterEntry> nodes =
+      workspace.spec().backup.is_bucket() ? cluster.controllers() : backup_holders(cluster.roster);
   std::vector<BackupList> lists(nodes.size());
   parallel_for(nodes.size(), [&](size_t i) {
     try {
@@ -125,16 +141,18 @@ std::vector<FoundBackup> list_backups(Workspace& workspace) {
     }
   });
   std::vector<FoundBackup> found;
-  std::set<std::string> files;
+  std::map<std::string, size_t> places;
   const auto add = [&](const std::vector<BackupEntry>& entries, const std::string& holder) {
     for (const BackupEntry& entry : entries) {
-      const bool is_ours = entry.cluster_id == cluster.id || is_one_of(entry.cluster_id, cluster.ancestors);
-      if (is_ours && files.insert(entry.file).second) found.push_back({entry, holder});
+      if (entry.cluster_id != cluster.id && !is_one_of(entry.cluster_id, cluster.ancestors)) continue;
+      const auto [place, is_new] = places.try_emplace(entry.file, found.size());
+      if (is_new) found.push_back({entry});
+      if (!holder.empty()) found[place->second].holders.push_back(holder);
     }
   };
   for (size_t i = 0; i < nodes.size(); ++i) {
     add(lists[i].entries, nodes[i].name);
-    if (!lists[i].problem.empty())
+    if (!lists[i].problem.empty() && nodes[i].role == Role::controller)
       workspace.progress.warn(fmt::format("backups on {} may be missing: {}", nodes[i].name, lists[i].problem));
   }
   if (workspace.spec().backup.is_bucket() && std::ranges::count(lists, "", &BackupList::problem) == 0)
@@ -174,9 +192,18 @@ FoundBackup find_backup(Workspace& workspace, const std::string& typed) {
       .next(all.empty() ? "`slipway backup create` makes one" : "`slipway backup list` shows them");
 }
 
+void remove_backup(Workspace& workspace, const FoundBackup& found) {
+  if (found.holders.empty()) return own_bucket(workspace)->remove(found.entry.file);
+  // A holder may be sending it to another just now.
+  for (int pass = 0; pass < 2 && (pass == 0 || sleep_for(500ms)); ++pass) {
+    for (const std::string& holder : found.holders)
+      with_context(holder, [&] { workspace.shared_agents().remove_backup(workspace.node(holder), found.entry); });
+  }
+}
+
 Secret read_backup_key(const std::string& file) {
   try {
-    return pki::find_age_key(os::read_file(file, 1 << 16));
+    return pki::find_age_keys(os::read_file(file, 1 << 16));
   } catch (const Error& error) {
     throw Error(ErrorKind::invalid, "--key-file {}: {}", file, error.what())
         .next("it should hold what `slipway backup key` printed");

@@ -12,10 +12,10 @@ BackupEntry create_backup(Workspace& workspace, const std::string& to);
 
 struct FoundBackup {
   BackupEntry entry;
-  std::string holder;  // the controller that can read it; none if this host has to
+  Strings holders;  // the nodes that can read it, controllers first; none if this host has to
 };
 
-// Of every controller that answers, oldest first. It warns of any that does not.
+// Of every node that holds any and answers, oldest first. It warns of a controller that does not answer.
 std::vector<FoundBackup> list_backups(Workspace& workspace);
 // Those in a folder of this host's, or under a URL.
 std::vector<FoundBackup> backups_at(const std::string& place);
@@ -24,6 +24,8 @@ std::vector<FoundBackup> backups_at(const std::string& place);
 bool is_place(const std::string& typed);
 // By its id, or "latest".
 FoundBackup find_backup(Workspace& workspace, const std::string& typed);
+// Every copy that was found.
+void remove_backup(Workspace& workspace, const FoundBackup& found);
 
 Secret read_backup_key(const std::string& file);
 

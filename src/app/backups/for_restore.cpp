@@ -20,7 +20,7 @@ class RealBackups : public ports::Backups {
   explicit RealBackups(Workspace& workspace) : workspace_(workspace) {}
 
   std::shared_ptr<const ports::Backup> open(const std::string& name, const std::optional<Secret>& given) override {
-    const Secret key = given ? *given : workspace_.keys().backup_key;
+    const Secret key = given ? *given : backup_keys_of(workspace_.keys());
     if (is_place(name)) return open_backup_at(name, key);
     return for_engine(std::make_shared<OpenBackup>(workspace_, find_backup(workspace_, name), key));
   }
@@ -31,7 +31,7 @@ class RealBackups : public ports::Backups {
     for (const FoundBackup& found : all) {
       if (found.entry.kind != backup_kind::kBeforeUpgrade) continue;
       try {
-        const auto opened = std::make_shared<OpenBackup>(workspace_, found, workspace_.keys().backup_key);
+        const auto opened = std::make_shared<OpenBackup>(workspace_, found, backup_keys_of(workspace_.keys()));
         const auto matches = [&](const std::string& name) {
           return opened->assets().program(name).version.minor == target.assets.program(name).version.minor;
         };

@@ -58,9 +58,9 @@ void install_host() {
   host::install(decode<host::Installation>(line));
 }
 
-void reset_host(const std::string& cluster_id) {
+void reset_host(const std::string& cluster_id, bool with_backups) {
   ::setenv("PATH", layout::kPath.c_str(), 1);
-  host::reset(cluster_id);
+  host::reset(cluster_id, with_backups ? host::Backups::remove : host::Backups::keep);
 }
 
 void halt_host() { host::halt(); }

@@ -20,7 +20,7 @@ void enrol_node(std::string_view enrolment);
 void inspect_host();
 void reach_peers();
 void install_host();
-void reset_host(const std::string& cluster_id);
+void reset_host(const std::string& cluster_id, bool with_backups = false);
 void halt_host();
 // Joins stdin and stdout to an address.
 void dial(const std::string& target);

@@ -1,6 +1,8 @@
 #include "app/state/state_changes.h"
 
+#include "adapters/store/backup_keys.h"
 #include "adapters/store/move.h"
+#include "app/access/issued.h"
 #include "app/workspace/workspace.h"
 #include "base/error.h"
 
@@ -64,6 +66,11 @@ std::string move_state(const store::Location& from, const std::string& typed, co
         .next(fmt::format("run `slipway state encrypt -c {}` first, or unset the key", name));
   }
   store::move_cluster(name, from, to);
+  // If this is cut short, running the move again gets here.
+  const auto source = store::open_documents(from);
+  const auto destination = store::open_documents(to);
+  copy_issued(*source, *destination, name);
+  store::BackupKeys(*source, name).copy_to(*destination);
   return name;
 }
 

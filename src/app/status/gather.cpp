@@ -1,5 +1,7 @@
 #include "app/status/gather.h"
 
+#include "app/access/issued.h"
+#include "app/backups/afterlife.h"
 #include "app/status/addon_health.h"
 #include "base/error.h"
 #include "base/parallel.h"
@@ -98,6 +100,10 @@ care::Observations gather_observations(Workspace& workspace, const Spec& spec, c
   care::Observations seen{.time = WallClock::now(), .lock_holder = workspace.store.lock_holder()};
   if (!cluster.existing) {
     observe_nodes(workspace, spec, cluster, seen);
+    seen.is_backup_key_exported = backup_key_record(workspace).is_exported(cluster.keys.backup_recipient);
+    for (const Issued& issued : recorded_kubeconfigs(workspace)) {
+      if (state_of(issued, cluster) == "revoking") seen.unfinished_revocations.push_back(issued.id);
+    }
     return seen;
   }
   try {

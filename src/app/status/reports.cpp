@@ -76,6 +76,7 @@ Json status_json(const StatusReport& report) {
           {"lockHolder", report.lock_holder ? Json(*report.lock_holder) : Json()},
           {"nodes", nodes},
           {"etcd", {{"members", members}}},
+          {"lastBackup", report.last_backup ? Json(short_timestamp(*report.last_backup)) : Json()},
           {"paused", report.paused}};
 }
 

@@ -49,6 +49,10 @@ StatusReport cluster_status(Workspace& workspace, const StatusOptions& options) 
   } while (report.verdict.may_improve() && !seen.lock_holder && !patience.passed() && sleep_for(500ms));
 
   for (const RosterEntry& node : cluster.roster) report.nodes.push_back(node_report(node, seen));
+  for (const auto& [name, own] : seen.nodes) {
+    if (own.vitals && own.vitals->last_backup > 0)
+      report.last_backup = std::max(report.last_backup, std::optional(WallClock::from_time_t(own.vitals->last_backup)));
+  }
   report.etcd = care::etcd_members(cluster, seen);
   report.paused = !seen.addons.pause.empty();
   report.lock_holder = seen.lock_holder;

@@ -28,6 +28,7 @@ struct StatusReport {
   bool paused = false;
   std::optional<std::string> lock_holder;
   std::string api_error;  // empty if the API answered
+  std::optional<WallClock::time_point> last_backup;
 };
 
 struct StatusOptions {

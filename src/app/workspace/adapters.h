@@ -10,7 +10,7 @@ class RealClock : public ports::Clock {
  public:
   Duration now() override { return since({}); }
   void sleep(Duration duration) override { sleep_for(duration); }
-  std::string timestamp() override { return format_timestamp(WallClock::now()).substr(0, 19) + "Z"; }
+  std::string timestamp() override { return short_timestamp(WallClock::now()); }
   int64_t unix_time() override { return slipway::unix_time(); }
   void in_parallel(size_t count, size_t limit, const std::function<void(size_t)>& work) override;
   bool interrupted() override;

@@ -1,6 +1,9 @@
-// new_cleanup() and new_join_records() of app/workspace/outside.h.
+// new_cleanup(), new_bindings() and new_join_records() of app/workspace/outside.h.
 #include "adapters/roster/tokens.h"
+#include "app/access/issued.h"
 #include "app/access/kubeconfig.h"
+#include "app/backups/afterlife.h"
+#include "app/backups/backups.h"
 #include "app/workspace/cloud_leftovers.h"
 #include "app/workspace/outside.h"
 #include "base/json.h"
@@ -12,14 +15,26 @@ namespace {
 
 class RealCleanup : public ports::Cleanup {
  public:
-  RealCleanup(Workspace& workspace, bool is_shared) : workspace_(workspace), is_shared_(is_shared) {}
+  RealCleanup(Workspace& workspace, store::Location root) : workspace_(workspace), root_(std::move(root)) {}
+
+  std::string save_last_backup() override {
+    try {
+      workspace_.keys();
+    } catch (Error& error) {
+      if (error.kind() != ErrorKind::failed) throw;
+      // They are damaged, so no agent would obey.
+      throw std::move(error).because(Cause::no_backup);
+    }
+    return create_backup(workspace_, last_backups_place(root_)).where;
+  }
+  void keep_backup_keys() override { app::keep_backup_keys(workspace_); }
 
   std::optional<CloudLeftovers> cloud_leftovers() override { return find_leftovers(workspace_); }
   std::vector<CloudVolume> empty_cloud(const Strings& volumes, const ports::Pacing& pacing) override {
     return clear_leftovers(workspace_, volumes, pacing);
   }
   void destroy_blindly() override { app::destroy_blindly(workspace_); }
-  bool is_store_shared() override { return is_shared_; }
+  bool is_store_shared() override { return root_.bucket().has_value(); }
 
   bool check_former_host(const std::string& name) override {
     auto* hosts = dynamic_cast<ssh::Provider*>(&workspace_.machines());
@@ -72,7 +87,19 @@ class RealCleanup : public ports::Cleanup {
   }
 
   Workspace& workspace_;
-  const bool is_shared_;
+  const store::Location root_;
+};
+
+class RealBindings : public ports::Bindings {
+ public:
+  explicit RealBindings(Workspace& workspace) : workspace_(workspace) {}
+
+  void settle_bindings() override { app::settle_bindings(workspace_); }
+  Strings revoked_bindings() override { return app::revoked_bindings(workspace_); }
+  void restore_bindings() override { app::restore_bindings(workspace_); }
+
+ private:
+  Workspace& workspace_;
 };
 
 class RealJoinRecords : public ports::JoinRecords {
@@ -98,8 +125,12 @@ class RealJoinRecords : public ports::JoinRecords {
 
 }  // namespace
 
-std::unique_ptr<ports::Cleanup> new_cleanup(Workspace& workspace, bool is_shared) {
-  return std::make_unique<RealCleanup>(workspace, is_shared);
+std::unique_ptr<ports::Cleanup> new_cleanup(Workspace& workspace, const store::Location& root) {
+  return std::make_unique<RealCleanup>(workspace, root);
+}
+
+std::unique_ptr<ports::Bindings> new_bindings(Workspace& workspace) {
+  return std::make_unique<RealBindings>(workspace);
 }
 
 std::unique_ptr<ports::JoinRecords> new_join_records(Workspace& workspace) {

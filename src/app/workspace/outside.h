@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include "adapters/store/location.h"
 #include "engine/ports/world.h"
 
 namespace slipway::app {
@@ -11,8 +12,8 @@ class Workspace;
 
 std::unique_ptr<ports::Pools> new_pools(Workspace& workspace);
 std::unique_ptr<ports::Backups> new_backups(Workspace& workspace);
-// `is_shared` says that the store is in a bucket.
-std::unique_ptr<ports::Cleanup> new_cleanup(Workspace& workspace, bool is_shared);
+std::unique_ptr<ports::Cleanup> new_cleanup(Workspace& workspace, const store::Location& root);
+std::unique_ptr<ports::Bindings> new_bindings(Workspace& workspace);
 std::unique_ptr<ports::JoinRecords> new_join_records(Workspace& workspace);
 
 }  // namespace slipway::app

@@ -45,6 +45,7 @@ StoreCopy copy_of(store::ClusterStore& store, Cluster cluster, ClusterKeys keys)
   ClusterKeys withheld;
   withheld.authorities.insert(keys.authorities.extract(authority::kOperators));
   withheld.other_authorities.insert(keys.other_authorities.extract(authority::kOperators));
+  withheld.older_backup_keys = std::exchange(keys.older_backup_keys, {});
   keys.backup_key = {};
   copy.sealed_keys = seal(keys.backup_recipient, encode_stored(withheld));
   if (const auto cloud = store.cloud_record()) {
@@ -59,13 +60,17 @@ StoreCopy copy_of(store::ClusterStore& store, Cluster cluster, ClusterKeys keys)
 }
 
 ClusterKeys unsealed_keys(const StoreCopy& copy, const Secret& backup_key) {
-  if (pki::age_recipient(backup_key) != copy.keys.backup_recipient)
+  const Strings given = words(backup_key.reveal());
+  const auto fitting = std::ranges::find(given, copy.keys.backup_recipient,
+                                         [](const std::string& key) { return pki::age_recipient(Secret(key)); });
+  if (fitting == given.end())
     throw Error(ErrorKind::invalid, "the key is not the backup key of cluster {}", copy.cluster.name);
   auto withheld = decode_stored<ClusterKeys>(unseal(backup_key, copy.sealed_keys), "the sealed keys");
   ClusterKeys keys = copy.keys;
   keys.authorities.merge(withheld.authorities);
   keys.other_authorities.merge(withheld.other_authorities);
-  keys.backup_key = backup_key;
+  keys.backup_key = Secret(*fitting);
+  keys.older_backup_keys = withheld.older_backup_keys;
   return keys;
 }
 

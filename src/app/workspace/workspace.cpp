@@ -57,8 +57,9 @@ Workspace::Workspace(const store::Location& store_root, std::string cluster_name
       root_(store_root),
       pools_(new_pools(*this)),
       backups_(new_backups(*this)),
-      cleanup_(new_cleanup(*this, !store_root.folder())),
-      join_records_(new_join_records(*this)) {}
+      cleanup_(new_cleanup(*this, store_root)),
+      join_records_(new_join_records(*this)),
+      bindings_(new_bindings(*this)) {}
 
 Workspace::~Workspace() = default;
 
@@ -230,8 +231,8 @@ Cluster Workspace::record() {
 }
 
 ports::World Workspace::world() {
-  return {clock_, progress, store,   machines(), assets,    pki_,
-          *this,  *this,    *pools_, *backups_,  *cleanup_, *join_records_};
+  return {clock_, progress, store,     machines(), assets,         pki_,      *this,
+          *this,  *pools_,  *backups_, *cleanup_,  *join_records_, *bindings_};
 }
 
 void Workspace::run(const Hook& hook, const StringMap& environment) { run_hook(*this, hook, environment); }

@@ -103,6 +103,7 @@ class Workspace : public ports::Environment, private ports::Connector, private p
   const std::unique_ptr<ports::Backups> backups_;
   const std::unique_ptr<ports::Cleanup> cleanup_;
   const std::unique_ptr<ports::JoinRecords> join_records_;
+  const std::unique_ptr<ports::Bindings> bindings_;
 };
 
 // Throws unless the cluster has got as far as having an API address.

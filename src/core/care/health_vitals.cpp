@@ -87,6 +87,24 @@ void check_backups(HealthCheckup& checkup, const VitalsByNode& vitals) {
       true;
 }
 
+void check_backup_safety(HealthCheckup& checkup, const VitalsByNode& vitals) {
+  for (const auto& [node, own] : vitals) {
+    if (!own->unshared_backups.empty())
+      checkup.notice(Subject::backup, node, "no other machine has all of its backups: " + own->unshared_backups);
+  }
+  if (checkup.cluster.created && !checkup.seen.is_backup_key_exported) {
+    checkup.notice(Subject::keys, "", "only this store has the backup key, and no backup opens without it",
+                   checkup.run("backup key", "prints it, for you to keep somewhere else"));
+  }
+}
+
+void check_revocations(HealthCheckup& checkup) {
+  for (const std::string& id : checkup.seen.unfinished_revocations) {
+    checkup.fault(Subject::keys, "", fmt::format("kubeconfig {} was revoked, but still works", id),
+                  checkup.run("kubeconfig revoke " + id, "deletes its binding"));
+  }
+}
+
 }  // namespace
 
 void check_vitals(HealthCheckup& checkup) {
@@ -97,6 +115,8 @@ void check_vitals(HealthCheckup& checkup) {
   check_etcd_space(checkup, vitals);
   check_certificates(checkup, vitals);
   check_backups(checkup, vitals);
+  check_backup_safety(checkup, vitals);
+  check_revocations(checkup);
 }
 
 }  // namespace slipway::care

@@ -58,6 +58,8 @@ struct Observations {
   ClusterSnapshot snapshot;                      // without pods
   AddonObservations addons;
   bool has_unenforced_policy = false;
+  bool is_backup_key_exported = true;
+  Strings unfinished_revocations;  // kubeconfigs' ids
 
   // Whether its Node is Ready, and has said so since the machine last booted.
   bool is_ready(const std::string& node) const;

@@ -42,7 +42,8 @@ SLIPWAY_FIELDS(KeyFacts, generation, certificate_serial, rotation, cipher, encry
 SLIPWAY_FIELDS(RestoreInProgress, command, source, founded, latest, overtaken)
 SLIPWAY_FIELDS(RollInProgress, digest, rolled)
 SLIPWAY_FIELDS(ClusterKeys, authorities, service_account_key, encryption_key, encryption, backup_key, backup_recipient,
-               other_authorities, other_service_account_key, rotation, generation, certificate_serial)
+               other_authorities, other_service_account_key, rotation, generation, certificate_serial,
+               older_backup_keys)
 SLIPWAY_FIELDS(Access, agents, kubernetes)
 SLIPWAY_FIELDS(RosterEntry, name, id, group, role, addresses, public_key, traits, machine_id, joined, placement)
 SLIPWAY_FIELDS(Existing, uid, api)
@@ -84,12 +85,13 @@ SLIPWAY_FIELDS(EtcdMember, id, name, learner, leader, healthy, peer)
 SLIPWAY_FIELDS(ProbeResult, api, dns, service, components)
 SLIPWAY_FIELDS(EtcdView, members, era)
 SLIPWAY_FIELDS(EtcdSpace, size, in_use, quota, full)
-SLIPWAY_FIELDS(Vitals, now, certificates, authorities, outdated, backends, reachable, etcd, has_etcd_data, last_backup)
+SLIPWAY_FIELDS(Vitals, now, certificates, authorities, outdated, backends, reachable, etcd, has_etcd_data, last_backup,
+               unshared_backups)
 
 SLIPWAY_FIELDS(StoreCopy, cluster, keys, sealed_keys, specs, secrets, time, sealed_cloud)
 SLIPWAY_FIELDS(BackupManifest, time, node, kind, revision, etcd_revision, snapshot_size, snapshot_sha256)
 SLIPWAY_FIELDS(BackupEntry, file, where, size, cluster_id, era, time, node, kind)
-SLIPWAY_FIELDS(BackupList, entries, problem)
+SLIPWAY_FIELDS(BackupList, entries, problem, budget)
 SLIPWAY_FIELDS(EtcdRestore, era, peer_urls, sha256, tool, salvaged)
 
 SLIPWAY_STORED(Cluster)

@@ -49,6 +49,7 @@ struct BackupEntry {
 struct BackupList {
   std::vector<BackupEntry> entries;
   std::string problem;  // why some may be missing
+  int64_t budget = 0;   // the bytes that the node has for them, as it tells a controller that sends some
 };
 
 // Tells a controller to make a member's data from the snapshot that it was sent, beside the data that it has.

@@ -58,6 +58,10 @@ Strings certificates_in(const std::string& bundle) {
   return found;
 }
 
+Secret backup_keys_of(const ClusterKeys& keys) {
+  return Secret(keys.backup_key.reveal() + "\n" + keys.older_backup_keys.reveal());
+}
+
 void choose_cipher(ClusterKeys& keys, Encryption cipher) {
   keys.encryption = {{"key-1", cipher, std::exchange(keys.encryption_key, {})}};
 }
@@ -66,6 +70,11 @@ void begin_rotation(ClusterKeys& keys, const Rotation& rotation, const ClusterKe
   keys.rotation = rotation;
   if (rotation.covers(subject::kAuthorities)) keys.other_authorities = fresh.authorities;
   if (rotation.covers(subject::kServiceAccount)) keys.other_service_account_key = fresh.service_account_key;
+  if (rotation.covers(subject::kBackupKey)) {
+    keys.older_backup_keys = backup_keys_of(keys);
+    keys.backup_key = fresh.backup_key;
+    keys.backup_recipient = fresh.backup_recipient;
+  }
   if (!rotation.covers(subject::kEncryption)) return;
   // Stored data names its key, and a backup may bring back any earlier one, so no name is used twice.
   EncryptionKey key = fresh.encryption.at(0);
@@ -92,7 +101,8 @@ std::string describe_subjects(const Strings& subjects) {
   static const StringMap titles = {{subject::kAuthorities, "the certificate authorities"},
                                    {subject::kCertificates, "the nodes' certificates"},
                                    {subject::kEncryption, "the encryption key"},
-                                   {subject::kServiceAccount, "the service-account key"}};
+                                   {subject::kServiceAccount, "the service-account key"},
+                                   {subject::kBackupKey, "the backup key"}};
   std::string text;
   for (size_t i = 0; i < subjects.size(); ++i)
     text += (i == 0 ? "" : i + 1 == subjects.size() ? " and " : ", ") + titles.at(subjects[i]);

@@ -37,7 +37,8 @@ inline const std::string kAuthorities = "ca";
 inline const std::string kCertificates = "certs";
 inline const std::string kEncryption = "encryption-key";
 inline const std::string kServiceAccount = "service-account-key";
-inline const Strings kAll = {kAuthorities, kCertificates, kEncryption, kServiceAccount};
+inline const std::string kBackupKey = "backup-key";
+inline const Strings kAll = {kAuthorities, kCertificates, kEncryption, kServiceAccount, kBackupKey};
 }  // namespace subject
 
 // Nodes in one phase work with nodes in the next.
@@ -63,6 +64,7 @@ struct ClusterKeys {
   std::vector<EncryptionKey> encryption;  // the first writes, and all read
   Secret backup_key;
   std::string backup_recipient;  // its public half
+  Secret older_backup_keys;      // a line each, newest first; only for reading
 
   // Accepted but not used: the new ones until the switch, and then the old.
   std::map<std::string, KeyPair> other_authorities;
@@ -91,6 +93,9 @@ KeyFacts facts_of(const ClusterKeys& keys);
 // For each authority, the certificates to trust. The one that issues comes first.
 StringMap bundles_of(const ClusterKeys& keys);
 Strings certificates_in(const std::string& bundle);
+
+// Every key that opens one of the cluster's backups, a line each. The first is the one in use.
+Secret backup_keys_of(const ClusterKeys& keys);
 
 void choose_cipher(ClusterKeys& keys, Encryption cipher);
 

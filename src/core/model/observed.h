@@ -106,7 +106,8 @@ struct Vitals {
   std::map<std::string, int64_t> reachable;  // those of them that pass their checks
   std::optional<EtcdSpace> etcd;
   bool has_etcd_data = false;
-  int64_t last_backup = 0;  // of those that this node made
+  int64_t last_backup = 0;       // of those that this node made or was sent
+  std::string unshared_backups;  // why no other node has all of its backups
 };
 
 // A running pod that may have read the cluster's authority, or its own token, before they changed.

@@ -8,19 +8,19 @@ namespace slipway {
 
 std::string_view action_name(Action action) {
   constexpr std::array kNames{
-      "fetch-assets",      "create-keys",     "change-cloud",     "create-network",     "start-network",
-      "create-machine",    "start-machine",   "enroll-node",      "expose-api",         "configure-node",
-      "bootstrap-etcd",    "apply-manifests", "enforce-policies", "label-node",         "settle-node",
-      "upgrade-agent",     "stage-assets",    "snapshot-etcd",    "run-hook",           "forget-node",
-      "join-etcd",         "leave-etcd",      "update-etcd",      "update-apiserver",   "update-control-plane",
-      "update-node",       "roll-node",       "remove-node",      "replace-node",       "move-node",
-      "rotate-keys",       "apply-addon",     "remove-addon",     "lease-host",         "wipe-host",
-      "return-host",       "restore-keys",    "record-restore",   "stop-control-plane", "copy-etcd-data",
-      "send-snapshot",     "replace-etcd-ca", "switch-etcd-data", "start-etcd",         "start-api",
-      "reconcile-objects", "finish-restore",  "start-rotation",   "restart-node",       "reboot-node",
-      "drain-node",        "uncordon-node",   "release-node",     "stop-machine",       "stop-cluster",
-      "reset-host",        "empty-cloud",     "destroy-machines", "return-all-hosts",   "erase-cluster",
-      "record-spec"};
+      "fetch-assets",      "create-keys",      "change-cloud",     "create-network",     "start-network",
+      "create-machine",    "start-machine",    "enroll-node",      "expose-api",         "configure-node",
+      "bootstrap-etcd",    "apply-manifests",  "enforce-policies", "label-node",         "settle-node",
+      "upgrade-agent",     "stage-assets",     "snapshot-etcd",    "run-hook",           "forget-node",
+      "join-etcd",         "leave-etcd",       "update-etcd",      "update-apiserver",   "update-control-plane",
+      "update-node",       "roll-node",        "remove-node",      "replace-node",       "move-node",
+      "rotate-keys",       "apply-addon",      "remove-addon",     "lease-host",         "wipe-host",
+      "return-host",       "restore-keys",     "record-restore",   "stop-control-plane", "copy-etcd-data",
+      "send-snapshot",     "replace-etcd-ca",  "switch-etcd-data", "start-etcd",         "start-api",
+      "reconcile-objects", "finish-restore",   "start-rotation",   "restart-node",       "reboot-node",
+      "drain-node",        "uncordon-node",    "release-node",     "stop-machine",       "stop-cluster",
+      "reset-host",        "save-last-backup", "empty-cloud",      "destroy-machines",   "return-all-hosts",
+      "erase-cluster",     "record-spec"};
   static_assert(kNames.size() == static_cast<size_t>(Action::record_spec) + 1);
   return kNames.at(static_cast<size_t>(action));
 }

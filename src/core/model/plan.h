@@ -66,6 +66,7 @@ enum class Action {
   stop_machine,
   stop_cluster,
   reset_host,
+  save_last_backup,
   empty_cloud,
   destroy_machines,
   return_all_hosts,
@@ -139,8 +140,9 @@ struct PlanOptions {
   bool to_replace = false;  // refuse it if no successor could join
   bool gone = false;        // do not insist that it answers
 
-  bool addons = false;  // bring them to the spec too
-  Strings purge;        // add-ons whose kept objects are to be deleted
+  bool addons = false;    // bring them to the spec too
+  bool resizing = false;  // so it leaves to an apply what only an apply may begin
+  Strings purge;          // add-ons whose kept objects are to be deleted
 
   Strings delete_volumes;  // PersistentVolumes that may be deleted with the nodes that hold them
 

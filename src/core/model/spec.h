@@ -363,7 +363,7 @@ struct Hook {
 };
 
 struct BackupSpec {
-  Duration every{};  // zero for no schedule
+  Duration every = 1h;  // zero for no schedule
   int keep = 24;
   std::string to = "/var/lib/slipway/backups";  // a folder on each controller, or s3://BUCKET/PREFIX
   std::string secret;                           // the name of one that holds KEY_ID:SECRET_KEY

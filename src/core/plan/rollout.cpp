@@ -224,7 +224,7 @@ void Rollout::manifests() {
 // It can cut applications off, so only an apply does it, and only once every node can take part.
 void Rollout::enforce_network_policies() {
   const std::optional<Strings>& policies = in_.observed.unenforced_policies;
-  if (!policies || !in_.options.addons || in_.options.restoring) return;
+  if (!policies || !in_.options.addons || in_.options.restoring || in_.options.resizing) return;
   const bool are_agents_able =
       in_.options.upgrade_agents || std::ranges::all_of(all_, [](const Subject& node) {
         return node.state == nullptr || is_one_of(feature::kNetworkPolicy, node.state->features);

@@ -48,10 +48,10 @@ const std::vector<Tally>& tallies() {
       {{run_hook}, "run", "hook"},
       {{record_spec}, "record the spec", nullptr},
       // These only prepare for others.
-      {{fetch_assets,      create_keys,        create_network,  start_network, enroll_node,     expose_api,
-        bootstrap_etcd,    stage_assets,       snapshot_etcd,   join_etcd,     leave_etcd,      restore_keys,
-        record_restore,    stop_control_plane, copy_etcd_data,  send_snapshot, replace_etcd_ca, start_etcd,
-        reconcile_objects, empty_cloud,        return_all_hosts},
+      {{fetch_assets,      create_keys,        create_network, start_network,   enroll_node,     expose_api,
+        bootstrap_etcd,    stage_assets,       snapshot_etcd,  join_etcd,       leave_etcd,      restore_keys,
+        record_restore,    stop_control_plane, copy_etcd_data, send_snapshot,   replace_etcd_ca, start_etcd,
+        reconcile_objects, save_last_backup,   empty_cloud,    return_all_hosts},
        nullptr,
        nullptr}};
   return all;

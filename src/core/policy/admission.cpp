@@ -40,7 +40,7 @@ std::string awaited_by(const Arrival& arrival) {
     if (has_no_policy && (standing.is_listed || standing.is_open)) return "";
     if (arrival.stamps.empty() && arrival.is_known && standing.is_listed) return "";
   }
-  return arrival.stamps.empty() ? "the Kubernetes API does not answer" : "the steward has not published its rules";
+  return arrival.stamps.empty() ? "its namespace's policies could not be read" : "its rules have not reached this node";
 }
 
 }  // namespace slipway::policy

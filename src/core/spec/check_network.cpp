@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "base/json.h"
 #include "core/spec/binding.h"
 #include "core/spec/checks.h"
 
@@ -187,6 +188,13 @@ void check_plugin(const Review& review) {
       review.sound("spec.network.podCIDRs")) {
     review.findings.add(review.at("spec.network.encapsulation"),
                         "spec.network.encapsulation: IPIP carries only IPv4; choose vxlan");
+  }
+  if (network.plugin == NetworkPlugin::builtin &&
+      dig_text(parse_json(review.spec.kube_proxy.config.json), "/mode") == "ipvs") {
+    review.findings.add(review.at("spec.kubeProxy.config.mode"),
+                        "spec.kubeProxy.config.mode: IPVS would take Services' traffic past the NetworkPolicy rules of "
+                        "{}; remove it, or choose another plugin",
+                        plugin);
   }
   if (network.plugin == NetworkPlugin::amazon_vpc && network.pod_cidrs.size() > 1)
     review.findings.add(review.at("spec.network.podCIDRs"), "spec.network.podCIDRs: {} has no dual stack; keep one",

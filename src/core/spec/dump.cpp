@@ -103,6 +103,8 @@ Spec thaw(std::string_view frozen) {
         {"/"}, [&](const std::string& path) { return files->text_of(path); }, findings);
     Spec spec = reader.read(*tree_of(dig(stored, "/cluster")));
     findings.throw_if_any();
+    // A spec is stored with its defaults, so this one is from a release whose default was no schedule.
+    if (!spec.is_existing() && dig(stored, "/cluster/spec/backup/every").is_null()) spec.backup.every = 0s;
     return spec;
   });
 }

@@ -119,10 +119,17 @@ Binding http_proxy(HttpProxySpec& spec) {
 
 Binding backup(BackupSpec& spec) {
   Binding every = duration(spec.every, 10s, 24h * 366);
-  every.get = [&spec] { return spec.every == 0s ? std::nullopt : std::optional(format_duration(spec.every)); };
+  every.type += ", or never";
+  every.pattern = "^never$|" + every.pattern;
+  every.get = [&spec] { return spec.every == 0s ? "never" : format_duration(spec.every); };
+  every.set = [&spec, set = every.set](const std::string& typed) {
+    if (lower(trim(typed)) != "never") return set(typed);
+    spec.every = 0s;
+  };
   return Section()
-      .add("every", std::move(every), "The time between scheduled backups. There are none when absent.")
-      .add("keep", integer(spec.keep, 1, 100'000), "How many scheduled backups stay in each folder, or in the bucket.")
+      .add("every", std::move(every), "The time between scheduled backups.")
+      .add("keep", integer(spec.keep, 1, 100'000),
+           "How many of the newest scheduled backups stay. So does the last of each of seven earlier days.")
       .add("to", checked_text(spec.to, "path or URL", backup_location),
            "A folder on each controller, or `s3://BUCKET/PREFIX?region=REGION&endpoint=URL`.")
       .add("credentials", credentials(spec.secret), "For a bucket: a secret that holds KEY_ID:SECRET_KEY.");

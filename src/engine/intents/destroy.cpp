@@ -60,12 +60,12 @@ void plan_emptying(const Change& change, const intent::Destroy& wanted, const Op
   if (!volumes.empty() && !cluster.ancestors.empty())
     plan.warnings.emplace_back(
         "this cluster was restored from another's backup, and the other may use the same volumes");
-  plan.steps.push_back(
+  plan.append(std::vector<Step>{
       {.action = Action::empty_cloud,
        .target = cluster.name,
        .reason = fmt::format("have Kubernetes delete {} and {}", count_of(found->balancers.size(), "load balancer"),
                              count_of(volumes.size(), "volume")),
-       .deletions = volumes});
+       .deletions = volumes}});
 }
 
 }  // namespace
@@ -86,6 +86,8 @@ Proposal propose(Change& change, const intent::Destroy& wanted) {
     plan.append(
         std::vector<Step>{{.action = action, .target = cluster.name, .reason = reason, .deletions = deletions}});
   };
+  if (spec.on_hosts() && cluster.created && cluster.deleting.empty())
+    then(Action::save_last_backup, "fetch a last backup into the store, and check it");
   if (spec.in_cloud()) plan_emptying(change, wanted, *proposal.operation, plan);
   const std::string what = spec.in_cloud()   ? "its machines, their volumes and its network"
                            : spec.on_hosts() ? "etcd's data and all else that Slipway put on its hosts"
@@ -99,7 +101,9 @@ Proposal propose(Change& change, const intent::Destroy& wanted) {
   }
   if (spec.lists_hosts() && change.world.pools.has_leases())
     then(Action::return_all_hosts, "give its hosts back to their pools");
-  then(Action::erase_cluster, "delete its keys, secrets and history from the store",
+  then(Action::erase_cluster,
+       spec.is_existing() ? "delete its keys, secrets and history from the store"
+                          : "delete its secrets, its history and all keys but the backup key from the store",
        {{Deletion::Kind::cluster, cluster.name, cluster.id}});
   for (const std::string& name : request.options.skip) plan.warnings.push_back(name + " is left as it is");
 

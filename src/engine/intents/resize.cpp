@@ -93,6 +93,7 @@ void or_keep_what_works(const Change& change, const Task& task, const std::funct
 Proposal propose(Change& change, const intent::Resize& wanted) {
   const Cluster cluster = change.cluster();
   Request request = change.request;
+  request.options.resizing = true;
   request.options.addons = cluster.history.back().outcome != Outcome::failed;
   try {
     return propose_resizing(change, request, wanted.nodes);

@@ -43,6 +43,9 @@ Strings effects_of(const Rotation& rotation) {
   if (restarts_pods) notes.emplace_back("pods that use the API must restart before the old keys are retired");
   if (rotation.covers(subject::kAuthorities))
     notes.emplace_back("every kubeconfig and join token that has been handed out stops working");
+  if (rotation.covers(subject::kBackupKey))
+    notes.emplace_back(
+        "the backup key that you have kept opens neither new backups nor the controllers' copy of the store");
   return notes;
 }
 
@@ -58,7 +61,10 @@ Proposal propose(Change& change, const intent::Rotate& wanted) {
   const Cluster cluster = operation->cluster();
   const Rotation rotation = cluster.keys.rotation.value_or(Rotation{request.rotate});
   const std::string what = describe_subjects(rotation.subjects);
-  if (!std::ranges::all_of(request.rotate, [&](const std::string& name) { return rotation.covers(name); })) {
+  // `all` goes on with an earlier `all`, which may be of a release that had fewer keys to replace.
+  const bool is_all_again = request.rotate.size() > 1 && rotation.subjects.size() > 1;
+  if (!is_all_again &&
+      !std::ranges::all_of(request.rotate, [&](const std::string& name) { return rotation.covers(name); })) {
     throw Error(ErrorKind::invalid, "the rotation of {} is not finished", what)
         .next(fmt::format("`{}` goes on with it", plan::command_for(rotation)));
   }

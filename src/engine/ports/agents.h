@@ -40,6 +40,8 @@ class Agents {
   virtual void change_etcd(const RosterEntry& node, const EtcdChange& change) = 0;
   // Keeps a backup on that node, for the programs of that revision, and returns its id.
   virtual std::string snapshot_etcd(const RosterEntry& node, int revision) = 0;
+  // Has a controller send its backups to those nodes. Throws an Error of kind `conflict` unless one has them all.
+  virtual void hand_over_backups(const RosterEntry& node, const std::vector<RosterEntry>& heirs) = 0;
 
   // Throws unless the cluster's DNS answers that node through its Service.
   virtual void check_dns(const RosterEntry& node) = 0;

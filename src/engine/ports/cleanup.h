@@ -10,6 +10,11 @@ class Cleanup {
  public:
   virtual ~Cleanup() = default;
 
+  // Returns where it is. Throws an Error with the cause `no_backup` if the cluster cannot give one.
+  virtual std::string save_last_backup() = 0;
+  // In the store, where they outlast the cluster's own files.
+  virtual void keep_backup_keys() = 0;
+
   // Nothing for a cluster that never had an API, or whose API has gone since empty_cloud() finished.
   virtual std::optional<CloudLeftovers> cloud_leftovers() = 0;
   // Has the cluster's controllers delete the load balancers and the volumes with these ids. Returns the other volumes.
@@ -26,6 +31,18 @@ class Cleanup {
   // In the kubeconfigs that `up` added the cluster to. A failure is only a warning.
   virtual void renew_contexts() = 0;
   virtual void remove_contexts() = 0;
+};
+
+// The ClusterRoleBindings of the kubeconfigs that have been handed out.
+class Bindings {
+ public:
+  virtual ~Bindings() = default;
+
+  // Makes and deletes those that were due while the API was down.
+  virtual void settle_bindings() = 0;
+  virtual Strings revoked_bindings() = 0;
+  // After a restore, makes the API agree with the store.
+  virtual void restore_bindings() = 0;
 };
 
 // The records of join tokens, which are in the cluster's API.

@@ -122,6 +122,7 @@ struct World {
   Backups& backups;
   Cleanup& cleanup;
   JoinRecords& join_records;
+  Bindings& bindings;
 };
 
 enum class Lock { if_free, by_force };

@@ -4,6 +4,17 @@
 
 namespace slipway::engine {
 
+void save_last_backup(Operation& operation, const Step& step) {
+  try {
+    operation.say(step.target, "its last backup is at " + operation.world.cleanup.save_last_backup());
+  } catch (Error& error) {
+    if (error.kind() == ErrorKind::cancelled) throw;
+    if (error.cause() != Cause::no_backup && !operation.request.force)
+      throw std::move(error).next("mend that; or add --force, and go on without a last backup");
+    operation.world.progress.warn(fmt::format("there is no last backup: {}", error.what()));
+  }
+}
+
 void empty_cloud(Operation& operation, const Step& step) {
   Strings volumes;
   for (const Deletion& deletion : step.deletions) volumes.push_back(deletion.id);
@@ -42,6 +53,7 @@ void return_all_hosts(Operation& operation, const Step&) {
 
 void erase_cluster(Operation& operation, const Step&) {
   operation.world.cleanup.remove_contexts();
+  operation.world.cleanup.keep_backup_keys();
   operation.world.store.erase();
 }
 

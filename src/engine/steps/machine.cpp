@@ -1,4 +1,5 @@
 // The steps that put a machine into the roster, and take it out again.
+#include "core/model/retention.h"
 #include "core/render/manifests.h"
 #include "engine/steps/drain.h"
 #include "engine/steps/identity.h"
@@ -39,6 +40,22 @@ void empty_for_deletion(Operation& operation, const std::string& name) {
   } catch (const Error&) {
     end_turn(operation, name);
     throw;
+  }
+}
+
+// The backups on a controller's disk must not go with it.
+void hand_over_backups(Operation& operation, const RosterEntry& node) {
+  if (node.role != Role::controller) return;
+  std::vector<RosterEntry> others = operation.cluster().roster;
+  std::erase(others, node);
+  try {
+    operation.agents().hand_over_backups(node, backup_holders(others));
+  } catch (Error& error) {
+    if (error.kind() == ErrorKind::conflict) {
+      throw std::move(error).next("mend that and run this again, or delete backups with `slipway backup remove`");
+    }
+    if (!is_passing(error) && error.cause() != Cause::no_such_route) throw;
+    operation.world.progress.warn(fmt::format("any backup that only {} has goes with it: {}", node.name, error.what()));
   }
 }
 
@@ -135,7 +152,10 @@ void remove_node(Operation& operation, const Step& step) {
   const Cluster cluster = operation.cluster();
   const bool is_node = cluster.find_node(step.target) != nullptr;
   if (cluster.etcd_members.contains(step.target)) throw Error(ErrorKind::conflict, "it is still a member of etcd");
-  if (is_node && !is_one_of(step.target, cluster.deleting)) empty_for_deletion(operation, step.target);
+  if (is_node && !is_one_of(step.target, cluster.deleting)) {
+    empty_for_deletion(operation, step.target);
+    hand_over_backups(operation, operation.node(step.target));
+  }
   delete_machine(operation, step.target);
   if (is_node) remove_from_roster(operation, step.target);
   operation.say(step.target, "removed");

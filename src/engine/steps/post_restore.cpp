@@ -43,6 +43,7 @@ void reconcile_objects(Operation& operation, const Step& step) {
   publish_tombstones(operation);
   operation.retry("the API", [&] {
     if (earlier != nullptr) operation.world.join_records.forget_tokens(cluster);
+    operation.world.bindings.restore_bindings();
     remove_former_nodes(operation, cluster);
     // Kubernetes would take minutes to give up on them, and names would not resolve meanwhile.
     for (const std::string& node : step.machines) {

@@ -71,6 +71,7 @@ void restore_keys(Operation& operation, const Step&) {
     cluster.id = sha256_hex(keys.authorities.at(authority::kOperators).certificate).substr(0, 12);
     note_keys(cluster, keys);
     cluster.era = earlier.era;
+    cluster.enforces_policies = earlier.enforces_policies;
     cluster.rescue = operation.restore.record;
     cluster.ancestors = earlier.ancestors;
     cluster.ancestors.push_back(earlier.id);
@@ -179,15 +180,18 @@ void start_etcd(Operation& operation, const Step& step) {
 }
 
 void start_api(Operation& operation, const Step& step) {
-  // Their holders have all ended, and their successors would wait for each to run out.
-  Strings leases = {"masterleases/", "leases/kube-system/" + component::kControllerManager,
-                    "leases/kube-system/" + component::kScheduler, "leases/" + layout::kNamespace + "/"};
-  for (std::string& lease : leases) lease = etcd_prefix(operation.spec) + "/" + lease;
+  // The leases' holders have all ended, and their successors would wait for each to run out.
+  Strings stale = {"masterleases/", "leases/kube-system/" + component::kControllerManager,
+                   "leases/kube-system/" + component::kScheduler, "leases/" + layout::kNamespace + "/"};
+  // No revoked kubeconfig works for even a moment.
+  for (const std::string& name : operation.world.bindings.revoked_bindings())
+    stale.push_back("clusterrolebindings/" + name);
+  for (std::string& key : stale) key = etcd_prefix(operation.spec) + "/" + key;
   const bool has_holders = std::ranges::any_of(step.machines, [&](const std::string& name) {
     return state_of(operation, operation.node(name)).config.value().find(component::kApiserver) != nullptr;
   });
   if (!has_holders)
-    operation.retry("etcd", [&] { operation.agents().forget(operation.node(step.machines.front()), leases); });
+    operation.retry("etcd", [&] { operation.agents().forget(operation.node(step.machines.front()), stale); });
   operation.machines().expose_api(render::api_backends(operation.spec, operation.cluster()));
   on_each(operation, step.machines, [&](const RosterEntry& node) {
     operation.say(node.name, "starting its control plane");

@@ -80,6 +80,7 @@ void start_api(Operation& operation, const Step& step);
 void reconcile_objects(Operation& operation, const Step& step);
 
 // destroy.cpp
+void save_last_backup(Operation& operation, const Step& step);
 void empty_cloud(Operation& operation, const Step& step);
 void destroy_machines(Operation& operation, const Step& step);
 void return_all_hosts(Operation& operation, const Step& step);

@@ -1,4 +1,6 @@
-// backup create, list, verify and key.
+// backup create, list, verify, remove and key.
+#include "adapters/pki/age.h"
+#include "app/backups/afterlife.h"
 #include "app/backups/backups.h"
 #include "app/status/reports.h"
 #include "base/error.h"
@@ -14,6 +16,24 @@ std::string place_given(const Arguments& arguments, const std::string& option) {
   if (arguments.has(option) && trim(arguments.text(option)).empty())
     throw Error(ErrorKind::invalid, "--{} is empty", option).next("give it a path, or s3://BUCKET/PREFIX");
   return arguments.text(option);
+}
+
+// Unlike other commands, these also work for a cluster that was destroyed.
+std::string owner_of_backups(const Arguments& arguments) {
+  return app::choose_cluster(store_root(arguments), arguments.text("cluster"));
+}
+
+std::vector<app::FoundBackup> backups_of(const Arguments& arguments) {
+  const std::string name = owner_of_backups(arguments);
+  if (Target former(arguments, name); !app::is_destroyed(former.workspace)) {
+    Target target(arguments);
+    return app::list_backups(target.workspace);
+  }
+  const store::Location root = store_root(arguments);
+  if (root.folder() && !os::exists(app::last_backups_place(root))) return {};
+  std::vector<app::FoundBackup> last = app::backups_at(app::last_backups_place(root));
+  std::erase_if(last, [&](const app::FoundBackup& found) { return !found.entry.file.starts_with(name + "_"); });
+  return last;
 }
 
 int create(const Arguments& arguments) {
@@ -32,15 +52,15 @@ int create(const Arguments& arguments) {
 
 int list(const Arguments& arguments) {
   const std::string from = place_given(arguments, "from");
-  std::optional<Target> target;
-  const std::vector<app::FoundBackup> all =
-      from.empty() ? app::list_backups(target.emplace(arguments).workspace) : app::backups_at(from);
+  const std::vector<app::FoundBackup> all = from.empty() ? backups_of(arguments) : app::backups_at(from);
   Json backups = Json::array();
   std::vector<Strings> rows = {{"ID", "KIND", "SIZE", "LOCATION"}};
-  for (const auto& [entry, holder] : all) {
+  for (const auto& [entry, holders] : all) {
+    const bool is_on_nodes = !holders.empty() && entry.where.starts_with('/');
     backups.push_back(app::backup_json(entry));
-    rows.push_back({entry.id(), entry.kind, format_size(entry.size),
-                    (holder.empty() || !entry.where.starts_with('/') ? "" : holder + ":") + entry.where});
+    backups.back()["copies"] = is_on_nodes ? holders : Strings();
+    rows.push_back(
+        {entry.id(), entry.kind, format_size(entry.size), (is_on_nodes ? join(holders, ",") + ":" : "") + entry.where});
   }
   print_result(arguments, backups, all.empty() ? "" : table(rows));
   if (all.empty() && !arguments.has("output")) print_note("No backups. `slipway backup create` makes one.\n");
@@ -55,11 +75,16 @@ int verify(const Arguments& arguments) {
     // It needs no store.
     backup.emplace(typed, app::read_backup_key(arguments.text("key-file")));
     target.emplace(arguments, backup->contents.state.cluster.name).workspace.use_spec(backup->spec());
+  } else if (app::is_place(typed) &&
+             app::is_destroyed(target.emplace(arguments, owner_of_backups(arguments)).workspace)) {
+    backup.emplace(typed, app::all_backup_keys(target->workspace));
+    target->workspace.use_spec(backup->spec());
   } else {
     app::Workspace& workspace = target.emplace(arguments).workspace;
     workspace.use_keys();
-    const Secret key =
-        arguments.has("key-file") ? app::read_backup_key(arguments.text("key-file")) : workspace.keys().backup_key;
+    const Secret key = arguments.has("key-file") ? app::read_backup_key(arguments.text("key-file"))
+                       : app::is_place(typed)    ? app::all_backup_keys(workspace)
+                                                 : app::backup_keys_for(workspace);
     app::is_place(typed) ? backup.emplace(typed, key)
                          : backup.emplace(workspace, app::find_backup(workspace, typed), key);
   }
@@ -84,10 +109,30 @@ int verify(const Arguments& arguments) {
   return 0;
 }
 
+int remove_one(const Arguments& arguments) {
+  Target target(arguments);
+  target.workspace.use_keys();
+  const app::FoundBackup found = app::find_backup(target.workspace, arguments.text("ID"));
+  confirm(arguments,
+          printable(fmt::format("Delete backup {} of cluster {}?", found.entry.id(), target.workspace.name)));
+  app::remove_backup(target.workspace, found);
+  print_result(arguments, {{"id", found.entry.id()}}, printable("Deleted backup " + found.entry.id() + ".") + "\n");
+  return 0;
+}
+
 int key(const Arguments& arguments) {
-  const ClusterKeys keys = Target(arguments).workspace.keys();
-  print_result(arguments, {{"key", keys.backup_key.reveal()}, {"recipient", keys.backup_recipient}},
-               keys.backup_key.reveal() + "\n");
+  Target target(arguments, owner_of_backups(arguments));
+  const Strings keys = words(app::backup_keys_for(target.workspace).reveal());
+  const std::string recipient = pki::age_recipient(Secret(keys.at(0)));
+  keep_output_private();
+  print_result(arguments,
+               {{"key", keys[0]}, {"recipient", recipient}, {"olderKeys", Strings(keys.begin() + 1, keys.end())}},
+               join(keys, "\n") + "\n");
+  try {
+    app::backup_key_record(target.workspace).note_exported(recipient);
+  } catch (const Error& error) {
+    target.progress.warn(fmt::format("`status` will not know that the key was exported: {}", error.what()));
+  }
   return 0;
 }
 
@@ -95,7 +140,7 @@ int key(const Arguments& arguments) {
 
 std::vector<Command> backup_commands() {
   return {
-      {"backup", "Make, list and verify backups"},
+      {"backup", "Make, list, verify and delete backups"},
       {"backup create",
        "Back up etcd, the keys and the spec",
        {{"--to", "A file, a folder or s3://BUCKET/KEY, from this machine (default: where the spec says)", Takes::file}},
@@ -108,7 +153,11 @@ std::vector<Command> backup_commands() {
        "Restore a backup into a scratch etcd, and read a Secret back",
        {{"BACKUP", "Its id, file or URL (default: latest)", Takes::file}, key_file_option()},
        verify},
-      {"backup key", "Print the private key that opens the cluster's backups", {}, key}};
+      {"backup remove",
+       "Delete a backup from every node that has it, or from the bucket",
+       {{"ID", "As the list shows it", Takes::text, true}},
+       remove_one},
+      {"backup key", "Print the private key that opens the cluster's backups, and then any that it replaced", {}, key}};
 }
 
 }  // namespace slipway::cli

@@ -61,7 +61,9 @@ std::vector<Command> lifecycle_commands() {
             {.names = "--volumes",
              .help = "On a cloud: what becomes of the volumes that Kubernetes made",
              .choices = {"keep", "delete"}},
-            {"--force", "On a cloud: go on though the cluster cannot clean up, or the cloud shows nothing of it",
+            {"--force",
+             "Go on though the last backup cannot be saved; on a cloud, also though the cluster cannot clean up, or "
+             "the cloud shows nothing of it",
              Takes::nothing},
             timeout_option()},
            destroy}};

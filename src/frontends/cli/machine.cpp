@@ -21,7 +21,7 @@ void enrol(const Arguments&) { app::enrol_node(os::read_file("/dev/stdin")); }
 void inspect(const Arguments&) { app::inspect_host(); }
 void reach(const Arguments&) { app::reach_peers(); }
 void install(const Arguments&) { app::install_host(); }
-void reset(const Arguments& arguments) { app::reset_host(arguments.text("ID")); }
+void reset(const Arguments& arguments) { app::reset_host(arguments.text("ID"), arguments.has("backups")); }
 void halt(const Arguments&) { app::halt_host(); }
 void dial(const Arguments& arguments) { app::dial(arguments.text("TARGET")); }
 void launch_switch(const Arguments& arguments) { app::launch_switch(arguments.text("FOLDER")); }
@@ -45,7 +45,10 @@ std::vector<Command> machine_commands() {
           {"machine inspect", "", {}, succeeding<inspect>},
           {"machine reach", "", {}, succeeding<reach>},
           {"machine install", "", {}, succeeding<install>},
-          {"machine reset", "", {{"ID", "The cluster's id", Takes::text, true}}, succeeding<reset>},
+          {"machine reset",
+           "",
+           {{"ID", "The cluster's id", Takes::text, true}, {"--backups", "Delete a controller's too", Takes::nothing}},
+           succeeding<reset>},
           {"machine halt", "", {}, succeeding<halt>},
           {"machine dial", "", {{"TARGET", "ADDRESS:PORT", Takes::text, true}}, succeeding<dial>},
           {"machine switch", "", {folder}, succeeding<launch_switch>},

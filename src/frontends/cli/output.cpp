@@ -1,5 +1,6 @@
 #include "frontends/cli/output.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -28,6 +29,13 @@ void print_document(const Arguments& arguments, const Json& value) {
   print(arguments.wants_json() ? pretty(value) : to_yaml(value));
 }
 
+void keep_output_private() {
+  struct stat about {};
+  // It fails for a file that is another user's, and on file systems that have no modes.
+  if (::fstat(STDOUT_FILENO, &about) == 0 && S_ISREG(about.st_mode) && ::fchmod(STDOUT_FILENO, 0600) != 0)
+    print_note("warning: the output file holds a credential, and could not be made private\n");
+}
+
 void print_note(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stderr); }
 
 int exit_status(const Error& error) {
@@ -43,6 +51,10 @@ std::string printable(std::string_view text) {
   std::string safe(text);
   for (char& c : safe) {
     if ((c >= 0 && c < ' ') || c == '\x7f') c = ' ';
+  }
+  // U+0080 to U+009F are controls too.
+  for (size_t i = 0; i + 1 < safe.size(); ++i) {
+    if (safe[i] == '\xc2' && (safe[i + 1] & 0xe0) == 0x80) safe.replace(i, 2, " ");
   }
   return safe;
 }

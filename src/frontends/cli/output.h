@@ -29,4 +29,7 @@ std::optional<bool> ask(const std::string& question);
 // Returns if --yes was given or the answer is yes, and throws otherwise.
 void confirm(const Arguments& arguments, const std::string& question);
 
+// Before a credential is printed: if the output goes to a file, only its owner may read that.
+void keep_output_private();
+
 }  // namespace slipway::cli

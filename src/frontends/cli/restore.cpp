@@ -1,5 +1,6 @@
 // restore, recover and state recover.
 
+#include "app/backups/afterlife.h"
 #include "app/backups/backups.h"
 #include "app/backups/for_restore.h"
 #include "app/backups/lost_store.h"
@@ -53,11 +54,20 @@ int restore(const Arguments& arguments) {
   Target target(arguments, named_cluster(arguments, spec, "restore"));
   const std::string& name = target.workspace.name;
   const bool exists = target.workspace.store.cluster().has_value();
-  if (!exists && (!app::is_place(intent.backup) || !arguments.has("key-file"))) {
+  if (app::is_destroyed(target.workspace) && !app::is_place(intent.backup)) {
+    throw Error(ErrorKind::invalid, "cluster {} was destroyed", name)
+        .next(
+            fmt::format("name a backup's file or URL; `slipway backup list -c {}` shows any that the store has", name));
+  }
+  if (arguments.has("key-file")) {
+    intent.key = app::read_backup_key(arguments.text("key-file"));
+  } else if (!exists) {
+    intent.key = app::all_backup_keys(target.workspace);
+  }
+  if (!exists && (!app::is_place(intent.backup) || intent.key->reveal().empty())) {
     throw Error(ErrorKind::invalid, "the store {} has no cluster \"{}\"", store_root(arguments).str(), name)
         .next("to make one from a backup, name the backup's file or URL, and give --key-file");
   }
-  if (arguments.has("key-file")) intent.key = app::read_backup_key(arguments.text("key-file"));
   if (!exists) {
     intent.opened = app::open_backup_at(intent.backup, *intent.key);
     if (!spec) spec = intent.opened->spec;

@@ -16,9 +16,12 @@ int rotate(const Arguments& arguments) {
   const std::string& name = target.workspace.name;
   print_result(
       arguments, {{"name", name}, {"rotated", rotated}},
-      fmt::format("Replaced {} of cluster {} in {}.{}\n", describe_subjects(rotated), name,
+      fmt::format("Replaced {} of cluster {} in {}.{}{}\n", describe_subjects(rotated), name,
                   seconds(target.progress.elapsed()),
-                  is_one_of(subject::kAuthorities, rotated) ? " `slipway kubeconfig` prints new credentials." : ""));
+                  is_one_of(subject::kAuthorities, rotated) ? " `slipway kubeconfig` prints new credentials." : "",
+                  is_one_of(subject::kBackupKey, rotated)
+                      ? " Export the new backup key with `slipway backup key`, and keep it outside the store."
+                      : ""));
   return 0;
 }
 

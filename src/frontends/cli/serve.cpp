@@ -74,15 +74,20 @@ int create_token(const Arguments& arguments) {
   const Strings& ranks = server::rank_names();
   const auto rank =
       static_cast<server::Rank>(std::ranges::find(ranks, arguments.text("role", "member")) - ranks.begin());
-  const server::NewToken made =
-      server::create_token(*store::open_documents(store_root(arguments)), project_in(arguments, "project"), rank,
-                           std::string(trim(arguments.text("name"))),
-                           arguments.has("ttl") ? std::optional(arguments.duration("ttl", {})) : std::nullopt);
+  const auto documents = store::open_documents(store_root(arguments));
+  if (!arguments.has("project") && server::project_names(*documents).size() > 1) {
+    throw Error(ErrorKind::invalid, "the store has several projects, so the token needs --project")
+        .next("--project operator makes one that sees every project");
+  }
+  const server::NewToken made = server::create_token(*documents, project_in(arguments, "project"), rank,
+                                                     std::string(trim(arguments.text("name"))),
+                                                     arguments.duration("ttl", server::kTokenLifetime));
   Json result = server::token_json(made.id, made.token);
   result["token"] = made.text.reveal();
   print_note(
       fmt::format("Token {} has the role {} in project {}. Only its hash is stored, so it cannot be shown again.\n",
                   made.id, dig_text(result, "/role"), made.token.project));
+  keep_output_private();
   print_result(arguments, result, made.text.reveal() + "\n");
   return 0;
 }
@@ -106,7 +111,7 @@ int revoke_token(const Arguments& arguments) {
   if (!is_dns_label(id) || !documents->read("tokens/" + id))
     throw Error(ErrorKind::invalid, "the store has no token with that id")
         .next("`slipway access token list` shows them");
-  documents->discard("tokens/" + id);
+  server::revoke_token(store_root(arguments), id);
   print_result(arguments, {{"id", id}}, fmt::format("Revoked token {}.\n", id));
   return 0;
 }
@@ -130,13 +135,16 @@ std::vector<Command> serve_commands() {
           {"access token", "Make, list and revoke tokens"},
           {"access token create",
            "Print a new token",
-           {{"--project", "Its project (default: operator, which sees every project)"},
+           {{"--project", "Its project (default, while it is the only one: operator, which sees every project)"},
             {.names = "--role", .help = "What it may do (default: member)", .choices = server::rank_names()},
             {"--name", "Whose it is, for the history"},
-            {"--ttl", "How long it is good for (default: until it is revoked)"}},
+            {"--ttl", "How long it is good for (default: 90d)"}},
            create_token},
           {"access token list", "List the tokens", {{"--project", "Only this project's"}}, list_tokens},
-          {"access token revoke", "Revoke a token", {{"ID", "As the list shows it", Takes::text, true}}, revoke_token}};
+          {"access token revoke",
+           "Revoke a token, and the kubeconfigs that it got",
+           {{"ID", "As the list shows it", Takes::text, true}},
+           revoke_token}};
 }
 
 }  // namespace slipway::cli

@@ -1,5 +1,6 @@
 // The secret and state commands. They act on the store alone, so they need no root.
 #include "adapters/os/process.h"
+#include "adapters/store/backup_keys.h"
 #include "adapters/store/move.h"
 #include "app/state/state_changes.h"
 #include "app/state/state_input.h"
@@ -126,6 +127,17 @@ int forget(const Arguments& arguments) {
     throw Error(ErrorKind::invalid, "state forget needs the cluster's name").next("give it with -c NAME");
   const store::Location root = store_root(arguments);
   const std::string name = app::choose_cluster(root, arguments.text("cluster"));
+  const auto documents = store::open_documents(root);
+  if (store::BackupKeys keys(*documents, name); !store::has_move_note(name, root) && keys.has_kept()) {
+    confirm(arguments, fmt::format("Delete the backup key of each destroyed cluster {}? Its backups then open only "
+                                   "with a copy that you have kept.",
+                                   name));
+    keys.forget_kept();
+    print_result(
+        arguments, {{"name", name}},
+        fmt::format("The store {} no longer has the backup key of any destroyed cluster {}.\n", root.str(), name));
+    return 0;
+  }
   confirm(arguments, printable(store::describe_forgetting(name, root)));
   store::forget_move(name, root);
   print_result(arguments, {{"name", name}},
@@ -152,7 +164,10 @@ std::vector<Command> state_commands() {
            {{"--to", "A folder or s3://BUCKET/PREFIX", Takes::file, true}},
            move},
           state_recover_command(),
-          {"state forget", "Remove the note that a move has left, so that the name can be used again", {}, forget},
+          {"state forget",
+           "Remove the note that a move has left, or else the backup key that `destroy` has kept",
+           {},
+           forget},
           {"state encrypt",
            "Encrypt the cluster's keys and secrets with $SLIPWAY_PASSPHRASE or $SLIPWAY_KEY_FILE",
            {},

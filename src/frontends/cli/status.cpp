@@ -78,6 +78,12 @@ std::string taint_lines(const app::StatusReport& report) {
   return text;
 }
 
+std::string backup_line(const app::StatusReport& report) {
+  if (!report.last_backup) return "";
+  const auto age = std::chrono::floor<std::chrono::minutes>(WallClock::now() - *report.last_backup);
+  return fmt::format("last backup: {} ago\n", age < 1min ? "less than a minute" : format_duration(age));
+}
+
 std::string finding_lines(const app::StatusReport& report) {
   std::string text;
   bool needs_spec = false;
@@ -103,7 +109,7 @@ int status(const Arguments& arguments) {
   std::string text = fmt::format(
       "Cluster {} is {}. Revision {}{}\n{}", report.name, healthy ? "healthy" : "not healthy", report.revision,
       report.api.empty() ? "" : ", API at " + report.api, target.workspace.is_existing() ? "" : "\n" + table(rows));
-  for (const std::string& lines : {taint_lines(report), finding_lines(report)}) {
+  for (const std::string& lines : {backup_line(report) + taint_lines(report), finding_lines(report)}) {
     if (!lines.empty()) text += "\n" + lines;
   }
   print_result(arguments, app::status_json(report), text);

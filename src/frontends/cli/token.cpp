@@ -37,6 +37,7 @@ int create_for_kubelet(const Arguments& arguments, Duration lifetime, Json resul
   const app::KubeletToken made =
       app::create_kubelet_token(target.workspace, lifetime, !arguments.has("manual-approval"));
   result.update({{"token", made.token.reveal()}, {"kubeconfig", made.kubeconfig}});
+  keep_output_private();
   print_result(arguments, result, format == "token" ? made.token.reveal() + "\n" : made.kubeconfig);
   return 0;
 }
@@ -45,7 +46,7 @@ int create(const Arguments& arguments) {
   const Duration lifetime = arguments.duration("ttl", 1h);
   if (lifetime > kLongestLifetime)
     throw Error(ErrorKind::invalid, "--ttl is at most {}", format_duration(kLongestLifetime));
-  Json result = {{"expires", format_timestamp(WallClock::now() + lifetime).substr(0, 19) + "Z"}};
+  Json result = {{"expires", short_timestamp(WallClock::now() + lifetime)}};
   if (arguments.has("kubelet")) return create_for_kubelet(arguments, lifetime, result);
   refuse_with(arguments, {"manual-approval"}, "goes with --kubelet");
   const std::string format = arguments.text("format", "token");
@@ -68,6 +69,7 @@ int create(const Arguments& arguments) {
   result.update(
       {{"name", token.name}, {"role", role_name(token.role)}, {"token", token.str()}, {"secretName", secret}});
   if (format != "token") result["content"] = text;
+  keep_output_private();
   print_result(arguments, result, text);
   return 0;
 }

@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "adapters/http/url.h"
+#include "app/access/issued.h"
 #include "base/encoding.h"
 #include "base/error.h"
+#include "frontends/server/silence.h"
 
 namespace slipway::server {
 namespace {
@@ -12,6 +14,8 @@ namespace {
 // How long a token that has been revoked may still work.
 constexpr Duration kOwnMemory = 2s;
 constexpr Duration kKeystoneMemory = 30s;
+// Keystone does not say when it takes a role away, so its users' kubeconfigs are short-lived.
+constexpr Duration kKeystoneGrant = 8h;
 constexpr size_t kMostRemembered = 10'000;
 constexpr size_t kMostTokens = 1000;
 const std::string kPrefix = "slw_";
@@ -66,7 +70,7 @@ void remove_project(store::Documents& documents, const std::string& name) {
 }
 
 NewToken create_token(store::Documents& documents, const std::string& project, Rank rank, const std::string& name,
-                      std::optional<Duration> lifetime) {
+                      Duration lifetime) {
   if (name.size() > 100 || std::ranges::any_of(name, [](unsigned char c) { return std::iscntrl(c) != 0; }))
     throw Error(ErrorKind::invalid, "a token's name is one line of at most 100 bytes");
   if (!is_dns_label(project) || (project != kOperatorProject && !documents.read("projects/" + project)))
@@ -77,14 +81,22 @@ NewToken create_token(store::Documents& documents, const std::string& project, R
     throw Error(ErrorKind::invalid, "a project has at most {} tokens", kMostTokens).next("revoke some");
   NewToken made{to_hex(random_bytes(6))};
   made.text = Secret(fmt::format("{}{}_{}", kPrefix, made.id, to_hex(random_bytes(32))));
-  made.token = {sha256_hex(made.text.reveal()),
-                project,
-                rank,
-                name.empty() ? "token-" + made.id : name,
-                timestamp(),
-                lifetime ? format_timestamp(WallClock::now() + *lifetime).substr(0, 19) + "Z" : ""};
+  made.token = {sha256_hex(made.text.reveal()),           project,     rank,
+                name.empty() ? "token-" + made.id : name, timestamp(), short_timestamp(WallClock::now() + lifetime)};
   documents.change<Token>("tokens/" + made.id, [&](std::optional<Token>& token) { token = made.token; });
   return made;
+}
+
+void revoke_token(const store::Location& root, const std::string& id) {
+  Silence progress;
+  // Before, so that a crash loses none of them; and after, for any that it got meanwhile.
+  try {
+    app::revoke_kubeconfigs_of_token(root, id, progress);
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::unavailable) throw;
+  }
+  store::open_documents(root)->discard("tokens/" + id);
+  app::revoke_kubeconfigs_of_token(root, id, progress);
 }
 
 std::map<std::string, Token> list_tokens(store::Documents& documents) {
@@ -122,7 +134,7 @@ std::optional<Caller> Gate::from_store(const std::string& text) {
   if (!token || token->hash != sha256_hex(text)) return std::nullopt;
   if (!token->expires.empty() && token->expires <= timestamp())
     throw http::Refusal(401, "the token expired at " + token->expires);
-  return Caller{token->name, token->project, token->rank};
+  return Caller{token->name, token->project, token->rank, parts[1], parse_timestamp(token->expires)};
 }
 
 // A token may validate itself, so the server needs no account there.
@@ -148,7 +160,8 @@ std::optional<Caller> Gate::from_keystone(const std::string& text) {
       best = std::max(best.value_or(Rank::reader), static_cast<Rank>(found - rank_names().begin()));
   }
   if (!best) throw http::Refusal(403, "the token has none of the roles reader, member and admin");
-  return Caller{dig_text(token, "/user/id"), project == config_.operator_project ? kOperatorProject : project, *best};
+  return Caller{dig_text(token, "/user/id"), project == config_.operator_project ? kOperatorProject : project, *best,
+                "", WallClock::now() + kKeystoneGrant};
 }
 
 Caller Gate::identify(const http::Request& request) {

@@ -14,6 +14,8 @@ struct Caller {
   std::string user;
   std::string project;
   Rank rank = Rank::reader;
+  std::string token;                           // its id, if it is one of the store's
+  std::optional<WallClock::time_point> until;  // when any credentials that it gets must end
 
   std::string str() const { return user + " of " + project; }
   bool is_operator() const { return project == kOperatorProject; }
@@ -26,13 +28,17 @@ void create_project(store::Documents& documents, const std::string& name);
 // With its tokens. Throws if it has clusters.
 void remove_project(store::Documents& documents, const std::string& name);
 
+constexpr Duration kTokenLifetime = 24h * 90;
+
 struct NewToken {
   std::string id;
   Token token;
   Secret text;  // it is never seen again
 };
 NewToken create_token(store::Documents& documents, const std::string& project, Rank rank, const std::string& name,
-                      std::optional<Duration> lifetime);
+                      Duration lifetime);
+// With the kubeconfigs that it got. Throws an Error of kind `unavailable` if one of those still works.
+void revoke_token(const store::Location& root, const std::string& id);
 // By id.
 std::map<std::string, Token> list_tokens(store::Documents& documents);
 Json token_json(const std::string& id, const Token& token);

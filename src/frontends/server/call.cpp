@@ -159,4 +159,20 @@ Visit::Visit(const Call& call, const Entry& entry) : workspace(call.service.root
   if (workspace.cluster().id != entry.cluster->id) throw http::Refusal(404, "the cluster no longer exists");
 }
 
+std::string credentials_for(const Call& call, Duration lifetime,
+                            const std::function<std::string(const app::Grant&)>& issue) {
+  const Caller& caller = call.caller;
+  // Kubernetes gives rights to some such names, and no revocation would take those away.
+  if (caller.user.starts_with("system:"))
+    throw Error(ErrorKind::denied, "a caller whose name begins with \"system:\" gets no credentials");
+  if (caller.until) lifetime = std::min(lifetime, std::chrono::floor<Duration>(*caller.until - WallClock::now()));
+  if (lifetime < 1s) throw http::Refusal(401, "the token has expired");
+  std::string credentials =
+      issue({.user = caller.user, .lifetime = lifetime, .by = caller.str(), .token = caller.token});
+  // The gate remembers a token for a moment, and a revocation may have looked for its kubeconfigs already.
+  if (!caller.token.empty() && !call.service.documents.read("tokens/" + caller.token))
+    throw http::Refusal(401, "the token is not valid");
+  return credentials;
+}
+
 }  // namespace slipway::server

@@ -1,6 +1,7 @@
 // One request, with all that its handler needs.
 #pragma once
 
+#include "app/access/kubeconfig.h"
 #include "app/workspace/workspace.h"
 #include "frontends/server/access.h"
 #include "frontends/server/runner.h"
@@ -67,6 +68,11 @@ struct Visit {
   Silence progress;
   app::Workspace workspace;
 };
+
+// Has `issue` make an administrator's credentials in the caller's name, which end with the caller's token at the
+// latest.
+std::string credentials_for(const Call& call, Duration lifetime,
+                            const std::function<std::string(const app::Grant&)>& issue);
 
 enum class Need { nobody, reader, member, admin, operator_reader, operator_admin };
 

@@ -31,7 +31,7 @@ const Strings& rank_names() {
   return names;
 }
 
-std::string timestamp() { return format_timestamp(WallClock::now()).substr(0, 19) + "Z"; }
+std::string timestamp() { return short_timestamp(WallClock::now()); }
 
 Duration time_now() { return std::chrono::duration_cast<Duration>(WallClock::now().time_since_epoch()); }
 

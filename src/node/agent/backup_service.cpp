@@ -3,6 +3,7 @@
 #include "adapters/backup/controller.h"
 #include "core/codec/codec.h"
 #include "core/model/layout.h"
+#include "node/agent/backup_sharing.h"
 #include "node/agent/era.h"
 #include "node/agent/etcd_member.h"
 #include "node/agent/etcd_restore.h"
@@ -31,14 +32,33 @@ void keep_store_copy(Agent& agent, Body body) {
 }
 
 std::string list_backups(Agent& agent, Body) {
-  const NodeConfig config = config_of(agent);
+  const NodeConfig config = configured(agent)->config();
   return encode(backup::list(config));
 }
 
 std::string make_backup(Agent& agent, Body) {
   const NodeConfig config = config_of(agent);
-  return encode(backup::make_and_keep(config, backup_kind::kManual));
+  const BackupEntry entry = backup::make_and_keep(config, backup_kind::kManual);
+  // If that fails, the agent's own loop tries again, and reports it.
+  share_backups(config, config.controller->roster);
+  return encode(entry);
 }
+
+void remove_backup(Agent& agent, Body body) {
+  const auto wanted = decode<BackupEntry>(body);
+  const auto storage = backup::storage_for(configured(agent)->config(), wanted.kind);
+  if (storage->sizes().contains(wanted.file)) storage->remove(wanted.file);
+}
+
+void hand_over_backups(Agent& agent, Body body) {
+  const auto runtime = agent.runtime();
+  // One that was never configured has none.
+  if (!runtime) return;
+  const std::string problem = share_backups(config_of(agent), decode<std::vector<RosterEntry>>(body));
+  if (!problem.empty()) throw Error(ErrorKind::conflict, "no other node has taken its backups: {}", problem);
+}
+
+std::string take_backups(Agent& agent, Body body) { return receive_backups(configured(agent)->config(), body); }
 
 http::Response export_backup(Agent& agent, Body) {
   const NodeConfig config = config_of(agent);
@@ -53,7 +73,7 @@ http::Response export_backup(Agent& agent, Body) {
 
 http::Response read_backup(Agent& agent, Body body) {
   const auto wanted = decode<BackupEntry>(body);
-  const std::shared_ptr<backup::BackupStorage> storage = backup::storage_for(config_of(agent), wanted.kind);
+  const std::shared_ptr<backup::BackupStorage> storage = backup::storage_for(configured(agent)->config(), wanted.kind);
   const auto sizes = storage->sizes();
   if (!sizes.contains(wanted.file)) throw Error(ErrorKind::conflict, "it no longer has {}", wanted.file);
   return {.source = [storage, wanted](const http::BodySink& sink) { storage->get(wanted.file, sink); },
@@ -90,6 +110,9 @@ const std::vector<Handler>& backup_handlers() {
       {protocol::kMakeBackup, make_backup},
       {protocol::kExportBackup, export_backup},
       {protocol::kReadBackup, read_backup},
+      {protocol::kRemoveBackup, silently<remove_backup>},
+      {protocol::kHandOverBackups, silently<hand_over_backups>},
+      {protocol::kShareBackups, take_backups},
       {protocol::kSendSnapshot, silently<take_piece>},
       {protocol::kPrepare, prepare},
       {protocol::kHalt, silently<halt>},

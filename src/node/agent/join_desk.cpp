@@ -18,7 +18,12 @@ std::string agents_authority() { return os::read_file(layout::authority(authorit
 
 std::string join_kit(const Enrolment& own, const NodeConfig& config, const roster::Request& request) {
   kube::Client api = api_of(config);
-  return roster::Redemption(api, own, request).kit();
+  auto kit = decode<roster::Kit>(roster::Redemption(api, own, request).kit());
+  // The token may be from before the cluster began to enforce them.
+  auto cluster = decode<Cluster>(kit.cluster);
+  cluster.enforces_policies = config.network.policies;
+  kit.cluster = encode(cluster);
+  return encode(kit);
 }
 
 os::Path join_asset(const Enrolment& own, const NodeConfig& config, const roster::Request& request) {

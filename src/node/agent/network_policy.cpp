@@ -10,6 +10,7 @@
 #include "core/codec/codec.h"
 #include "core/policy/admission.h"
 #include "core/policy/nft_script.h"
+#include "core/policy/objects.h"
 #include "node/agent/attachments.h"
 #include "node/agent/policy_api.h"
 #include "node/agent/repair.h"
@@ -45,8 +46,13 @@ policy::Attachments live_attachments(const AttachmentFolder& cache, const Attach
 }  // namespace
 
 PolicyEnforcer::PolicyEnforcer(const NodeConfig& config, os::Event& wake) : config_(config), wake_(wake) {
-  const auto packed = config.network.policies ? os::read_file_if_present(policy_files::kRules) : std::nullopt;
+  const auto packed = os::read_file_if_present(policy_files::kRules);
   if (!packed) return;
+  if (!config.network.policies) {
+    // Rules that nothing keeps up to date would cut off every new pod.
+    stop_enforcing();
+    return;
+  }
   Received saved{.packed = *packed};
   try {
     saved.rules = protocol::unpack_rules(*packed);
@@ -82,13 +88,16 @@ void PolicyEnforcer::stop_enforcing() {
   os::remove_tree(policy_files::kRules);
   enforced_.set({});
   has_last_policy_gone_ = false;
+  has_reports_to_withdraw_ = true;
+  to_report_.raise();
 }
 
-void PolicyEnforcer::enforce(BackgroundTask& task) {
+void PolicyEnforcer::enforce(BackgroundTask& task, const std::function<void()>& on_flush) {
   AttachmentFolder cache(kCniCache);
   AttachmentFolder arrivals(policy_files::kArrivals);
   std::shared_ptr<const Received> last;
   std::set<std::string> last_open;
+  std::shared_ptr<const Received> saved;
   std::string loaded;
   auto loaded_at = SteadyClock::now();
   const auto load = [&] {
@@ -102,14 +111,21 @@ void PolicyEnforcer::enforce(BackgroundTask& task) {
     if (!received) {
       if (has_last_policy_gone_) stop_enforcing();
       last.reset();
+      saved.reset();
       loaded.clear();
     } else {
+      try {
+        // A power cut may leave it empty, which still says that there are policies.
+        if (received != saved) os::update_file(policy_files::kRules, received->packed, 0600);
+        saved = received;
+      } catch (const Error& error) {
+        // A full disk must not keep the rules out of the kernel.
+        problem = error.what();
+      }
       bool differs = cache.refresh();
       differs |= arrivals.refresh();
       const std::set<std::string> open = open_namespaces_.get();
       if (differs || received != last || open != last_open) {
-        // A power cut may leave it empty, which still says that there are policies.
-        if (received != last) os::update_file(policy_files::kRules, received->packed, 0600);
         const policy::Attachments attachments = live_attachments(cache, arrivals);
         const std::string script = policy::nft_script(received->rules, attachments, open);
         if (std::exchange(loaded, script) != script) load();
@@ -122,6 +138,7 @@ void PolicyEnforcer::enforce(BackgroundTask& task) {
         if (is_gone)
           problem = "the rules are gone, so no policy is enforced; `slipway resume` lets the agent repair that";
       } else if (is_gone || since(loaded_at) > kPolicyReloadInterval) {
+        if (is_gone) on_flush();
         load();
         if (is_gone) log("loaded the NetworkPolicy rules again, which were gone");
       }
@@ -139,6 +156,10 @@ void PolicyEnforcer::report(BackgroundTask& task) {
   while (!task.stop().stop_requested()) {
     to_report_.clear();
     const auto [received, attachments] = enforced_.get();
+    if (!received && has_reports_to_withdraw_) {
+      withdraw_addresses(kubelet, config_.node.name);
+      has_reports_to_withdraw_ = false;
+    }
     const policy::NodeRules none;
     const policy::NodeRules& rules = received ? received->rules : none;
 

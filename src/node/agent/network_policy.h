@@ -33,7 +33,7 @@ class PolicyEnforcer {
 
   // Three loops. Only the first and the last need the API.
   void follow(BackgroundTask& task);
-  void enforce(BackgroundTask& task);
+  void enforce(BackgroundTask& task, const std::function<void()>& on_flush);
   void report(BackgroundTask& task);
 
  private:
@@ -57,6 +57,7 @@ class PolicyEnforcer {
   os::Event to_enforce_;
   Guarded<Enforced> enforced_;
   os::Event to_report_;
+  std::atomic<bool> has_reports_to_withdraw_ = false;
   std::atomic<bool> is_loading_ = false;
 };
 

@@ -17,6 +17,8 @@ class PodRoutes {
   // From any thread: rows by node name. A table that lacks this node is incomplete, and is ignored.
   void set_table(const StringMap& rows);
   void run(BackgroundTask& task);
+  // For when its rules may have been flushed.
+  void look_again() { changed_.raise(); }
   // Nothing unless the node was in the table and no longer is. Then its pod ranges, or none if another node has them.
   std::optional<std::vector<Cidr>> vacated_ranges() const { return vacated_.get(); }
 

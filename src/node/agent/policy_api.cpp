@@ -40,4 +40,18 @@ void report_addresses(kube::Client& kubelet, const std::string& pod, const std::
   }
 }
 
+void withdraw_addresses(kube::Client& kubelet, const std::string& node) {
+  kubelet.list(kube::with_query("/api/v1/pods", "fieldSelector", "spec.nodeName=" + node), [&](const Json& pod) {
+    const auto is_report = [](const Json& entry) { return dig_text(entry, "/type") == policy::kAddressesCondition; };
+    if (std::ranges::none_of(dig(pod, "/status/conditions"), is_report)) return;
+    const Json names = {{"namespace", dig(pod, "/metadata/namespace")}, {"name", dig(pod, "/metadata/name")}};
+    const Json object = {{"apiVersion", "v1"}, {"kind", "Pod"}, {"metadata", names}};
+    try {
+      kubelet.apply_at(kube::path_of(object) + "/status", object, "slipway-agent");
+    } catch (const Error& error) {
+      if (error.cause() != Cause::not_found) throw;
+    }
+  });
+}
+
 }  // namespace slipway::agent

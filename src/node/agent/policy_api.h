@@ -15,4 +15,7 @@ std::string policy_stamp(kube::Client& client, const std::string& space);
 void report_addresses(kube::Client& kubelet, const std::string& pod, const std::string& uid,
                       const std::vector<IpAddress>& addresses);
 
+// Takes those reports off a node's pods. With no policy, nothing would correct one that a reboot had made wrong.
+void withdraw_addresses(kube::Client& kubelet, const std::string& node);
+
 }  // namespace slipway::agent

@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "core/codec/codec.h"
 #include "core/model/layout.h"
+#include "node/agent/backup_sharing.h"
 #include "node/agent/certificates.h"
 #include "node/agent/config_files.h"
 #include "node/agent/discovery.h"
@@ -112,7 +113,8 @@ Runtime::Runtime(NodeConfig config, os::Event& wake, const ControllerWork& contr
 }
 
 void Runtime::start_policy_tasks() {
-  tasks_.start("NetworkPolicy", [this](BackgroundTask& task) { policies_.enforce(task); });
+  tasks_.start("NetworkPolicy",
+               [this](BackgroundTask& task) { policies_.enforce(task, [this] { routes_.look_again(); }); });
   tasks_.start("pods' addresses", [this](BackgroundTask& task) { policies_.report(task); });
   tasks_.start("NetworkPolicy rules", [this](BackgroundTask& task) {
     gates_.await(Gate::api, task.stop());
@@ -143,6 +145,7 @@ void Runtime::start_controller_tasks(os::Event& wake, const ControllerWork& cont
   tasks_.start("era", [&](BackgroundTask& task) { watch_era(task, config_, [&] { wake.raise(), cut_off_api(); }); });
   if (config_.find(component::kEtcd) != nullptr)
     tasks_.start("etcd upkeep", [&](BackgroundTask& task) { keep_etcd(task, config_, etcd_space_); });
+  tasks_.start("copies of backups", [&](BackgroundTask& task) { keep_backups_shared(task, config_); });
   tasks_.start("steward", [&](BackgroundTask& task) {
     gates_.await(Gate::api, task.stop());
     if (!is_left_behind(config_)) controller_work(task, config_);
@@ -154,7 +157,8 @@ Vitals Runtime::vitals() const {
                 .reachable = balancer_.healthy_counts(),
                 .etcd = etcd_space_.get(),
                 .has_etcd_data = has_etcd_data(),
-                .last_backup = backup::last_kept()};
+                .last_backup = backup::last_kept(),
+                .unshared_backups = backup_sharing_problem()};
   const auto expiry = [&](const std::string& file) -> int64_t {
     try {
       return vitals.now + pki::time_left(os::read_file(file)) / 1s;

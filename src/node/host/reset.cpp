@@ -6,6 +6,7 @@
 #include "adapters/os/process.h"
 #include "base/error.h"
 #include "core/model/layout.h"
+#include "core/model/spec.h"
 #include "node/host/install.h"
 #include "node/host/ledger.h"
 
@@ -58,6 +59,12 @@ void remove_kubelet_files() {
   remove_if_hollow("/opt/containerd", 2);
 }
 
+void remove_backups(const std::string& cluster_id) {
+  const std::string folder = BackupSpec().to;
+  remove_matching(folder, [&](const std::string& name) { return contains(name, "_" + cluster_id + "_"); });
+  ::rmdir(folder.c_str());
+}
+
 void remove_own_files() {
   for (const std::string& folder : {layout::kEtcdData, layout::kContainerdRoot, layout::kSnapshots, layout::kScratch,
                                     layout::kConfig, layout::kLogs, layout::kRun})
@@ -69,13 +76,13 @@ void remove_own_files() {
                name,
                words("backends.json config.json enrolment.json etcd-bootstrap.json etcd-bootstrapped.json fence.json "
                      "era.json last-backup ledger.json previous-config.json routes.json secret-digests.json "
-                     "store-copy.json"));
+                     "network-policy.zst store-copy.json"));
   });
 }
 
 }  // namespace
 
-void reset(const std::string& cluster_id) {
+void reset(const std::string& cluster_id, Backups backups) {
   const os::Fd only_one = os::lock_file("/run/lock/slipway", 30min);
   if (!only_one) throw Error(ErrorKind::locked, "another command is installing or resetting this host");
   const std::optional<Record> own = record();
@@ -93,6 +100,10 @@ void reset(const std::string& cluster_id) {
     for (const char* folder : {"/etc/cni", "/run/containerd"}) remove_if_hollow(folder, 2);
     remove_kubelet_files();
   }
+  // A worker has only second copies. The enrolment goes first, so that a second run takes no controller for a worker.
+  if (backups == Backups::remove || (os::exists(layout::kEnrolment) && !os::exists(layout::kStoreCopy)))
+    remove_backups(cluster_id);
+  os::remove_tree(layout::kEnrolment);
   remove_own_files();
   os::remove_tree(kUnitFile);
   os::run({{"systemctl", "daemon-reload"}}, 2min);

@@ -5,8 +5,11 @@
 
 namespace slipway::host {
 
+// What becomes of a controller's folder of backups.
+enum class Backups : bool { keep, remove };
+
 // It does nothing to a host that is not of that cluster. It may be repeated.
-void reset(const std::string& cluster_id);
+void reset(const std::string& cluster_id, Backups backups);
 
 // Its parts, in order. Pods get a few seconds to stop.
 void stop_components();

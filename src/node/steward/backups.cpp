@@ -20,7 +20,7 @@ void keep_backups(BackgroundTask& task, const NodeConfig& config) {
       continue;
     }
     // A new controller gets it when the apply that makes it ends.
-    pause = 2s;
+    pause = 200ms;
     if (!os::exists(layout::kStoreCopy)) continue;
     try {
       backup::make_and_keep(config, backup_kind::kScheduled, 0, task.stop());

@@ -22,7 +22,7 @@ std::string file_option(const std::string& name, const std::string& path) {
 
 Strings shared_options(const SshProviderSpec& settings) {
   Strings options = words(
-      "-T -x -oBatchMode=yes -oConnectTimeout=10 -oServerAliveInterval=5 -oServerAliveCountMax=4 -oLogLevel=ERROR "
+      "-T -x -a -oBatchMode=yes -oConnectTimeout=10 -oServerAliveInterval=5 -oServerAliveCountMax=4 -oLogLevel=ERROR "
       "-oRemoteCommand=none -oPermitLocalCommand=no -oControlPersist=no");
   if (const auto file = own_file(settings.config_file)) options.insert(options.end(), {"-F", *file});
   if (const auto file = own_file(settings.identity_file)) options.push_back(file_option("IdentityFile", *file));

@@ -54,9 +54,11 @@ void Provider::assign_hosts(const Spec& spec) {
   for (const auto& [name, host] : spec.headcount.hosts) assign(host);
 }
 
-void Provider::wipe(const std::string& name, const std::string& cluster_id) {
+void Provider::wipe(const std::string& name, const std::string& cluster_id, bool is_from_pool) {
   around_.check_lock();
-  converse(*connection(name).start_own({"reset", cluster_id}), "", 15min);
+  Strings argv = {"reset", cluster_id};
+  if (is_from_pool) argv.emplace_back("--backups");
+  converse(*connection(name).start_own(argv), "", 15min);
 }
 
 std::optional<host::Record> Provider::record_on(const std::string& name) {
@@ -208,7 +210,8 @@ void Provider::destroy(const std::string& name) {
   if (find(name) != nullptr) {
     const auto record = record_on(name);
     if (!record || record->cluster_id != id || record->machine.name != name) return;
-    return wipe(name, id);
+    const NodeGroup* group = group_of(spec_, name);
+    return wipe(name, id, group != nullptr && !group->pool.empty());
   }
   around_.check_lock();
   // Its agent is the only way in, and the first thing to go. So the reset runs by itself, and its end is not seen.

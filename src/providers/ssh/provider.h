@@ -61,7 +61,8 @@ class Provider : public slipway::Provider {
   // Ends its login, and every tunnel through that.
   void forget(const std::string& name);
   // Takes that cluster off the host.
-  void wipe(const std::string& name, const std::string& cluster_id);
+  // A pool's host may go to another tenant, so it keeps no backups.
+  void wipe(const std::string& name, const std::string& cluster_id, bool is_from_pool = true);
   void expect_new_hosts() final { expects_new_hosts_ = true; }
   // What Slipway has put on the host, if anything.
   std::optional<host::Record> record_on(const std::string& name);

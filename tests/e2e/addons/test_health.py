@@ -30,7 +30,7 @@ def test_an_add_on_at_0_of_1_is_a_fault_in_status_in_the_server_and_in_magnum(cl
         until(lambda: admin.get("/clusters/platform")["health"] != "unknown", "the server has a verdict")
         (listed,) = admin.get("/clusters")["clusters"]
         assert (listed["health"], listed["fault"]) == ("unhealthy", fault["cause"])
-        assert [finding["cause"] for finding in admin.get("/clusters/platform")["findings"]] == [fault["cause"]]
+        assert [each["cause"] for each in admin.get("/clusters/platform")["findings"] if each["subject"] != "keys"] == [fault["cause"]]
         assert 'slipway_server_clusters_faulty{subject="addon"} 1' in admin.send("GET", "/metrics")
         magnum = admin.coe("GET", "/clusters/platform")
         assert magnum["health_status"] == "UNHEALTHY"
@@ -85,7 +85,7 @@ def test_a_cordon_and_a_taint_are_shown_and_are_no_faults_and_status_writes_noth
         assert "taint: team=a:PreferNoSchedule on control-1" in said
         assert status["nodes"][0]["cordoned"]
         assert "team=a:PreferNoSchedule" in status["nodes"][0]["taints"]
-        (notice,) = status["findings"]
+        (notice,) = (finding for finding in status["findings"] if finding["subject"] != "keys")
         follow(cluster, notice)
         assert cluster.cordoned() == set()
     finally:

@@ -62,6 +62,8 @@ def test_check_passes_and_removes_its_pods(cluster):
 
 
 def test_status_reports_nodes_components_and_etcd(cluster):
+    assert "only this store has the backup key" in cluster.warnings()
+    cluster.run("backup", "key")
     status = cluster.slipway.json("status")
     assert (status["name"], status["revision"], status["healthy"], status["warnings"]) == ("demo", 1, True, [])
     assert [(node["name"], node["ready"]) for node in status["nodes"]] == [(name, True) for name in NODES]

@@ -83,7 +83,7 @@ def test_with_the_steward_down_a_pod_waits_unless_its_namespace_has_no_policy(cl
         cluster.create(policy("deny", "blue", {"caller": "yes"}, egress=[]), caller(held, "blue", at["red-2"]))
         cluster.create(caller(free, "green", at["red-2"]))
         assert outcome(cluster, "green", free) == "red-2"
-        await_reason(cluster, held, "the steward has not published its rules")
+        await_reason(cluster, held, "its rules have not reached this node")
         assert phase(cluster, "blue", held) == "Pending"
     assert outcome(cluster, "blue", held) is None
 

@@ -58,7 +58,12 @@ def test_replacing_the_leader_and_removing_a_worker_delete_those_disks_and_no_ot
     for file in files.values():
         file.touch()
 
+    # A backup that only the leader has.
+    backup = cluster.slipway.json("backup", "create")
+    for node in set(CONTROLLERS) - {leader}:
+        cluster.on(node, "rm", backup["location"])
     cluster.run("node", "replace", leader, "--yes")
+    assert cluster.slipway.json("backup", "verify", backup["id"])["ok"]
     assert {name for name, member in cluster.members().items() if member["id"] != members[name]["id"]} == {leader}
     cluster.run("node", "remove", "workers-1", "--yes")
     assert set(cluster.nodes()) == set(CONTROLLERS)

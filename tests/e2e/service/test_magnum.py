@@ -3,6 +3,7 @@
 import base64
 import json
 import subprocess
+from datetime import datetime, timedelta
 
 import pytest
 
@@ -88,6 +89,31 @@ def test_cluster_config_gives_a_way_in_to_what_the_labels_and_the_operator_asked
     authority = json.loads(kubectl(red, "config", "view", "--raw", "-o", "json"))["clusters"][0]["cluster"]
     assert base64.b64decode(authority["certificate-authority-data"]).decode() in red.openstack("ca", "show", "web")
     red.coe("POST", "/certificates", {"cluster_uuid": "web", "csr": "not one"}, 400)
+
+
+def test_credentials_are_in_the_callers_name_and_end_with_its_token(red):
+    slipway, cluster = red.server.slipway, Served(red, "web")
+    token = slipway.json("access", "token", "create", "--project=red", "--name=kim", "--ttl=10m")
+    kim = type(red)(red.server, token["token"])
+    kim.openstack("cluster", "config", "web", "--force")
+    who = json.loads(kubectl(kim, "auth", "whoami", "-o", "json"))["status"]["userInfo"]
+    assert (who["username"], "system:masters" in who["groups"]) == ("kim", False)
+    kim.api("POST", "/clusters/web/kubeconfigs", {"groups": ["system:masters"]}, 400)
+    (slipway.folder / "native").write_text(kim.api("POST", "/clusters/web/kubeconfigs", {"ttl": "365d"})["kubeconfig"])
+
+    def own():
+        return [each for each in slipway.json("-c", cluster.name, "kubeconfig", "list") if each["user"] == "kim"]
+
+    ends = [datetime.fromisoformat(each["expires"]) - datetime.fromisoformat(token["expires"]) for each in own()]
+    assert [abs(end) < timedelta(seconds=30) for end in ends] == [True, True]
+    for file in "config", "native":
+        kubectl(kim, "get", "secrets", f"--kubeconfig={file}")
+    slipway.run("access", "token", "revoke", token["id"])
+    for file in "config", "native":
+        kubectl(kim, "get", "secrets", f"--kubeconfig={file}", code=1)
+    assert [each["state"] for each in own()] == ["revoked", "revoked"]
+    red.openstack("cluster", "config", "web", "--force")
+    kubectl(red, "get", "secrets")
 
 
 def test_what_the_client_shows_can_be_imported(red, tmp_path):

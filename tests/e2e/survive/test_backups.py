@@ -53,7 +53,8 @@ def steward(cluster):
 
 
 def scheduled(entries):
-    return [entry["id"] for entry in entries if entry["kind"] == "scheduled"]
+    """Less those of earlier days, of which the last would stay."""
+    return [entry["id"] for entry in entries if entry["kind"] == "scheduled" and entry["id"][:8] == entries[-1]["id"][:8]]
 
 
 def await_turnover(listing):
@@ -65,7 +66,7 @@ def await_turnover(listing):
 def test_the_schedule_keeps_the_newest_and_never_drops_one_made_by_hand(cluster):
     manual = cluster.slipway.json("backup", "create")
     assert len(await_turnover(cluster.backups)) in (2, 3)
-    assert manual in cluster.backups()
+    assert manual | {"copies": ["control-1", "control-2", "control-3"]} in cluster.backups()
     verified = cluster.slipway.json("backup", "verify", manual["id"].lower())
     assert (verified["ok"], verified["secret"]) == (True, "slipway-system/backup-canary")
     assert verified["objects"] > 100
@@ -96,20 +97,20 @@ def test_a_full_disk_costs_no_good_backup_and_status_says_that_one_is_overdue(cl
     node = steward(cluster)
     with full(cluster, node, FOLDER):
         until(lambda: "No space left" in cluster.warnings(), "status gives the cause")
-        kept = cluster.backups()
+        kept = scheduled(cluster.backups())
         until(lambda: "one is due every 10s" in cluster.warnings(), "status says that it is overdue", 180)
-        assert cluster.backups() == kept
-        cluster.run("backup", "verify", scheduled(kept)[-1])
+        assert scheduled(cluster.backups()) == kept
+        cluster.run("backup", "verify", kept[-1])
     until(lambda: cluster.warnings() == "", "backups go on")
 
 
-def test_the_next_steward_goes_on_and_the_list_merges_their_folders(cluster):
+def test_the_next_steward_goes_on_and_the_last_one_catches_up(cluster):
     old = steward(cluster)
     cluster.run("node", "stop", old)
     assert f"backups on {old} may be missing" in cluster.run("backup", "list").stderr
-    until(lambda: scheduled(cluster.backups()), "another makes one", 120)
+    until(lambda: cluster.backups()[-1]["node"] != old, "another makes one", 120)
     cluster.run("node", "start", old)
-    assert {entry["node"] for entry in cluster.backups() if entry["kind"] == "scheduled"} == {old, steward(cluster)}
+    until(lambda: all(len(entry["copies"]) == 3 for entry in cluster.backups()), "each controller has each", 120)
     cluster.await_health()
 
 

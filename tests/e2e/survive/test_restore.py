@@ -10,7 +10,7 @@ from ..support.editing import Edited, deployment
 from ..support.faults import disk
 from ..support.runbook import follow
 
-SPEC = {"controllers": 3, "workers": 2}
+SPEC = {"controllers": 3, "workers": 2, "backup": {"every": "never"}}
 CONTROLLERS = ["control-1", "control-2", "control-3"]
 SECRET = "/api/v1/namespaces/default/secrets/a"
 

@@ -99,7 +99,7 @@ def test_an_upgrade_survives_kills_and_a_failed_hook_and_goes_by_way_of_a_canary
     ran = list(dict.fromkeys(line.strip() for line in (folder / "hooks.log").read_text().splitlines()))
     turns = [f"{point} {node}" for node in cluster.nodes() for point in ("beforeNode", "afterNode")]
     assert ran == [*POINTS[:2], *turns, *POINTS[4:]]
-    first = cluster.backups()[0]
+    first = next(entry for entry in cluster.backups() if entry["kind"] != "scheduled")
     assert (first["kind"], cluster.slipway.json("backup", "verify", first["id"])["kubernetes"]) == (
         "before-upgrade",
         "1.33.4",

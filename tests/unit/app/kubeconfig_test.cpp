@@ -45,12 +45,12 @@ class Kubeconfig : public StoredCluster {
 
 TEST_F(Kubeconfig, has_a_certificate_from_the_clusters_authority_that_lasts_as_long_as_was_asked) {
   Workspace workspace(root_, "demo", progress_);
-  const Json issued = issue_kubeconfig(workspace, {.user = "ann", .lifetime = 2h, .server = "https://api.test"});
+  const Json issued = issue_kubeconfig(workspace, {.user = "ann", .lifetime = 2h});
   const std::string certificate = from_base64(dig_text(issued.at("users").at(0), "/user/client-certificate-data"));
   EXPECT_TRUE(pki::is_issued_by(certificate, keys_.authorities.at(authority::kKubernetes).certificate));
   EXPECT_GT(pki::time_left(certificate), 1h);
   EXPECT_LE(pki::time_left(certificate), 2h);
-  EXPECT_EQ(dig_text(issued.at("clusters").at(0), "/cluster/server"), "https://api.test");
+  EXPECT_EQ(dig_text(issued.at("clusters").at(0), "/cluster/server"), api_url(workspace.spec(), record()));
 }
 
 TEST_F(Kubeconfig, gains_one_context_and_loses_it_again_with_the_users_own_kept) {

@@ -43,7 +43,7 @@ TEST_F(Retention, drops_only_the_oldest_of_the_same_cluster_era_and_kind) {
   kept.push_back(put(at("03")).file);
   const BackupEntry newest = put(at("04"));
   kept.push_back(newest.file);
-  prune(*storage, newest, 2);
+  prune(*storage, newest, {2});
   EXPECT_THAT(os::list_directory(folder.path()), UnorderedElementsAreArray(kept));
 }
 
@@ -51,7 +51,7 @@ TEST_F(Retention, keeps_the_one_just_made_though_the_clock_has_gone_back) {
   put(at("22"));
   put(at("23"));
   const BackupEntry newest = put(at("01"));
-  prune(*storage, newest, 1);
+  prune(*storage, newest, {1});
   EXPECT_EQ(os::list_directory(folder.path()), Strings{newest.file});
 }
 

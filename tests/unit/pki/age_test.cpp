@@ -74,9 +74,9 @@ TEST(Age, finds_the_key_in_a_file_as_people_save_it) {
   const std::string key = new_age_key().reveal();
   for (const std::string& text :
        {key, "# created: today\r\n" + key + "\r\n", "\xEF\xBB\xBF" + key + " \n\n", "{\"key\": \"" + key + "\"}"})
-    EXPECT_EQ(find_age_key(text).reveal(), key);
-  EXPECT_THROW(find_age_key(key.substr(0, key.size() - 1)), Error);
-  EXPECT_THROW(find_age_key(age_recipient(Secret(key))), Error);
+    EXPECT_EQ(find_age_keys(text).reveal(), key);
+  EXPECT_THROW(find_age_keys(key.substr(0, key.size() - 1)), Error);
+  EXPECT_THROW(find_age_keys(age_recipient(Secret(key))), Error);
 }
 
 }  // namespace

@@ -44,6 +44,7 @@ TEST_F(IgnoredPolicy, waits_for_agents_that_can_enforce_it) {
 TEST_F(IgnoredPolicy, is_not_enforced_by_a_change_that_is_not_an_apply) {
   upgrade_agents();
   EXPECT_EQ(listed({}), std::nullopt);
+  EXPECT_EQ(listed({.addons = true, .resizing = true}), std::nullopt);
 }
 
 }  // namespace

@@ -23,7 +23,8 @@ std::string block(const std::string& whole, const Strings& except) {
 TEST(AddressSet, takes_holes_out_of_a_block_up_to_both_its_ends) {
   EXPECT_EQ(block("0.0.0.0/0", {}), "0.0.0.0-255.255.255.255");
   EXPECT_EQ(block("0.0.0.0/0", {"255.0.0.0/8", "0.0.0.0/8"}), "1.0.0.0-254.255.255.255");
-  EXPECT_EQ(block("10.0.0.7/24", {"10.0.0.8/30", "10.0.0.9/32", "10.0.0.12/32"}), "10.0.0.0-10.0.0.7 10.0.0.13-10.0.0.255");
+  EXPECT_EQ(block("10.0.0.7/24", {"10.0.0.8/30", "10.0.0.9/32", "10.0.0.12/32"}),
+            "10.0.0.0-10.0.0.7 10.0.0.13-10.0.0.255");
   EXPECT_EQ(block("10.0.0.0/24", {"10.0.0.0/25", "10.0.0.128/25"}), "");
   EXPECT_EQ(block("fd00::/64", {"fd00::1:0/112"}), "fd00::-fd00::ffff fd00::2:0-fd00::ffff:ffff:ffff:ffff");
 }
@@ -48,7 +49,8 @@ class Resolving : public testing::Test {
   }
 
   void add_policy(const std::string& name, const std::string& ingress) {
-    Json policy = parse_json(R"({"spec": {"podSelector": {"matchLabels": {"app": "db"}}, "policyTypes": ["Ingress"]}})");
+    Json policy =
+        parse_json(R"({"spec": {"podSelector": {"matchLabels": {"app": "db"}}, "policyTypes": ["Ingress"]}})");
     policy["metadata"] = {{"namespace", "shop"}, {"uid", name}, {"generation", 1}};
     policy["spec"]["ingress"] = parse_json(ingress);
     policies["shop/" + name] = read_policy(policy);
@@ -129,7 +131,7 @@ TEST_F(Resolving, cuts_off_a_pod_whose_name_another_has_taken) {
 
 TEST(Admission, waits_for_rules_that_follow_from_the_policies_that_the_pod_has_seen) {
   Arrival arrival{Standing{.is_listed = true, .is_published = true, .stamp = "old"}, {"new"}, true};
-  EXPECT_EQ(awaited_by(arrival), "the steward has not published its rules");
+  EXPECT_EQ(awaited_by(arrival), "its rules have not reached this node");
   arrival.standing->stamp = "new";
   EXPECT_EQ(awaited_by(arrival), "");
   arrival.standing->is_contested = true;
@@ -138,7 +140,7 @@ TEST(Admission, waits_for_rules_that_follow_from_the_policies_that_the_pod_has_s
 
 TEST(Admission, starts_without_the_api_only_a_pod_that_has_run_here_before) {
   Arrival arrival{.standing = Standing{.is_listed = true}, .is_late = true};
-  EXPECT_EQ(awaited_by(arrival), "the Kubernetes API does not answer");
+  EXPECT_EQ(awaited_by(arrival), "its namespace's policies could not be read");
   arrival.is_known = true;
   EXPECT_EQ(awaited_by(arrival), "");
 }

@@ -1,5 +1,4 @@
 // /v1/certificates.
-#include "adapters/pki/certificates.h"
 #include "base/error.h"
 #include "frontends/server/coe/common.h"
 
@@ -25,13 +24,15 @@ http::Response sign(Call& call) {
   if (text_in(body, "ca_cert_type", authority::kKubernetes) != authority::kKubernetes)
     throw Error(ErrorKind::invalid, "only the authority kubernetes signs requests");
   const EntryPtr entry = call.find_cluster(text_in(body, "cluster_uuid"));
-  const KeyPair signer = Visit(call, *entry).workspace.keys().authorities.at(authority::kKubernetes);
-  return reply(
-      {{"cluster_uuid", entry->tenancy.id},
-       {"csr", text_in(body, "csr")},
-       {"pem", with_context("csr", [&] { return pki::sign_request(signer, text_in(body, "csr"), kLifetime); })},
-       {"links", links(call, "certificates/" + entry->tenancy.id)}},
-      201);
+  Visit visit(call, *entry);
+  const std::string certificate = credentials_for(call, kLifetime, [&](const app::Grant& grant) {
+    return app::issue_certificate(visit.workspace, grant, text_in(body, "csr"));
+  });
+  return reply({{"cluster_uuid", entry->tenancy.id},
+                {"csr", text_in(body, "csr")},
+                {"pem", certificate},
+                {"links", links(call, "certificates/" + entry->tenancy.id)}},
+               201);
 }
 
 http::Response rotate(Call& call) {

@@ -136,23 +136,21 @@ http::Response certificates(Call& call) {
   }
   Json list = Json::array();
   for (const auto& [time, node, name] : found)
-    list.push_back({{"name", name},
-                    {"node", or_null(node)},
-                    {"expires", format_timestamp(WallClock::from_time_t(time)).substr(0, 19) + "Z"}});
+    list.push_back(
+        {{"name", name}, {"node", or_null(node)}, {"expires", short_timestamp(WallClock::from_time_t(time))}});
   return reply({{"certificates", list}, {"silent", silent}});
 }
 
 http::Response kubeconfig(Call& call) {
   const Json body = call.body("user groups ttl");
-  // Naming a user must not make that user an administrator by the way.
-  app::Grant grant{.user = text_in(body, "user", call.caller.user),
-                   .lifetime = duration_in(body, "ttl", 24h * 30, 24h * 365)};
-  if (body.contains("user") || body.contains("groups")) grant.groups = texts_in(body, "groups");
-  if (trim(grant.user).empty() || grant.user.size() > 256 || grant.groups.size() > 50 ||
-      std::ranges::any_of(grant.groups, [](const std::string& name) { return name.empty() || name.size() > 256; }))
-    throw Error(ErrorKind::invalid, "a user, and each of at most 50 groups, has from 1 to 256 bytes");
+  if (body.contains("user") || body.contains("groups")) {
+    throw Error(ErrorKind::invalid, "a kubeconfig from the server is in its caller's name, and takes no user or groups")
+        .next("the operator can make one with `slipway kubeconfig --user NAME --group GROUP`");
+  }
+  const Duration lifetime = duration_in(body, "ttl", 24h * 30, 24h * 365);
   Visit visit(call, *working_cluster(call));
-  return reply({{"kubeconfig", to_yaml(app::issue_kubeconfig(visit.workspace, grant))}}, 201);
+  const auto issue = [&](const app::Grant& grant) { return to_yaml(app::issue_kubeconfig(visit.workspace, grant)); };
+  return reply({{"kubeconfig", credentials_for(call, lifetime, issue)}}, 201);
 }
 
 http::Response join_script(Call& call) {

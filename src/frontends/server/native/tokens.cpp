@@ -21,8 +21,7 @@ http::Response create(Call& call) {
   if (!call.caller.sees(project)) throw Error(ErrorKind::denied, "a token can be made only for your own project");
   const auto rank = std::ranges::find(rank_names(), text_in(body, "role", "member"));
   if (rank == rank_names().end()) throw Error(ErrorKind::invalid, "role is one of {}", join(rank_names(), ", "));
-  const auto lifetime =
-      dig(body, "/ttl").is_null() ? std::nullopt : std::optional(duration_in(body, "ttl", {}, 24h * 3650));
+  const Duration lifetime = duration_in(body, "ttl", kTokenLifetime, 24h * 3650);
   const NewToken made = create_token(call.service.documents, project, static_cast<Rank>(rank - rank_names().begin()),
                                      text_in(body, "name"), lifetime);
   Json token = token_json(made.id, made.token);
@@ -34,7 +33,7 @@ http::Response revoke(Call& call) {
   const std::string& id = call.parts.at("token");
   const auto token = is_dns_label(id) ? call.service.documents.get<Token>("tokens/" + id) : std::nullopt;
   if (!token || !call.caller.sees(token->project)) throw http::Refusal(404, "there is no such token");
-  call.service.documents.discard("tokens/" + id);
+  revoke_token(call.service.root, id);
   return no_content();
 }
 
