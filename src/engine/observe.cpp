@@ -47,7 +47,7 @@ Observed observe(Operation& operation, AskApi ask_api) {
   operation.for_each(cluster.roster.size() + 1, [&](size_t turn) {
     if (turn == 0) {
       if (cluster.created && ask_api == AskApi::yes)
-        failure_of([&] {
+        lasting_failure_of(operation, [&] {
           observed.objects = operation.kubernetes().nodes();
           observed.lacks_dns_record = !operation.kubernetes().has_dns_record();
           if (operation.spec.network.plugin == NetworkPlugin::builtin && !cluster.enforces_policies)

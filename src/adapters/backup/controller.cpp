@@ -50,6 +50,22 @@ void check_room(const os::Path& folder, int64_t size) {
   }
 }
 
+struct FolderRoom {
+  int64_t capacity = 0;  // of its disk
+  int64_t used = 0;      // by its files
+  int64_t spare = 0;     // what more they may take; less than zero if the disk is too full already
+};
+
+FolderRoom room_in(const os::Path& folder) {
+  os::make_directories(folder, 0700);
+  std::error_code unknown;
+  FolderRoom room{static_cast<int64_t>(std::filesystem::space(folder, unknown).capacity)};
+  for (const auto& [file, size] : folder_storage(folder)->sizes()) room.used += size;
+  // The kubelet evicts pods when a tenth of its disk is left.
+  room.spare = os::free_space(folder) - std::max(room.capacity * 3 / 20, 3 * database_size() + kReserve);
+  return room;
+}
+
 // A worker's config has no say.
 BackupSpec backup_spec(const NodeConfig& config) {
   return config.controller ? config.controller->backup.spec : BackupSpec();
@@ -163,20 +179,18 @@ BackupList list(const NodeConfig& config) {
 int64_t budget(const NodeConfig& config) {
   const BackupSpec spec = backup_spec(config);
   if (spec.is_bucket()) return Retention().budget;
-  os::make_directories(spec.to, 0700);
-  int64_t used = 0;
-  for (const auto& [file, size] : folder_storage(spec.to)->sizes()) used += size;
-  std::error_code unknown;
-  const auto capacity = static_cast<int64_t>(std::filesystem::space(spec.to, unknown).capacity);
-  // A folder that the spec names may be a disk of their own. The kubelet evicts pods when a tenth of its disk is left.
-  const int64_t share = spec.to == BackupSpec().to ? capacity / 10 : capacity;
-  const int64_t spare = used + os::free_space(spec.to) - std::max(capacity * 3 / 20, 3 * database_size() + kReserve);
-  return std::max(kLeastBudget, std::min(share, spare));
+  const FolderRoom room = room_in(spec.to);
+  // A folder that the spec names may be a disk of their own.
+  const int64_t share = spec.to == BackupSpec().to ? room.capacity / 10 : room.capacity;
+  return std::max(kLeastBudget, std::min(share, room.used + room.spare));
 }
 
 void check_room_for_copy(const NodeConfig& config, int64_t size) {
-  check_room(layout::kScratch, 2 * size + database_size());
-  check_room(backup_spec(config).to, size);
+  const std::string folder = backup_spec(config).to;
+  check_room(folder, size + database_size());
+  // A scheduled one takes the place of an older one, which goes only afterwards.
+  if (const FolderRoom room = room_in(folder); room.spare < 0 && room.used + size > std::max(kLeastBudget, 2 * size))
+    throw Error(ErrorKind::failed, "the disk of {} has too little room left for more backups", folder);
 }
 
 void hear_of_backup(int64_t time) {

@@ -58,8 +58,10 @@ constexpr Route kExportBackup{"POST", "/v1/backups/export", Caller::operator_onl
 constexpr Route kReadBackup{"POST", "/v1/backups/read", Caller::operator_only};            // BackupEntry -> its bytes
 constexpr Route kRemoveBackup{"POST", "/v1/backups/remove", Caller::operator_only};        // BackupEntry
 constexpr Route kHandOverBackups{"POST", "/v1/backups/hand-over", Caller::operator_only};  // RosterEntry list
-// From a controller, which proves itself by its signature: {"order", "signature"}, a newline, and any bytes.
-constexpr Route kShareBackups{"POST", "/v1/backups/share", Caller::anyone};
+// Each takes {"order", "signature"}, which a controller has signed. A node that it tells to fetch a backup shows it
+// that.
+constexpr Route kShareBackups{"POST", "/v1/backups/share", Caller::anyone};   // -> BackupList, if the order is to list
+constexpr Route kSharedBackup{"POST", "/v1/backups/shared", Caller::anyone};  // -> its bytes
 
 // Founding etcd anew. Only kHalt and kAdopt touch what runs.
 constexpr Route kSendSnapshot{"POST", "/v1/rescue/snapshot", Caller::writer};    // "OFFSET\n", then some of its bytes

@@ -76,8 +76,17 @@ void BackupKeys::keep(const std::string& cluster_id, const Secret& keys, const s
 
 bool BackupKeys::has_kept() { return !keys_record(documents_, document()).kept.empty(); }
 
-Secret BackupKeys::kept(const std::optional<StoreKey>& key) {
+void BackupKeys::change_key(const std::optional<StoreKey>& old_key, const std::optional<StoreKey>& new_key) {
   const BackupKeysRecord record = keys_record(documents_, document());
+  for (auto kept = record.kept.rbegin(); kept != record.kept.rend(); ++kept) {
+    if (const auto keys = opened(*kept, old_key)) keep(kept->cluster_id, Secret(*keys), new_key);
+  }
+}
+
+Secret BackupKeys::kept(const std::optional<StoreKey>& key, const std::optional<Strings>& cluster_ids) {
+  BackupKeysRecord record = keys_record(documents_, document());
+  std::erase_if(record.kept,
+                [&](const KeptKeys& kept) { return cluster_ids && !is_one_of(kept.cluster_id, *cluster_ids); });
   std::string lines;
   for (const KeptKeys& kept : record.kept) lines += opened(kept, key).value_or("");
   if (!lines.empty() || record.kept.empty()) return Secret(lines);

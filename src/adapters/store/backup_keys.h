@@ -18,7 +18,10 @@ class BackupKeys {
   void keep(const std::string& cluster_id, const Secret& keys, const std::optional<StoreKey>& key);
   bool has_kept();
   // A line each, newest first. Throws an Error of kind `denied` if some are kept and `key` opens none of them.
-  Secret kept(const std::optional<StoreKey>& key);
+  // With `cluster_ids`, only of those clusters.
+  Secret kept(const std::optional<StoreKey>& key, const std::optional<Strings>& cluster_ids = std::nullopt);
+  // Those that `old_key` opens, or that are not encrypted, are kept with `new_key` from now on.
+  void change_key(const std::optional<StoreKey>& old_key, const std::optional<StoreKey>& new_key);
   void forget_kept();
 
   // Each takes the key's public half.

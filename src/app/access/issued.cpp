@@ -91,6 +91,36 @@ IssuedList bound_in_api(kube::Client& client) {
   return found;
 }
 
+// A cluster that was restored from this one has the same authority, and had the same bindings.
+void unbind_in_descendants(Workspace& workspace, const Issued& issued) {
+  for (const std::string& name : store::cluster_names(workspace.root())) {
+    Workspace other(workspace.root(), name, workspace.progress);
+    std::optional<Cluster> cluster;
+    try {
+      if (name != workspace.name) cluster = other.cluster();
+    } catch (const Error& error) {
+      workspace.progress.warn(error.what());
+    }
+    if (!cluster || !cluster->created || !is_one_of(issued.cluster_id, cluster->ancestors)) continue;
+    with_context(fmt::format("cluster {}, which was restored from it", name),
+                 [&] { other.admin_api(*cluster)->client().remove(kBindingsPath + "/" + issued.binding()); });
+  }
+}
+
+// One record that is damaged must not hold up what is done with the others.
+std::map<std::string, IssuedList> all_issued(store::Documents& documents, ports::Progress& progress) {
+  std::map<std::string, IssuedList> all;
+  for (const auto& [name, version] : documents.versions(kIssuedKind)) {
+    try {
+      all[name] = read_issued(documents, name);
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::failed) throw;
+      progress.warn(error.what());
+    }
+  }
+  return all;
+}
+
 void settle_one(Workspace& workspace, kube::Client& client, Issued issued) {
   if (issued.revoked.empty()) {
     make_binding(client, issued);
@@ -99,7 +129,10 @@ void settle_one(Workspace& workspace, kube::Client& client, Issued issued) {
       if (latest.id == issued.id) issued.revoked = latest.revoked;
     }
   }
-  if (!issued.revoked.empty()) client.remove(kBindingsPath + "/" + issued.binding());
+  if (!issued.revoked.empty()) {
+    client.remove(kBindingsPath + "/" + issued.binding());
+    unbind_in_descendants(workspace, issued);
+  }
   issued.is_pending = false;
   save_issued(workspace, issued);
 }
@@ -223,17 +256,24 @@ void revoke_kubeconfig(Workspace& workspace, const std::string& id) {
   }
 }
 
-void revoke_kubeconfigs_of_token(const store::Location& root, const std::string& token, ports::Progress& progress) {
-  const auto documents = store::open_documents(root);
+Strings record_end_of_token(store::Documents& documents, const std::string& token, ports::Progress& progress) {
   const auto is_due = [&](const Issued& issued) {
     return issued.token == token && (issued.revoked.empty() || issued.is_pending);
   };
-  Strings failures;
-  for (const auto& [name, version] : documents->versions(kIssuedKind)) {
-    if (std::ranges::none_of(read_issued(*documents, name), is_due)) continue;
-    edit_issued(*documents, name, [&](IssuedList& all) {
+  Strings clusters;
+  for (const auto& [name, recorded] : all_issued(documents, progress)) {
+    if (std::ranges::none_of(recorded, is_due)) continue;
+    edit_issued(documents, name, [&](IssuedList& all) {
       for (Issued& issued : all) issued = is_due(issued) ? as_revoked(issued) : issued;
     });
+    clusters.push_back(name);
+  }
+  return clusters;
+}
+
+void revoke_kubeconfigs_of_token(const store::Location& root, const std::string& token, ports::Progress& progress) {
+  Strings failures;
+  for (const std::string& name : record_end_of_token(*store::open_documents(root), token, progress)) {
     try {
       Workspace workspace(root, name, progress);
       if (workspace.store.cluster()) settle_bindings(workspace);
@@ -265,8 +305,8 @@ void settle_bindings(Workspace& workspace) {
 Strings revoked_bindings(Workspace& workspace) {
   const Cluster cluster = workspace.cluster();
   Strings bindings;
-  for (const auto& [name, version] : workspace.documents().versions(kIssuedKind)) {
-    for (const Issued& issued : read_issued(workspace.documents(), name)) {
+  for (const auto& [name, recorded] : all_issued(workspace.documents(), workspace.progress)) {
+    for (const Issued& issued : recorded) {
       if (is_of(issued, cluster) && !issued.revoked.empty()) bindings.push_back(issued.binding());
     }
   }
@@ -278,9 +318,22 @@ void restore_bindings(Workspace& workspace) {
   const auto api = workspace.admin_api(cluster);
   for (const std::string& name : revoked_bindings(workspace)) api->client().remove(kBindingsPath + "/" + name);
   edit_issued(workspace.documents(), workspace.name, [&](IssuedList& all) {
-    for (Issued& issued : all) issued.is_pending |= issued.cluster_id == cluster.id && issued.is_revocable();
+    for (Issued& issued : all)
+      issued.is_pending |= is_of(issued, cluster) && issued.is_revocable() && issued.revoked.empty();
   });
   settle_bindings(workspace);
+}
+
+Strings encoded_revocations(Workspace& workspace) {
+  Strings revocations;
+  for (const Issued& issued : read_issued(workspace.documents(), workspace.name)) {
+    if (!issued.revoked.empty() && !has_expired(issued)) revocations.push_back(encode(issued));
+  }
+  return revocations;
+}
+
+void put_revocations_back(Workspace& workspace, const Strings& revocations) {
+  for (const std::string& text : revocations) save_issued(workspace, decode<Issued>(text));
 }
 
 void copy_issued(store::Documents& from, store::Documents& to, const std::string& cluster) {

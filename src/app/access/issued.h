@@ -47,6 +47,8 @@ Json issued_json(const Issued& issued, const Cluster& cluster);
 // Each throws unless the access has ended. The revocation is on record all the same, and running it again finishes it.
 void revoke_kubeconfig(Workspace& workspace, const std::string& id);
 void revoke_kubeconfigs_of_token(const store::Location& root, const std::string& token, ports::Progress& progress);
+// The first half of that, which asks no cluster. Returns the names of those that have any to delete.
+Strings record_end_of_token(store::Documents& documents, const std::string& token, ports::Progress& progress);
 
 // Makes and deletes the bindings that are pending.
 void settle_bindings(Workspace& workspace);
@@ -55,6 +57,9 @@ Strings revoked_bindings(Workspace& workspace);
 // After a restore, makes the API agree with the whole record.
 void restore_bindings(Workspace& workspace);
 
+// For the controllers' copy of the store.
+Strings encoded_revocations(Workspace& workspace);
+void put_revocations_back(Workspace& workspace, const Strings& revocations);
 void copy_issued(store::Documents& from, store::Documents& to, const std::string& cluster);
 
 }  // namespace slipway::app

@@ -1,6 +1,25 @@
 #include "app/backups/afterlife.h"
 
 namespace slipway::app {
+namespace {
+
+Secret with_kept_keys(Workspace& workspace, const Secret& first, const std::optional<Strings>& cluster_ids) {
+  Strings keys = words(first.reveal());
+  for (const std::string& name : store::BackupKeys::names(workspace.documents())) {
+    try {
+      store::BackupKeys record(workspace.documents(), name);
+      for (const std::string& key : words(record.kept(store::key_from_environment(), cluster_ids).reveal())) {
+        if (!is_one_of(key, keys)) keys.push_back(key);
+      }
+    } catch (const Error& error) {
+      // Another cluster's passphrase is not to be expected.
+      if (error.kind() != ErrorKind::denied) workspace.progress.warn(error.what());
+    }
+  }
+  return Secret(keys.empty() ? "" : join(keys, "\n") + "\n");
+}
+
+}  // namespace
 
 store::BackupKeys backup_key_record(Workspace& workspace) { return {workspace.documents(), workspace.name}; }
 
@@ -26,20 +45,14 @@ bool is_destroyed(Workspace& workspace) {
 
 Secret backup_keys_for(Workspace& workspace) {
   if (is_destroyed(workspace)) return backup_key_record(workspace).kept(store::key_from_environment());
-  workspace.cluster();
-  return backup_keys_of(workspace.keys());
+  const Strings ancestors = workspace.cluster().ancestors;
+  const Secret own = backup_keys_of(workspace.keys());
+  return ancestors.empty() ? own : with_kept_keys(workspace, own, ancestors);
 }
 
 Secret all_backup_keys(Workspace& workspace) {
-  std::string lines = workspace.store.cluster() || is_destroyed(workspace) ? backup_keys_for(workspace).reveal() : "";
-  for (const std::string& name : store::BackupKeys::names(workspace.documents())) {
-    try {
-      lines += store::BackupKeys(workspace.documents(), name).kept(store::key_from_environment()).reveal();
-    } catch (const Error& error) {
-      if (error.kind() != ErrorKind::denied) throw;
-    }
-  }
-  return Secret(lines);
+  const bool is_known = workspace.store.cluster() || is_destroyed(workspace);
+  return with_kept_keys(workspace, is_known ? backup_keys_for(workspace) : Secret(), std::nullopt);
 }
 
 std::string last_backups_place(const store::Location& root) {

@@ -11,7 +11,8 @@ store::BackupKeys backup_key_record(Workspace& workspace);
 // Before the cluster's own files are erased.
 void keep_backup_keys(Workspace& workspace);
 
-// Those of the cluster; or if the store has no such cluster, those of the destroyed ones that had its name.
+// Those of the cluster and of any that it was restored from; or if the store has no such cluster, those of the
+// destroyed ones that had its name.
 Secret backup_keys_for(Workspace& workspace);
 // Those, and the keys of every other destroyed cluster that can be read: all that may open a file which is named.
 Secret all_backup_keys(Workspace& workspace);

@@ -6,6 +6,7 @@
 #include "adapters/backup/storage.h"
 #include "adapters/os/user.h"
 #include "adapters/pki/age.h"
+#include "app/backups/afterlife.h"
 #include "app/workspace/store_copy.h"
 #include "base/error.h"
 #include "base/parallel.h"
@@ -42,23 +43,27 @@ std::vector<RosterEntry> controllers_to_ask(Workspace& workspace) {
   return healthy;
 }
 
-// `has_begun` is set once the node has made one, and is sending it.
-BackupEntry export_from(Workspace& workspace, const RosterEntry& node, const backup::Place& place, bool& has_begun) {
+// Reads the whole archive before it is put in its place. An Error has the cause `no_backup` if `fetch` gave nothing.
+BackupEntry save_at(Workspace& workspace, const backup::Place& place, const os::Pieces& fetch) {
   const os::TempDir folder = large_scratch();
   const os::Path file = folder.path() / "backup";
   os::write_pieces(file, [&](const pki::Sink& sink) {
-    workspace.shared_agents().export_backup(node, [&](std::string_view bytes) {
-      has_begun = true;
-      sink(bytes);
-    });
+    bool has_begun = false;
+    try {
+      fetch([&](std::string_view bytes) {
+        has_begun = true;
+        sink(bytes);
+      });
+    } catch (Error& error) {
+      throw std::move(error).because(has_begun ? Cause::other : Cause::no_backup);
+    }
   });
   const backup::Contents contents = backup::open_archive([&](const pki::Sink& sink) { os::read_chunks(file, sink); },
-                                                         backup_keys_of(workspace.keys()), folder.path());
+                                                         backup_keys_for(workspace), folder.path());
   const Cluster& cluster = contents.state.cluster;
-  BackupEntry entry{place.file,        "",
-                    os::size_of(file), cluster.id,
-                    cluster.era,       contents.manifest.time,
-                    node.name,         contents.manifest.kind};
+  const BackupManifest& manifest = contents.manifest;
+  BackupEntry entry{place.file,    "",           os::size_of(file), cluster.id, cluster.era, manifest.time,
+                    manifest.node, manifest.kind};
   std::erase_if(entry.time, [](char c) { return c == '-' || c == ':'; });
   if (entry.file.empty()) entry.file = backup::file_name(cluster.name, entry);
   entry.where = place.storage->where(entry.file);
@@ -111,21 +116,39 @@ BackupEntry create_backup(Workspace& workspace, const std::string& to) {
     throw Error(ErrorKind::invalid, "{} exists, and is not overwritten", place.storage->where(place.file))
         .next("name another with --to");
   Strings failures;
-  bool has_begun = false;
+  Cause cause = Cause::no_backup;
   for (const RosterEntry& node : controllers_to_ask(workspace)) {
     workspace.progress.update(node.name, "making a backup");
     try {
-      BackupEntry entry =
-          to.empty() ? workspace.shared_agents().make_backup(node) : export_from(workspace, node, place, has_begun);
+      const auto fetch = [&](const pki::Sink& sink) { workspace.shared_agents().export_backup(node, sink); };
+      BackupEntry entry = to.empty() ? workspace.shared_agents().make_backup(node) : save_at(workspace, place, fetch);
       workspace.progress.update(node.name, "made a backup");
       for (const std::string& failure : failures) workspace.progress.warn(failure);
       return entry;
     } catch (const Error& error) {
       workspace.progress.update(node.name, "made no backup");
       failures.push_back(node.name + ": " + error.what());
+      if (error.cause() != Cause::no_backup) cause = Cause::other;
     }
   }
-  throw Error(ErrorKind::failed, "{}", join(failures, "\n")).because(has_begun ? Cause::other : Cause::no_backup);
+  throw Error(ErrorKind::failed, "{}", join(failures, "\n")).because(cause);
+}
+
+BackupEntry save_last_backup(Workspace& workspace, const std::string& to) {
+  try {
+    return create_backup(workspace, to);
+  } catch (const Error& error) {
+    if (error.cause() != Cause::no_backup) throw;
+    const std::vector<FoundBackup> all = list_backups(workspace);
+    if (all.empty()) throw;
+    const FoundBackup& newest = all.back();
+    workspace.progress.warn(
+        fmt::format("the last backup is {}, since no new one could be made: {}", newest.entry.id(), error.what()));
+    if (!newest.entry.where.starts_with('/')) return newest.entry;
+    return save_at(workspace, backup::place_at(to), [&](const pki::Sink& sink) {
+      workspace.shared_agents().read_backup(workspace.node(newest.holders.at(0)), newest.entry, sink);
+    });
+  }
 }
 
 std::vector<FoundBackup> list_backups(Workspace& workspace) {

@@ -9,6 +9,8 @@ namespace slipway::app {
 
 // Where the spec says; or else at `to`, which is a file, a folder or a URL that this host can write to.
 BackupEntry create_backup(Workspace& workspace, const std::string& to);
+// The same; but if the cluster cannot make one, it fetches the newest that a node has.
+BackupEntry save_last_backup(Workspace& workspace, const std::string& to);
 
 struct FoundBackup {
   BackupEntry entry;

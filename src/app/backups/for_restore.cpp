@@ -1,5 +1,6 @@
 #include "app/backups/for_restore.h"
 
+#include "app/backups/afterlife.h"
 #include "app/backups/backups.h"
 #include "app/workspace/outside.h"
 #include "app/workspace/store_copy.h"
@@ -20,7 +21,7 @@ class RealBackups : public ports::Backups {
   explicit RealBackups(Workspace& workspace) : workspace_(workspace) {}
 
   std::shared_ptr<const ports::Backup> open(const std::string& name, const std::optional<Secret>& given) override {
-    const Secret key = given ? *given : backup_keys_of(workspace_.keys());
+    const Secret key = given ? *given : backup_keys_for(workspace_);
     if (is_place(name)) return open_backup_at(name, key);
     return for_engine(std::make_shared<OpenBackup>(workspace_, find_backup(workspace_, name), key));
   }

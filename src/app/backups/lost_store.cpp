@@ -4,6 +4,7 @@
 
 #include "adapters/os/user.h"
 #include "adapters/pki/certificates.h"
+#include "app/access/issued.h"
 #include "app/workspace/store_copy.h"
 #include "core/codec/codec.h"
 #include "core/model/layout.h"
@@ -187,6 +188,7 @@ void rebuild_store(Workspace& workspace, const StoreCopy& copy, const std::optio
   const std::optional<Cluster> stored = store.cluster();
   store.rebuild_secret_index();
   put_secrets_back(store, copy);
+  put_revocations_back(workspace, copy.revocations);
   for (const Revision& entry : copy.cluster.history) {
     if (!stored || !store.has_spec(entry.number)) store.save(entry.number, spec_in(copy, entry.number));
   }

@@ -94,16 +94,25 @@ void observe_nodes(Workspace& workspace, const Spec& spec, const Cluster& cluste
   });
 }
 
+void observe_credentials(Workspace& workspace, const Cluster& cluster, care::Observations& seen) {
+  try {
+    for (const Issued& issued : recorded_kubeconfigs(workspace)) {
+      if (state_of(issued, cluster) == "revoking") seen.unfinished_revocations.push_back(issued.id);
+    }
+    seen.is_backup_key_exported = backup_key_record(workspace).is_exported(cluster.keys.backup_recipient);
+  } catch (const Error& error) {
+    // The rest of the report is still worth having.
+    workspace.progress.warn(error.what());
+  }
+}
+
 }  // namespace
 
 care::Observations gather_observations(Workspace& workspace, const Spec& spec, const Cluster& cluster) {
   care::Observations seen{.time = WallClock::now(), .lock_holder = workspace.store.lock_holder()};
   if (!cluster.existing) {
     observe_nodes(workspace, spec, cluster, seen);
-    seen.is_backup_key_exported = backup_key_record(workspace).is_exported(cluster.keys.backup_recipient);
-    for (const Issued& issued : recorded_kubeconfigs(workspace)) {
-      if (state_of(issued, cluster) == "revoking") seen.unfinished_revocations.push_back(issued.id);
-    }
+    observe_credentials(workspace, cluster, seen);
     return seen;
   }
   try {

@@ -25,7 +25,7 @@ class RealCleanup : public ports::Cleanup {
       // They are damaged, so no agent would obey.
       throw std::move(error).because(Cause::no_backup);
     }
-    return create_backup(workspace_, last_backups_place(root_)).where;
+    return app::save_last_backup(workspace_, last_backups_place(root_)).where;
   }
   void keep_backup_keys() override { app::keep_backup_keys(workspace_); }
 

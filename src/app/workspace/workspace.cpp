@@ -6,6 +6,7 @@
 #include "adapters/pki/certificates.h"
 #include "adapters/protocol/client.h"
 #include "adapters/store/move.h"
+#include "app/access/issued.h"
 #include "app/images/images.h"
 #include "app/workspace/addons.h"
 #include "app/workspace/hook.h"
@@ -290,7 +291,8 @@ protocol::AgentsClient& Workspace::shared_agents() {
 }
 
 Strings Workspace::copy_store() {
-  const StoreCopy copy = copy_of(store, cluster(), keys());
+  StoreCopy copy = copy_of(store, cluster(), keys());
+  copy.revocations = encoded_revocations(*this);
   const std::string text = encode_stored(copy);
   const std::vector<RosterEntry> controllers = copy.cluster.controllers();
   Strings failures(controllers.size());

@@ -38,6 +38,7 @@ class Workspace : public ports::Environment, private ports::Connector, private p
   // Asks a controller, once. From then on cluster() has them in its roster.
   std::vector<RosterEntry> joined() override;
 
+  const store::Location& root() const { return root_; }
   store::Documents& documents();
   Provider& machines();
   bool on_hosts();

@@ -88,7 +88,7 @@ SLIPWAY_FIELDS(EtcdSpace, size, in_use, quota, full)
 SLIPWAY_FIELDS(Vitals, now, certificates, authorities, outdated, backends, reachable, etcd, has_etcd_data, last_backup,
                unshared_backups)
 
-SLIPWAY_FIELDS(StoreCopy, cluster, keys, sealed_keys, specs, secrets, time, sealed_cloud)
+SLIPWAY_FIELDS(StoreCopy, cluster, keys, sealed_keys, specs, secrets, time, sealed_cloud, revocations)
 SLIPWAY_FIELDS(BackupManifest, time, node, kind, revision, etcd_revision, snapshot_size, snapshot_sha256)
 SLIPWAY_FIELDS(BackupEntry, file, where, size, cluster_id, era, time, node, kind)
 SLIPWAY_FIELDS(BackupList, entries, problem, budget)

@@ -14,6 +14,7 @@ struct StoreCopy {
   std::map<std::string, Secret> secrets;  // those that the specs name
   std::string time;
   std::string sealed_cloud;  // the cloud's record, keys and state, sealed as the operators' keys are
+  Strings revocations;       // the records of kubeconfigs that have been revoked
 };
 
 namespace backup_kind {

@@ -86,7 +86,7 @@ Proposal propose(Change& change, const intent::Destroy& wanted) {
     plan.append(
         std::vector<Step>{{.action = action, .target = cluster.name, .reason = reason, .deletions = deletions}});
   };
-  if (spec.on_hosts() && cluster.created && cluster.deleting.empty())
+  if (spec.on_hosts() && cluster.created)
     then(Action::save_last_backup, "fetch a last backup into the store, and check it");
   if (spec.in_cloud()) plan_emptying(change, wanted, *proposal.operation, plan);
   const std::string what = spec.in_cloud()   ? "its machines, their volumes and its network"

@@ -11,7 +11,7 @@ void save_last_backup(Operation& operation, const Step& step) {
     if (error.kind() == ErrorKind::cancelled) throw;
     if (error.cause() != Cause::no_backup && !operation.request.force)
       throw std::move(error).next("mend that; or add --force, and go on without a last backup");
-    operation.world.progress.warn(fmt::format("there is no last backup: {}", error.what()));
+    operation.world.progress.warn(fmt::format("no last backup could be saved now: {}", error.what()));
   }
 }
 

@@ -45,6 +45,14 @@ int revoke_kubeconfig(const Arguments& arguments) {
   Target target(arguments);
   const std::string id = lower(trim(arguments.text("ID")));
   app::revoke_kubeconfig(target.workspace, id);
+  Target fresh(arguments);
+  try {
+    fresh.workspace.lock("kubeconfig revoke");
+    for (const std::string& failure : fresh.workspace.copy_store()) target.progress.warn(failure);
+  } catch (const Error& error) {
+    target.progress.warn(
+        fmt::format("the controllers' copy of the store learns of it at the next change: {}", error.what()));
+  }
   target.progress.finish();
   print_result(arguments, {{"id", id}}, fmt::format("Revoked kubeconfig {}.\n", id));
   return 0;

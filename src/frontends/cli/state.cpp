@@ -97,6 +97,11 @@ int change_encryption(const Arguments& arguments, void (*change)(store::ClusterS
         .next("a new cluster is encrypted if SLIPWAY_PASSPHRASE or SLIPWAY_KEY_FILE is set when it is made");
   }
   change(store, name);
+  // A cluster that was restored from a destroyed one has the same backup key.
+  const auto old_key = store::key_from_environment();
+  const auto new_key = arguments.command == "state rekey" ? store::key_from_environment("SLIPWAY_NEW_") : old_key;
+  store::BackupKeys(*store::open_documents(store_root(arguments)), name)
+      .change_key(old_key, store.is_encrypted() ? new_key : std::nullopt);
   print_result(arguments, {{"name", name}, {"encrypted", store.is_encrypted()}},
                fmt::format("The secrets of cluster {} are {}.\n", name, outcome));
   return 0;

@@ -89,13 +89,10 @@ NewToken create_token(store::Documents& documents, const std::string& project, R
 
 void revoke_token(const store::Location& root, const std::string& id) {
   Silence progress;
+  const auto documents = store::open_documents(root);
   // Before, so that a crash loses none of them; and after, for any that it got meanwhile.
-  try {
-    app::revoke_kubeconfigs_of_token(root, id, progress);
-  } catch (const Error& error) {
-    if (error.kind() != ErrorKind::unavailable) throw;
-  }
-  store::open_documents(root)->discard("tokens/" + id);
+  app::record_end_of_token(*documents, id, progress);
+  documents->discard("tokens/" + id);
   app::revoke_kubeconfigs_of_token(root, id, progress);
 }
 

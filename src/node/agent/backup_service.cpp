@@ -113,6 +113,8 @@ const std::vector<Handler>& backup_handlers() {
       {protocol::kRemoveBackup, silently<remove_backup>},
       {protocol::kHandOverBackups, silently<hand_over_backups>},
       {protocol::kShareBackups, take_backups},
+      {protocol::kSharedBackup,
+       [](Agent& agent, Body body) { return http::file_response(offered_backup(config_of(agent), body)); }},
       {protocol::kSendSnapshot, silently<take_piece>},
       {protocol::kPrepare, prepare},
       {protocol::kHalt, silently<halt>},

@@ -1,7 +1,8 @@
-// Keeps the backups that are not in a bucket on more than one machine. Controllers send theirs, and sign each message;
-// a worker only receives, so it can plant nothing on a controller.
+// Keeps the backups that are not in a bucket on more than one machine. Controllers offer theirs in signed messages.
+// A worker only receives, so it can plant nothing on a controller.
 #pragma once
 
+#include "adapters/os/files.h"
 #include "base/background_tasks.h"
 #include "core/model/node_config.h"
 
@@ -17,7 +18,8 @@ void keep_backups_shared(BackgroundTask& task, const NodeConfig& config);
 // What the loop last found.
 std::string backup_sharing_problem();
 
-// Answers protocol::kShareBackups.
+// These answer protocol::kShareBackups and protocol::kSharedBackup.
 std::string receive_backups(const NodeConfig& config, const std::string& body);
+os::Path offered_backup(const NodeConfig& config, const std::string& body);
 
 }  // namespace slipway::agent

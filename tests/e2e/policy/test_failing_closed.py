@@ -23,7 +23,8 @@ def denied(cluster, at, servers):
 
 def caller(name, namespace, target):
     """A pod that tries once, as it starts, to fetch the target's page."""
-    script = f"/bin/busybox timeout 2 /bin/busybox wget -qO- {target.addresses[4]}:8080"
+    # The shell has to stay, since wget would ignore the timeout's signal as process 1.
+    script = f"/bin/busybox timeout 2 /bin/busybox wget -qO- {target.addresses[4]}:8080; exit"
     made = pod_in(namespace, name, "workers-1", {"caller": "yes"}, command=["/bin/busybox", "sh", "-c", script])
     made["spec"]["restartPolicy"] = "Never"
     return made

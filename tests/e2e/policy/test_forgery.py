@@ -12,6 +12,7 @@ from ..support.netns import socket_in
 from .semantics import policy
 
 PORT = 7200
+IP_MULTICAST_ALL = 49
 EVERYONE = b"\xff" * 6
 
 
@@ -55,6 +56,7 @@ def mac_of(place, link="eth0"):
 def arrived(at):
     """Returns the texts that red-2 has received since the last call."""
     with at["red-2"].socket(6, "UDP") as server:
+        server.setsockopt(socket.IPPROTO_IP, IP_MULTICAST_ALL, 1)
         server.bind(("::", PORT))
         server.settimeout(0.5)
 

@@ -1,5 +1,6 @@
 """Kubeconfigs that can be taken back."""
 
+import shutil
 import subprocess
 
 from ..support.cli import until
@@ -37,13 +38,23 @@ def test_a_revocation_ends_one_administrator_and_no_restore_undoes_it(cluster):
     assert (leaked(), other(), later(), states(cluster)[revoked]) == (False, True, True, "revoked")
 
 
+def test_a_revocation_outlasts_the_store(cluster, tmp_path):
+    (revoked, _), (valid, works) = issue(cluster), issue(cluster)
+    cluster.run("kubeconfig", "revoke", revoked)
+    (tmp_path / "key").write_text(cluster.run("backup", "key").stdout)
+    shutil.rmtree(cluster.slipway.state)
+    cluster.run("state", "recover", "--key-file", tmp_path / "key", "--yes")
+    assert (states(cluster)[revoked], states(cluster)[valid]) == ("revoked", "valid")
+    cluster.run("kubeconfig", "revoke", valid)
+    until(lambda: not works(), "it is refused")
+
+
 def test_what_is_issued_or_revoked_while_the_cluster_is_stopped_takes_effect_when_it_starts(cluster):
     revoked, leaked = issue(cluster)
     cluster.run("stop")
     pending, new = issue(cluster)
     assert "still works" in cluster.run("kubeconfig", "revoke", revoked, code=1).stderr
     assert (states(cluster)[pending], states(cluster)[revoked]) == ("pending", "revoking")
-    assert f"kubeconfig {revoked} was revoked, but still works" in cluster.warnings()
     cluster.run("start")
     until(lambda: (leaked(), new()) == (False, True), "the bindings follow")
     cluster.await_health()

@@ -213,6 +213,18 @@ TEST_F(Health, an_overdue_backup_is_a_fault) {
               ElementsAre("the last backup is 3 hours old, and one is due every 1h -> slipway backup create"));
 }
 
+TEST_F(Health, backups_on_one_machine_and_an_unexported_key_are_notices) {
+  seen.nodes["c1"].vitals.value().unshared_backups = "c2: the disk is full";
+  seen.is_backup_key_exported = false;
+  EXPECT_THAT(verdict().findings, testing::SizeIs(2));
+  EXPECT_THAT(faults(), IsEmpty());
+}
+
+TEST_F(Health, a_revoked_kubeconfig_that_still_works_is_a_fault) {
+  seen.unfinished_revocations = {"3f"};
+  EXPECT_THAT(faults(), ElementsAre("kubeconfig 3f was revoked, but still works -> slipway kubeconfig revoke 3f"));
+}
+
 TEST_F(Health, an_add_on_may_have_a_pod_starting_only_while_another_serves) {
   seen.addons.unready = {{"app", "Deployment", "shop", "web", 1, 2, "web-1", "", true}};
   EXPECT_THAT(verdict().findings, IsEmpty());
