@@ -9,7 +9,7 @@ declare -A sets=(
     librapidcheck-dev libclang-rt-16-dev"
   [run]="haproxy nftables iptables conntrack slirp4netns kmod ca-certificates"
   [test]="python3-pytest python3-yaml python3-jsonschema busybox-static dnsmasq-base iproute2 procps util-linux openssl
-    curl gzip zsh fish age zstd openssh-client"
+    curl gzip zsh fish age zstd openssh-client openssh-client"
   [sanitizers]="clang-16 llvm-16"
   [compat]="git"
   [survive]="prometheus"

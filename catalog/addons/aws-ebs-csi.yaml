@@ -11,6 +11,11 @@ values:
   defaultStorageClass: {enabled: true}
   helmTester: {enabled: false}  # its test hook is upstream's whole end-to-end suite
 when:
+  - given: {defaultStorageClass: false}
+    patches:
+      # The chart has no value for this.
+      - object: StorageClass ebs-csi-default-sc
+        patch: [{op: add, path: /parameters, value: {encrypted: "true"}}]
   - spec: {provider.aws: true}
     values:
       controller:

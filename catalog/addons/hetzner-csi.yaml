@@ -8,6 +8,8 @@ kubernetes: ">=1.32.0 <1.37.0"
 after: [hetzner-cloud-controller]
 retain: true
 proof: dry run
+values:
+  node: {hostNetwork: true}  # it asks the metadata service, which other pods cannot reach
 when:
   - spec: {provider.hetzner: true}
     restart: true

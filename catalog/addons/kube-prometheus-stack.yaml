@@ -3,6 +3,7 @@ chart: {repository: "https://prometheus-community.github.io/helm-charts", name: 
 namespace: monitoring
 podSecurity: privileged  # the node exporter uses the host's network, processes and paths
 kubernetes: ">=1.25.0"
+after: [local-path, aws-ebs-csi, azure-disk-csi, cinder-csi, gce-disk-csi, hetzner-csi, scaleway-csi]
 proof: dry run
 values:
   # Each of these also turns off its rules and dashboards.
@@ -22,6 +23,19 @@ values:
       scrapeConfigSelectorNilUsesHelmValues: false
       resources: {requests: {cpu: 100m, memory: 512Mi}}
 when:
+  - given: {prometheus.prometheusSpec.storageSpec: false}
+    values:
+      prometheus:
+        prometheusSpec:
+          retentionSize: 16GB  # it leaves room for the write-ahead log and for compaction
+          storageSpec:
+            volumeClaimTemplate: {spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 20Gi}}}}
+  - given: {alertmanager.alertmanagerSpec.storage: false}
+    values:
+      alertmanager:
+        alertmanagerSpec:
+          storage:  # for its silences
+            volumeClaimTemplate: {spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}
   - {nodes: 10, values: {prometheus: {prometheusSpec: {resources: {requests: {cpu: 500m, memory: 2Gi}}}}}}
   - {nodes: 50, values: {prometheus: {prometheusSpec: {resources: {requests: {cpu: "1", memory: 6Gi}}}}}}
   - {nodes: 200, values: {prometheus: {prometheusSpec: {resources: {requests: {cpu: "2", memory: 16Gi}}}}}}

@@ -8,3 +8,15 @@ values:
   resources: {limits: {cpu: "1", memory: 1Gi}}  # the chart's limit is a tenth of a core
   podSecurityContext: {seccompProfile: {type: RuntimeDefault}}
   securityContext: {allowPrivilegeEscalation: false}
+when:
+  - given: {opensearchAccount: false}
+    values:
+      opensearchAccount: {secret: opensearch-dashboards-login}
+    objects:
+      - apiVersion: v1
+        kind: Secret
+        metadata: {name: opensearch-dashboards-login}
+        stringData:
+          username: kibanaserver
+          password: {$password: opensearch-dashboards}
+          cookie: {$password: opensearch-dashboards-cookie}

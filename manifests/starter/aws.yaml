@@ -12,6 +12,7 @@ spec:
     aws:
       region: eu-west-1
       zones: [eu-west-1a, eu-west-1b, eu-west-1c]
+      authorizedKeys: []  # add the line of your ~/.ssh/id_ed25519.pub, which can then recover the cluster alone
       access:
         ssh: [192.0.2.0/24]  # where Slipway runs from; the API is open to the same
       machine:

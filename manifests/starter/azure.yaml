@@ -12,6 +12,7 @@ spec:
     azure:
       region: westeurope
       zones: ["1", "2", "3"]
+      authorizedKeys: []  # add the line of your ~/.ssh/id_ed25519.pub, which can then recover the cluster alone
       access:
         ssh: [192.0.2.0/24]  # where Slipway runs from; the API is open to the same
       machine:

@@ -13,6 +13,7 @@ spec:
       project: my-project
       region: europe-west1
       zones: [europe-west1-b, europe-west1-c, europe-west1-d]
+      authorizedKeys: []  # add the line of your ~/.ssh/id_ed25519.pub, which can then recover the cluster alone
       access:
         ssh: [192.0.2.0/24]  # where Slipway runs from; the API is open to the same
       machine:

@@ -13,6 +13,7 @@ spec:
     hetzner:
       region: eu-central
       zones: [fsn1, nbg1, hel1]
+      authorizedKeys: []  # add the line of your ~/.ssh/id_ed25519.pub, which can then recover the cluster alone
       access:
         ssh: [192.0.2.0/24]  # where Slipway runs from
         api: [0.0.0.0/0]  # its load balancers filter nothing

@@ -11,6 +11,7 @@ spec:
   provider:
     openstack:
       externalNetwork: public
+      authorizedKeys: []  # add the line of your ~/.ssh/id_ed25519.pub, which can then recover the cluster alone
       access:
         ssh: [192.0.2.0/24]  # where Slipway runs from; the API is open to the same
       machine:

@@ -61,10 +61,15 @@ void mask_values(std::string& line) {
 
 }  // namespace
 
-std::string redact(std::string text, const Strings& known) {
+std::string mask(std::string text, const Strings& known) {
   for (const std::string& secret : known) {
     for (const std::string& form : {secret, url_escape(secret), to_base64(secret)}) mask_all(text, form);
   }
+  return text;
+}
+
+std::string redact(std::string text, const Strings& known) {
+  text = mask(std::move(text), known);
   mask_keys(text);
   Strings lines = split(text, '\n');
   for (std::string& line : lines) {

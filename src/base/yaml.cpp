@@ -85,7 +85,20 @@ void emit(YAML::Emitter& out, const Json& value) {
 
 }  // namespace
 
+std::optional<size_t> runaway_nesting(std::string_view text) {
+  // Brackets inside quotes count too, so this is far above the limit on real nesting.
+  constexpr int kMostOpen = 10'000;
+  int open = 0;
+  for (size_t at = 0; at < text.size(); ++at) {
+    if (text[at] == '[' || text[at] == '{') ++open;
+    if ((text[at] == ']' || text[at] == '}') && open > 0) --open;
+    if (open > kMostOpen) return at;
+  }
+  return std::nullopt;
+}
+
 std::vector<Json> parse_yaml(std::string_view text, Json (*typed)(const std::string&)) {
+  if (runaway_nesting(text)) throw Error(ErrorKind::invalid, "the YAML is too deep or too large");
   try {
     std::vector<Json> documents;
     int budget = 1'000'000;

@@ -1,6 +1,7 @@
 // YAML as JSON values and back, for Slipway's own data files and for kubeconfigs. Specs have a stricter reader.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -14,6 +15,10 @@ namespace slipway {
 Json typed_scalar(const std::string& text);
 // The same as kubectl and Helm read it, by YAML 1.1: "0644" is 420, and "yes" is true.
 Json kubernetes_scalar(const std::string& text);
+
+// Where the text has opened so many brackets that no real document could, if it does. yaml-cpp keeps some 150 bytes for
+// each until it is closed, and reports none of them before that, so this comes before any parsing.
+std::optional<size_t> runaway_nesting(std::string_view text);
 
 // One value for each document that is not empty. Quoted scalars are strings; plain ones follow `typed`.
 std::vector<Json> parse_yaml(std::string_view text, Json (*typed)(const std::string&) = typed_scalar);

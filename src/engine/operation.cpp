@@ -27,6 +27,11 @@ void Operation::record(const std::function<void(Cluster&)>& change) {
   world.store.save(cluster_);
 }
 
+void Operation::amend(const std::function<void(Cluster&)>& change) {
+  const std::scoped_lock lock(mutex_);
+  change(cluster_);
+}
+
 const ClusterKeys& Operation::keys() {
   const std::scoped_lock lock(mutex_);
   if (!keys_) keys_ = world.store.keys();

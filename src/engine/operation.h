@@ -71,6 +71,8 @@ class Operation {
   RosterEntry node(const std::string& name) const;
   // Changes the record, and saves it once the cluster has an id.
   void record(const std::function<void(Cluster&)>& change);
+  // Changes it without saving it, as planning may.
+  void amend(const std::function<void(Cluster&)>& change);
   const ClusterKeys& keys();
   // Saves them as the next generation. It ends the clients and the keys that were handed out, so no other step may run.
   void change_keys(ClusterKeys next);

@@ -6,6 +6,7 @@
 #include "core/plan/pools.h"
 #include "engine/addons.h"
 #include "engine/foresight.h"
+#include "engine/node_traits.h"
 #include "engine/observe.h"
 #include "engine/revisions.h"
 #include "engine/volumes.h"
@@ -77,6 +78,7 @@ Plan make_plan(Operation& operation) {
   const trace::Span span("planning");
   if (operation.spec.is_existing()) operation.world.connector.existing();
   const Observed observed = observe(operation);
+  const Strings of_traits = refresh_traits(operation, observed);
   const std::optional<Plan> way_in = plan_the_way_in(operation, observed);
   Plan plan = way_in ? *way_in : plan_from(operation, observed);
   if (!way_in) survey_new_machines(operation, plan);
@@ -92,7 +94,8 @@ Plan make_plan(Operation& operation) {
   if (operation.spec.network.plugin == NetworkPlugin::flannel && !operation.cluster().created &&
       ignores_policies(operation.spec, operation.cluster()))
     plan.warnings.emplace_back("Flannel enforces no NetworkPolicy: the API accepts them, and they have no effect");
-  for (const Strings& more : {cautions(operation, plan, observed), operation.world.assets.warnings(operation.spec)}) {
+  for (const Strings& more :
+       {of_traits, cautions(operation, plan, observed), operation.world.assets.warnings(operation.spec)}) {
     plan.warnings.insert(plan.warnings.end(), more.begin(), more.end());
   }
   return plan;

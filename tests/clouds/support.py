@@ -39,6 +39,8 @@ class InCloud(Edited):
         self.hypervisor = hypervisor
         self.images = IMAGES[kind]
         own = copy.deepcopy(OWN_FIELDS[kind]) | {"access": {"ssh": [hypervisor.operator_address]}, "addons": []}
+        self.owner_key = folder / "owner"
+        own["authorizedKeys"] = [new_key(self.owner_key)]
         own["machine"]["image"] = self.images[0]
         self.spec = {"kubernetes": {"version": "1.34.3"}, "provider": {kind: own}, "nodeGroups": groups}
 

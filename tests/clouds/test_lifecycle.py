@@ -39,6 +39,11 @@ def test_the_plan_shows_what_opentofu_would_make_and_makes_nothing(cluster):
     assert cluster.cloud.leftovers() == []
 
 
+def test_a_new_cluster_needs_a_way_back_in_that_outlives_this_store(cluster):
+    assert "authorizedKeys" in cluster.attempt(code=2, provider=cluster.provider(authorizedKeys=[]))
+    assert not cluster.exists()
+
+
 def test_a_creation_that_is_killed_in_mid_apply_is_finished_with_nothing_made_twice(cluster):
     making = "making openstack_compute_instance_v2" if cluster.kind == "openstack" else "making aws_instance"
     cluster.kill_at(making, "apply", "-f", cluster.file())
@@ -184,12 +189,13 @@ def test_an_operator_who_is_locked_out_gets_back_in_and_a_colleague_gets_a_key(c
 
     login = ["ssh", "-F/dev/null", "-oStrictHostKeyChecking=no", "-oUserKnownHostsFile=/dev/null", "-oBatchMode=yes"]
     login += ["-i", tmp_path / "key", f"slipway@{bastion}", "sudo true"]
-    cluster.change(provider=cluster.provider(authorizedKeys=[new_key(tmp_path / "key")]))
+    owners = cluster.own["authorizedKeys"]
+    cluster.change(provider=cluster.provider(authorizedKeys=[*owners, new_key(tmp_path / "key")]))
     cluster.as_operator(*login)
     with cluster.without_secrets(identity=tmp_path / "key"):
         assert cluster.status()["healthy"]
         assert "the cloud is not compared" in " ".join(cluster.plan()["warnings"])
-    cluster.change(provider=cluster.provider(authorizedKeys=[]))
+    cluster.change(provider=cluster.provider(authorizedKeys=owners))
     cluster.as_operator(*login, code=255)
 
 
@@ -204,15 +210,17 @@ def test_other_credentials_change_nothing(cluster):
     assert cluster.steps() == []
 
 
-def test_a_lost_store_is_made_again_with_the_clouds_state(cluster, tmp_path):
-    (tmp_path / "key").write_text(cluster.run("backup", "key").stdout)
+def test_a_lost_store_is_made_again_with_the_clouds_state_and_nothing_but_an_ssh_key(cluster, tmp_path):
+    backup = tmp_path / "backup.age"
+    cluster.run("backup", "create", "--to", backup)
     (tmp_path / "copy").write_text(cluster.shell("control-1", "cat /var/lib/slipway/store-copy.json"))
     assert "OPENSSH PRIVATE KEY" not in (tmp_path / "copy").read_text()
     shutil.rmtree(cluster.slipway.state)
     recover = ["state", "recover", "--copy", tmp_path / "copy", "--yes"]
     assert "--key-file" in cluster.slipway.run(*recover, code=2).stderr
-    cluster.slipway.run(*recover, "--key-file", tmp_path / "key")
+    cluster.slipway.run(*recover, "--key-file", cluster.owner_key)
     assert cluster.steps() == []
+    cluster.run("backup", "verify", backup, "--key-file", cluster.owner_key)
 
 
 def volume(cluster, name, policy):

@@ -123,7 +123,7 @@ def test_the_released_agents_take_a_change_a_new_node_a_backup_and_a_restore(bui
     assert agent_digests(cluster, *NODES) == {digest_of(builds.old)}
 
 
-def test_the_agents_are_upgraded_and_no_component_restarts(builds, released, cluster):
+def test_the_agents_are_upgraded_and_only_the_kubelets_restart_to_reserve_resources(builds, released, cluster):
     assert digest_of(builds.new) != digest_of(builds.old), "the new build is the released binary"
     cluster.create(policy("deny", "default", ingress=[]))
     assert "does not enforce any yet" in cluster.warnings()
@@ -133,7 +133,11 @@ def test_the_agents_are_upgraded_and_no_component_restarts(builds, released, clu
     pids = cluster.pids()
     cluster.change("--upgrade-agents")
     assert agent_digests(cluster, *NODES) == {digest_of(builds.new)}
-    assert cluster.restarted_since(pids) == set()
+    assert {component for _, component in cluster.restarted_since(pids)} == {"kubelet"}
+    assert not any(step["disruptive"] for step in released.upgrade_plan["steps"])
+    for node in cluster.nodes().values():
+        assert node["status"]["allocatable"]["cpu"].endswith("m")
+    assert "slipway-metadata" in cluster.shell("workers-1", "nft list tables")
     assert_serves_as_before(cluster, released)
 
 

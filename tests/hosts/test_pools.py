@@ -53,6 +53,16 @@ def test_a_counted_group_draws_hosts_and_returns_them_wiped(rig, slipway):
     assert set(pool_states(slipway).values()) == {"free"}
 
 
+def test_a_host_stays_with_its_project_until_it_is_reinstalled(slipway, red):
+    kept = {host["name"]: host["keptFor"] for host in slipway.json("pool", "list")}
+    assert sorted(kept.values()) == ["", "", "operator", "operator"]
+    groups = [{"name": "control", "role": "controller", "count": 3, "pool": "metal"}]
+    assert "used by another project" in str(red.api("POST", "/plans", {"spec": document("web", *groups)})["blockers"])
+    for name in kept:
+        slipway.run("pool", "reinstalled", "metal", name)
+    assert red.api("POST", "/plans", {"spec": document("web", *groups)})["blockers"] == []
+
+
 def test_a_tenants_cluster_grows_from_the_pool(rig, slipway, red):
     care = {"autoscale": {"max": 2, "shrinkAfter": "1h"}, "autoHeal": {"enabled": True, "after": "10s"}}
     groups = [{"name": "control", "role": "controller", "pool": "metal"}, {"name": "workers", "pool": "metal"} | care]
@@ -95,5 +105,6 @@ def test_deleting_returns_every_host_though_one_is_dead(rig, slipway, red):
     dead.power_cut()
     red.finish(red.api("DELETE", "/clusters/web"))
     assert sorted(pool_states(slipway).values()) == ["free", "free", "unwiped"]
+    assert {host["keptFor"] for host in slipway.json("pool", "list")} == {"red"}
     slipway.run("pool", "remove", "metal")
     assert pool_states(slipway) == {}

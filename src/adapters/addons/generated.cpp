@@ -66,6 +66,31 @@ StringMap Generated::certificate(const std::string& name, Strings hosts, Strings
       .next("make them agree");
 }
 
+// The authority's key is not kept, so nothing else is ever signed with it.
+StringMap Generated::private_certificate(const std::string& name, Strings hosts, Strings& secrets) {
+  std::ranges::sort(hosts);
+  const std::string names = join(hosts, ",");
+  const auto is_good = [&](const StringMap& held) {
+    return held.size() == 6 && held.contains("names") && held.at("names") == names;
+  };
+  StringMap parts = obtain(secrets.emplace_back("private-certificate." + name), is_good, [&] {
+    const KeyPair authority = pki::new_authority(name + "-ca");
+    const KeyPair admin = pki::new_client(authority, name + "-admin", {}, pki::kAuthorityLifetime);
+    const Secret key = pki::new_key();
+    const CertificateProfile profile{
+        .common_name = name, .client = true, .server = true, .names = hosts, .lifetime = pki::kAuthorityLifetime};
+    return StringMap{{"certificate", pki::issue(authority, profile, pki::public_key(key))},
+                     {"key", pki::as_pkcs8(key).reveal()},
+                     {"ca", authority.certificate},
+                     {"adminCertificate", admin.certificate},
+                     {"adminKey", pki::as_pkcs8(admin.key).reveal()},
+                     {"names", names}};
+  });
+  if (is_good(parts)) return parts;
+  throw Error(ErrorKind::invalid, "the private certificate {} is asked for with two different lists of names", name)
+      .next("make them agree");
+}
+
 void Generated::keep(kube::Client& client, const Strings& secrets) const {
   for (const auto& [name, parts] : made_) {
     if (!is_one_of(name, secrets)) continue;

@@ -16,6 +16,9 @@ class Generated {
   std::string password(const std::string& name, Strings& secrets);
   // By part: certificate, key and ca.
   StringMap certificate(const std::string& name, Strings hosts, Strings& secrets);
+  // The same from an authority of its own, for servers that are also each other's clients. It has two more parts,
+  // adminCertificate and adminKey, for a client named NAME-admin.
+  StringMap private_certificate(const std::string& name, Strings hosts, Strings& secrets);
 
   // Stores those of them that were made here.
   void keep(kube::Client& client, const Strings& secrets) const;

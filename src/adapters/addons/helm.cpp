@@ -15,12 +15,13 @@ constexpr int kDeepestSubchart = 8;
 const std::string kSettings = "/proc/self/fd/3";
 
 // `settings` is at kSettings, so that a password is in no argument and on no disk.
-os::Output run_helm(const os::Path& helm, Strings arguments, const os::Path& home, std::string_view settings,
+os::Output run_helm(const Helm& helm, Strings arguments, const os::Path& home, std::string_view settings,
                     std::string_view input = {}, const os::Path& kubeconfig = {}) {
   const os::Fd file = os::memory_file(settings);
-  os::Command command{
-      .argv = std::move(arguments), .env = http::outbound_environment(home), .fds = {-1, -1, -1, file.get()}};
-  command.argv.insert(command.argv.begin(), helm);
+  os::Command command{.argv = std::move(arguments),
+                      .env = http::outbound_environment(helm.outbound, home),
+                      .fds = {-1, -1, -1, file.get()}};
+  command.argv.insert(command.argv.begin(), helm.program);
   for (const char* name : {"HELM_CACHE_HOME", "HELM_CONFIG_HOME", "HELM_DATA_HOME", "HELM_PLUGINS",
                            "HELM_REPOSITORY_CACHE", "KUBECACHEDIR"})
     command.env[name] = home / "helm";
@@ -48,7 +49,7 @@ std::string login(const std::string& name, const assets::Secrets& secrets) {
 }
 
 // Returns the digest of its manifest.
-std::string pull_from_registry(const os::Path& helm, const ChartSource& chart, const std::vector<Registry>& registries,
+std::string pull_from_registry(const Helm& helm, const ChartSource& chart, const std::vector<Registry>& registries,
                                const assets::Secrets& secrets, const os::Path& folder) {
   const std::string host = split(chart.repository.substr(6), '/').front();
   Strings arguments = {"pull", chart.repository + "/" + chart.name, "--version=" + chart.version,
@@ -69,7 +70,7 @@ std::string pull_from_registry(const os::Path& helm, const ChartSource& chart, c
   return "unknown";
 }
 
-void pull_from_index(const os::Path& helm, const ChartSource& chart, const assets::Secrets& secrets,
+void pull_from_index(const Helm& helm, const ChartSource& chart, const assets::Secrets& secrets,
                      const os::Path& folder) {
   Json repository = {{"name", "source"}, {"url", chart.repository}};
   if (!chart.secret.empty()) {
@@ -127,7 +128,7 @@ void read_archive(const os::Path& archive, int depth, Questions& questions) {
 
 }  // namespace
 
-os::Path pull_chart(const os::Path& helm, const ChartSource& chart, const std::vector<Registry>& registries,
+os::Path pull_chart(const Helm& helm, const ChartSource& chart, const std::vector<Registry>& registries,
                     const assets::Secrets& secrets, const os::Path& folder) {
   os::make_directories(folder / "pulled");
   const bool is_oci = chart.repository.starts_with("oci://");
@@ -155,7 +156,7 @@ std::string template_chart(const os::Path& helm, const os::Path& chart, const Te
   for (const std::string& api : with.apis) arguments.push_back("--api-versions=" + api);
   if (with.is_upgrade) arguments.emplace_back("--is-upgrade");
   if (!with.kubeconfig.empty()) arguments.emplace_back("--dry-run=server");
-  return run_helm(helm, arguments, home.path(), "", with.values, with.kubeconfig).out;
+  return run_helm({helm}, arguments, home.path(), "", with.values, with.kubeconfig).out;
 }
 
 Questions questions_of(const os::Path& chart) {

@@ -4,13 +4,19 @@
 #include <set>
 
 #include "adapters/assets/secrets.h"
+#include "adapters/http/outbound.h"
 #include "adapters/os/files.h"
 #include "core/model/spec.h"
 
 namespace slipway::addons {
 
+struct Helm {
+  os::Path program;
+  http::Outbound outbound;
+};
+
 // From its repository into `folder`, checked against its digest. Returns the archive.
-os::Path pull_chart(const os::Path& helm, const ChartSource& chart, const std::vector<Registry>& registries,
+os::Path pull_chart(const Helm& helm, const ChartSource& chart, const std::vector<Registry>& registries,
                     const assets::Secrets& secrets, const os::Path& folder);
 
 struct Templating {

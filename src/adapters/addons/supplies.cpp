@@ -21,11 +21,11 @@ constexpr size_t kLargestFile = size_t{64} << 20;
 std::string file_name(const std::string& url) { return os::Path(split(url, '?').front()).filename(); }
 
 // s3://BUCKET/KEY?region=R&endpoint=URL
-void download_object(const std::string& url, const assets::Sink& sink) {
+void download_object(const std::string& url, const http::Outbound& outbound, const assets::Sink& sink) {
   const size_t query = std::min(url.find('?'), url.size());
   const size_t key = std::min(url.find('/', 5), query);
   store::s3::Bucket bucket(
-      store::s3::parse_address(url.substr(0, key) + url.substr(query), os::environment, "the channel"));
+      store::s3::parse_address(url.substr(0, key) + url.substr(query), os::environment, "the channel"), outbound);
   size_t size = 0;
   bucket.download(key < query ? url.substr(key + 1, query - key - 1) : "", [&](std::string_view bytes) {
     size += bytes.size();
@@ -70,7 +70,7 @@ os::Path Supplies::file(const std::string& url, const std::string& sha256) {
       !assets::take_from_source(sha256, spec.assets.source, cache, outside.report)) {
     outside.report.progress("fetching " + file_name(url));
     const os::TempDir scratch = cache.scratch();
-    assets::fetch_url(url, sha256, scratch.path() / "download", "spec.addons");
+    assets::fetch_url(url, sha256, scratch.path() / "download", cache.outbound(), "spec.addons");
     cache.add_file(scratch.path() / "download");
   }
   return note(file_name(url), http::printable(url), sha256);
@@ -90,7 +90,8 @@ os::Path Supplies::chart(const ChartSource& chart) {
     const os::Path program = helm();
     outside.report.progress("fetching " + name);
     const os::TempDir scratch = cache.scratch();
-    sha256 = cache.add_file(pull_chart(program, chart, spec.registries, outside.secret, scratch.path()));
+    sha256 =
+        cache.add_file(pull_chart({program, cache.outbound()}, chart, spec.registries, outside.secret, scratch.path()));
     assets::remember(cache, "chart " + origin, {{{name, {}, sha256}}});
   }
   return note(name, origin, sha256);
@@ -106,10 +107,10 @@ std::string Supplies::current(const std::string& location) {
   const std::string origin = http::printable(location);
   std::string sha256 = in_bundle(origin);
   if (sha256.empty() && location.starts_with("s3://")) {
-    sha256 = cache.add([&](const assets::Sink& sink) { download_object(location, sink); });
+    sha256 = cache.add([&](const assets::Sink& sink) { download_object(location, cache.outbound(), sink); });
   } else if (sha256.empty()) {
     const os::TempDir scratch = cache.scratch();
-    if (!http::download(location, scratch.path() / "download", {.limit = kLargestFile}))
+    if (!http::download(location, scratch.path() / "download", cache.outbound(), {.limit = kLargestFile}))
       throw Error(ErrorKind::invalid, "{} does not exist (HTTP 404)", origin);
     sha256 = cache.add_file(scratch.path() / "download");
   }

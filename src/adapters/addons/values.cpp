@@ -75,6 +75,12 @@ class Substitution {
               .at(operand("part"));
       return operand("part") == "key" ? result.hidden.emplace_back(part) : part;
     }
+    if (value.contains(kPrivateCertificate)) {
+      const StringMap parts = in_.generated.private_certificate(operand(kPrivateCertificate),
+                                                                value.at("names").get<Strings>(), result.generated);
+      const std::string& part = parts.at(operand("part"));
+      return lower(operand("part")).ends_with("key") ? result.hidden.emplace_back(part) : part;
+    }
     if (value.contains(kJoin)) {
       std::string text;
       for (const Json& piece : value.at(kJoin))

@@ -28,7 +28,7 @@ Distribution distribution() {
   return found;
 }
 
-Apt::Apt(os::Path folder) : folder_(std::move(folder)) {
+Apt::Apt(os::Path folder, const http::Outbound& outbound) : folder_(std::move(folder)) {
   for (const char* program : {"apt-get", "apt-cache", "dpkg-deb"}) {
     if (os::find_program(program)) continue;
     throw Error(ErrorKind::invalid, "the packages source needs {}, which is not on PATH", program)
@@ -43,13 +43,13 @@ Apt::Apt(os::Path folder) : folder_(std::move(folder)) {
               {"Acquire::Languages", "none"},
               {"Acquire::IndexTargets::deb::DEP-11::DefaultEnabled", "false"},
               {"Acquire::IndexTargets::deb::Contents-deb::DefaultEnabled", "false"}};
-  environment_ = http::outbound_environment(folder_);
+  environment_ = http::outbound_environment(outbound, folder_);
   environment_["LC_ALL"] = "C";
   if (environment_.contains("SSL_CERT_FILE")) options_["Acquire::https::CaInfo"] = environment_["SSL_CERT_FILE"];
 }
 
-std::optional<Apt> Apt::for_suite(const os::Path& folder, const std::string& suite) {
-  Apt apt(folder);
+std::optional<Apt> Apt::for_suite(const os::Path& folder, const std::string& suite, const http::Outbound& outbound) {
+  Apt apt(folder, outbound);
   const Distribution running = distribution();
   const std::string format = "$(REPO_URI) $(RELEASE) $(COMPONENT)";
   // Lists that were fetched say whose they are. Without them, go by the suite's name.

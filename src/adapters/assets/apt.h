@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "adapters/http/outbound.h"
 #include "adapters/os/process.h"
 
 namespace slipway::assets {
@@ -18,9 +19,9 @@ Distribution distribution();
 class Apt {
  public:
   // The system's repositories, through the system's package lists until refresh(). It works in `folder`.
-  explicit Apt(os::Path folder);
+  Apt(os::Path folder, const http::Outbound& outbound);
   // One suite of the Debian mirror that the system uses, which needs a refresh(). Nothing if there is no such mirror.
-  static std::optional<Apt> for_suite(const os::Path& folder, const std::string& suite);
+  static std::optional<Apt> for_suite(const os::Path& folder, const std::string& suite, const http::Outbound& outbound);
 
   // Fetches package lists of its own.
   void refresh();

@@ -39,7 +39,8 @@ os::Path default_cache_directory() {
   return (base.is_absolute() ? base : os::invoking_home() / ".cache") / "slipway";
 }
 
-Cache::Cache(const os::Path& directory) : directory_(std::filesystem::absolute(directory)) {}
+Cache::Cache(const os::Path& directory, http::Outbound outbound)
+    : directory_(std::filesystem::absolute(directory)), outbound_(std::move(outbound)) {}
 
 os::Path Cache::blob_path(const std::string& sha256) const {
   if (!is_sha256_hex(sha256)) throw Error(ErrorKind::invalid, "\"{}\" is not a SHA-256 digest", sha256);

@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "adapters/http/outbound.h"
 #include "adapters/os/files.h"
 
 namespace slipway::assets {
@@ -22,7 +23,7 @@ using Sink = std::function<void(std::string_view)>;
 // Safe for several threads and processes. A blob is never changed in place, so it may be hard-linked elsewhere.
 class Cache {
  public:
-  explicit Cache(const os::Path& directory);
+  explicit Cache(const os::Path& directory, http::Outbound outbound = {});
 
   // The blob's path. Throws if it is missing or damaged. This object hashes a good blob only once.
   os::Path verified(const std::string& sha256) const;
@@ -41,11 +42,14 @@ class Cache {
   // A folder for work in progress, on the cache's file system.
   os::TempDir scratch() const;
   const os::Path& directory() const { return directory_; }
+  // How whatever fills it reaches its source.
+  const http::Outbound& outbound() const { return outbound_; }
 
  private:
   os::Path blob_path(const std::string& sha256) const;
 
   os::Path directory_;
+  http::Outbound outbound_;
   mutable std::mutex mutex_;
   mutable std::set<std::string> good_;
 };

@@ -35,9 +35,10 @@ std::vector<Batch> in_batches(const std::vector<Wanted>& list) {
   return batches;
 }
 
-os::Output run_client(const os::Path& client, const Strings& arguments, Duration limit) {
+os::Output run_client(const os::Path& client, const http::Outbound& outbound, const Strings& arguments,
+                      Duration limit) {
   const os::TempDir folder;
-  os::Command command{.argv = {client}, .env = http::outbound_environment(folder.path())};
+  os::Command command{.argv = {client}, .env = http::outbound_environment(outbound, folder.path())};
   command.env.insert({{"CONDA_REGISTER_ENVS", "false"}, {"NO_COLOR", "1"}});
   command.argv.insert(command.argv.end(), arguments.begin(), arguments.end());
   command.argv.insert(command.argv.end(), {"--override-channels", "-c", "conda-forge"});
@@ -45,9 +46,9 @@ os::Output run_client(const os::Path& client, const Strings& arguments, Duration
 }
 
 // The clients shape their JSON differently, but each gives a record a line `"version": "X"`.
-std::set<Version> versions_offered(const os::Path& client, const std::string& package) {
+std::set<Version> versions_offered(const os::Path& client, const http::Outbound& outbound, const std::string& package) {
   std::set<Version> versions;
-  for (const std::string& line : split(run_client(client, {"search", package, "--json"}, 5min).out, '\n')) {
+  for (const std::string& line : split(run_client(client, outbound, {"search", package, "--json"}, 5min).out, '\n')) {
     if (!trim(line).starts_with("\"version\":")) continue;
     if (const auto version = Version::find(line)) versions.insert(*version);
   }
@@ -63,10 +64,11 @@ std::optional<Version> version_installed(const os::Path& prefix, const std::stri
   return std::nullopt;
 }
 
-[[noreturn]] void explain_failure(const os::Path& client, const Batch& batch, const os::Output& output) {
+[[noreturn]] void explain_failure(const os::Path& client, const http::Outbound& outbound, const Batch& batch,
+                                  const os::Output& output) {
   for (const Wanted& wanted : batch.assets) {
     if (!wanted.pinned) continue;
-    const std::set<Version> offered = versions_offered(client, wanted.asset->conda_package);
+    const std::set<Version> offered = versions_offered(client, outbound, wanted.asset->conda_package);
     if (offered.empty()) break;
     if (!offered.contains(wanted.version)) throw not_offered(wanted, "conda-forge", offered);
   }
@@ -99,13 +101,13 @@ void fetch_from_conda(const std::vector<Wanted>& list, Cache& cache, const Repor
 
     Strings arguments = {"create", "--yes", "--no-deps", "--prefix", prefix};
     arguments.insert(arguments.end(), requirements.begin(), requirements.end());
-    const os::Output output = run_client(*client, arguments, 30min);
+    const os::Output output = run_client(*client, cache.outbound(), arguments, 30min);
     for (const Wanted& wanted : batch.assets) {
       const Asset& asset = *wanted.asset;
       // With --no-deps, a client may succeed without installing what was asked for.
       const auto version = version_installed(prefix, asset.conda_package);
       if (output.code != 0 || !version || (wanted.pinned && version != wanted.version)) {
-        explain_failure(*client, batch, output);
+        explain_failure(*client, cache.outbound(), batch, output);
       }
       deliver(wanted, {with_context("conda-forge's " + asset.conda_package,
                                     [&] { return take_from_folder(asset, *version, prefix, cache); })});

@@ -15,7 +15,7 @@ namespace {
 class Repositories {
  public:
   Repositories(Cache& cache, const Report& report)
-      : cache_(cache), report_(report), scratch_(cache.scratch()), own_(scratch_.path() / "own") {
+      : cache_(cache), report_(report), scratch_(cache.scratch()), own_(scratch_.path() / "own", cache.outbound()) {
     // apt keeps its unprivileged sandbox only for folders that it can reach.
     ::chmod(scratch_.path().c_str(), 0755);
   }
@@ -35,7 +35,7 @@ class Repositories {
     std::string obstacle = "apt's sources name no Debian mirror";
     std::optional<WallClock::time_point> expiry;
     try {
-      if (auto apt = Apt::for_suite(scratch_.path() / asset.name, asset.prefer->suite)) {
+      if (auto apt = Apt::for_suite(scratch_.path() / asset.name, asset.prefer->suite, cache_.outbound())) {
         expiry = WallClock::now() + kFallbackLifetime;
         if (auto fetched = from_suite(*apt, wanted)) return *fetched;
         obstacle = "it has no such release";

@@ -60,7 +60,8 @@ bool take_from_source(const std::string& sha256, const std::string& source, Cach
   const os::TempDir scratch = cache.scratch();
   const os::Path copy = scratch.path() / "download";
   try {
-    if (http::download(on_mirror(source, "sha256/" + sha256), copy, {.limit = kLargestDownload}) != sha256)
+    if (http::download(on_mirror(source, "sha256/" + sha256), copy, cache.outbound(), {.limit = kLargestDownload}) !=
+        sha256)
       return false;
   } catch (const Error& error) {
     // A bucket answers 403 for what it lacks.
@@ -77,7 +78,7 @@ void fetch_download(const GroupFile& file, const std::string& source, Cache& cac
   if (take_from_source(file.sha256, source, cache, report)) return;
   with_context("the file " + file.path + (source.starts_with('/') ? ", which the bundle lacks" : ""), [&] {
     const os::TempDir scratch = cache.scratch();
-    fetch_url(file.url, file.sha256, scratch.path() / "download", "the group's files");
+    fetch_url(file.url, file.sha256, scratch.path() / "download", cache.outbound(), "the group's files");
     cache.add_file(scratch.path() / "download");
   });
 }

@@ -101,7 +101,7 @@ MirroredFiles fill_mirror(const Spec& spec, const os::Path& folder, Cache& cache
       }
       mirror.put_release(wanted, "");
     } else if (!mirror.has_release(wanted)) {
-      mirror.put_release(wanted, download_release(wanted, source, mirror.staged(), tell));
+      mirror.put_release(wanted, download_release(wanted, source, mirror.staged(), cache.outbound(), tell));
     }
     filled.paths.push_back(path_of(asset.url, wanted));
   }

@@ -61,11 +61,11 @@ std::map<std::string, os::Path> closure_in(const os::Path& root) {
   return files;
 }
 
-os::Path unpack_packages(const os::Path& folder, const Report& report) {
+os::Path unpack_packages(const os::Path& folder, const http::Outbound& outbound, const Report& report) {
   if (!os::find_program("apt-get"))
     throw Error(ErrorKind::invalid, "a bundle carries {}", join(kHostPrograms, ", ")).next(kInstallThem);
   report.progress(fmt::format("fetching {} with apt", join(kPackages, ", ")));
-  Apt apt(folder);
+  Apt apt(folder, outbound);
   try {
     return apt.unpack_with_dependencies(kPackages);
   } catch (const Error& error) {
@@ -95,7 +95,8 @@ std::vector<Program> gather_host_programs(Cache& cache, const Report& report) {
   const os::Path together = scratch.path() / "together";
   os::make_directories(together);
   std::vector<Program> files;
-  for (const auto& [name, path] : closure_in(installed ? "/" : unpack_packages(scratch.path() / "apt", report))) {
+  for (const auto& [name, path] :
+       closure_in(installed ? "/" : unpack_packages(scratch.path() / "apt", cache.outbound(), report))) {
     files.push_back({name, {}, cache.add_file(path)});
     os::link_or_copy(cache.verified(files.back().sha256), together / name);
   }

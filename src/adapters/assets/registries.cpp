@@ -64,7 +64,7 @@ std::string Registries::run(const Strings& command, const std::string& side, con
         .next("install the package skopeo");
   }
   const os::TempDir folder;
-  os::Command skopeo{.argv = {"skopeo"}, .env = http::outbound_environment(folder.path())};
+  os::Command skopeo{.argv = {"skopeo"}, .env = http::outbound_environment(cache_.outbound(), folder.path())};
   skopeo.argv.insert(skopeo.argv.end(), command.begin(), command.end());
   const auto option = [&](const std::string& text) { skopeo.argv.push_back("--" + side + text); };
   os::Fd authfile;

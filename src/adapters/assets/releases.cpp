@@ -18,9 +18,10 @@ void check_digest(const std::string& url, const std::string& actual, const std::
 }
 
 // Puts what a URL gives at `file`, and returns its digest.
-std::string obtain(const std::string& url, const os::Path& file, const std::string& field) {
+std::string obtain(const std::string& url, const os::Path& file, const http::Outbound& outbound,
+                   const std::string& field) {
   if (!url.starts_with("file://")) {
-    const auto sha256 = http::download(url, file, {.limit = kLargestDownload});
+    const auto sha256 = http::download(url, file, outbound, {.limit = kLargestDownload});
     if (sha256) return *sha256;
     throw Error(ErrorKind::invalid, "{} does not exist (HTTP 404)", http::printable(url))
         .next("correct its url in " + field);
@@ -42,8 +43,9 @@ std::string on_mirror(std::string mirror, const std::string& path) {
   return mirror + "/" + path;
 }
 
-void fetch_url(const std::string& url, const std::string& sha256, const os::Path& file, const std::string& field) {
-  check_digest(url, obtain(url, file, field), sha256, "the spec",
+void fetch_url(const std::string& url, const std::string& sha256, const os::Path& file, const http::Outbound& outbound,
+               const std::string& field) {
+  check_digest(url, obtain(url, file, outbound, field), sha256, "the spec",
                "if the file is the one you mean, correct its sha256 in " + field);
 }
 
@@ -64,10 +66,10 @@ std::optional<std::string> digest_in(const std::string& checksums, const std::st
 }
 
 std::string download_release(const Wanted& wanted, const std::string& source, const os::Path& file,
-                             const Report& report) {
+                             const http::Outbound& outbound, const Report& report) {
   const Asset& asset = *wanted.asset;
   const auto get = [&](const std::string& url, size_t limit) {
-    if (const auto sha256 = http::download(url, file, {.limit = limit})) return *sha256;
+    if (const auto sha256 = http::download(url, file, outbound, {.limit = limit})) return *sha256;
     throw Error(ErrorKind::invalid, "{} {} does not exist {} for {}: {} gives HTTP 404", asset.name,
                 wanted.version.str(), source == "upstream" ? "upstream" : "on the mirror", architecture(),
                 http::printable(url))
@@ -95,7 +97,7 @@ Fetched fetch_release(const Wanted& wanted, const std::string& source, Cache& ca
   const Asset& asset = *wanted.asset;
   const os::TempDir scratch = cache.scratch();
   const os::Path file = scratch.path() / "download";
-  download_release(wanted, source, file, report);
+  download_release(wanted, source, file, cache.outbound(), report);
   return with_context(http::printable(release_url(asset.url, wanted, source)), [&] {
     return Fetched{(asset.archive ? take_from_archive : take_executable)(asset, wanted.version, file, cache)};
   });
@@ -106,7 +108,7 @@ Fetched fetch_override(const Wanted& wanted, Cache& cache, const Report& report)
   const os::TempDir scratch = cache.scratch();
   const os::Path file = scratch.path() / "download";
   report.progress(fmt::format("fetching {} from {}", asset.name, http::printable(wanted.url)));
-  fetch_url(wanted.url, wanted.sha256, file, "spec.assets.overrides");
+  fetch_url(wanted.url, wanted.sha256, file, cache.outbound(), "spec.assets.overrides");
 
   return with_context(http::printable(wanted.url), [&] {
     Fetched fetched{(is_executable(file) ? take_executable : take_from_archive)(asset, wanted.version, file, cache)};

@@ -22,7 +22,8 @@ bool is_mirror(std::string_view source);
 std::string on_mirror(std::string mirror, const std::string& path);
 
 // Puts what an http, https or file URL gives at `file`, and checks its digest. `field` is where the spec names both.
-void fetch_url(const std::string& url, const std::string& sha256, const os::Path& file, const std::string& field);
+void fetch_url(const std::string& url, const std::string& sha256, const os::Path& file, const http::Outbound& outbound,
+               const std::string& field);
 
 // One of the catalogue's URL patterns, filled in. `source` is "upstream" or a mirror's URL.
 std::string release_url(const std::string& pattern, const Wanted& wanted, const std::string& source);
@@ -30,7 +31,7 @@ std::string release_url(const std::string& pattern, const Wanted& wanted, const 
 std::optional<std::string> digest_in(const std::string& checksums, const std::string& file);
 // Puts the project's own release at `file`, checked against its published checksum file, whose text it returns.
 std::string download_release(const Wanted& wanted, const std::string& source, const os::Path& file,
-                             const Report& report);
+                             const http::Outbound& outbound, const Report& report);
 // The programs of that release.
 Fetched fetch_release(const Wanted& wanted, const std::string& source, Cache& cache, const Report& report);
 // What an override's URL gives, checked against the spec's digest.

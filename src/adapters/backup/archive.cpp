@@ -52,8 +52,9 @@ T document(assets::TarReader& tar, const std::string& name) {
 
 }  // namespace
 
-void write_archive(const os::Path& file, const std::string& recipient, BackupManifest manifest,
-                   const std::string& state, const os::Path& snapshot, const std::stop_token& stop) {
+void write_archive(const os::Path& file, const std::string& recipient, const Strings& ssh_recipients,
+                   BackupManifest manifest, const std::string& state, const os::Path& snapshot,
+                   const std::stop_token& stop) {
   manifest.snapshot_size = os::size_of(snapshot);
   manifest.snapshot_sha256 = os::sha256_of_file(snapshot);
   const auto pack = [&](const pki::Sink& sink) {
@@ -67,7 +68,7 @@ void write_archive(const os::Path& file, const std::string& recipient, BackupMan
     tar.finish();
   };
   const auto packed = [&](const pki::Sink& sink) { compress(pack, sink); };
-  os::write_pieces(file, [&](const pki::Sink& sink) { pki::age_encrypt(recipient, packed, sink); });
+  os::write_pieces(file, [&](const pki::Sink& sink) { pki::age_encrypt(recipient, packed, sink, ssh_recipients); });
 }
 
 Contents open_archive(const os::Pieces& archive, const Secret& key, const os::Path& folder) {

@@ -9,8 +9,9 @@
 namespace slipway::backup {
 
 // `state` is a stored StoreCopy. The manifest's size and digest are filled in here.
-void write_archive(const os::Path& file, const std::string& recipient, BackupManifest manifest,
-                   const std::string& state, const os::Path& snapshot, const std::stop_token& stop = {});
+void write_archive(const os::Path& file, const std::string& recipient, const Strings& ssh_recipients,
+                   BackupManifest manifest, const std::string& state, const os::Path& snapshot,
+                   const std::stop_token& stop = {});
 
 struct Contents {
   BackupManifest manifest;

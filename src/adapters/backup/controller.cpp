@@ -135,7 +135,7 @@ BackupEntry make(const NodeConfig& config, const std::string& kind, int revision
   entry.file = file_name(state.cluster.name, entry);
   entry.where = folder / entry.file;
   write_archive(
-      entry.where, state.keys.backup_recipient,
+      entry.where, state.keys.backup_recipient, state.ssh_recipients,
       {short_timestamp(now), entry.node, kind, revision != 0 ? revision : revision_for(state.cluster), status.revision},
       text, snapshot, stop);
   os::remove_tree(snapshot);
@@ -162,8 +162,8 @@ std::unique_ptr<BackupStorage> storage_for(const NodeConfig& config, const std::
   if (kind == backup_kind::kBeforeUpgrade) return folder_storage(layout::kSnapshots);
   if (!backup_spec(config).is_bucket()) return folder_storage(backup_spec(config).to);
   const BackupConfig& backup = config.controller->backup;
-  http::set_outbound({proxy_url(), backup.no_proxy, backup.trusted});
-  return spec_storage(backup.spec, Secret(os::read_file(layout::kBackupCredentials)));
+  return spec_storage(backup.spec, Secret(os::read_file(layout::kBackupCredentials)),
+                      {proxy_url(), backup.no_proxy, backup.trusted});
 }
 
 BackupList list(const NodeConfig& config) {

@@ -87,14 +87,16 @@ std::unique_ptr<BackupStorage> folder_storage(const os::Path& folder) {
   return std::make_unique<FolderStorage>(folder);
 }
 
-std::unique_ptr<BackupStorage> spec_storage(const BackupSpec& spec, const Secret& credentials) {
+std::unique_ptr<BackupStorage> spec_storage(const BackupSpec& spec, const Secret& credentials,
+                                            const http::Outbound& outbound) {
   if (!spec.is_bucket()) return folder_storage(spec.to);
   const std::string text(trim(credentials.reveal()));
   const size_t colon = text.find(':');
   return std::make_unique<BucketStorage>(
       address_of(spec.to, [](const char*) { return std::string(); }),
       store::s3::Credentials{text.substr(0, colon), Secret(text.substr(colon + 1)), Secret(),
-                             "the credentials in the secret " + spec.secret});
+                             "the credentials in the secret " + spec.secret},
+      outbound);
 }
 
 Place place_at(const std::string& typed) {

@@ -4,6 +4,7 @@
 #include <memory>
 #include <stop_token>
 
+#include "adapters/http/outbound.h"
 #include "adapters/os/files.h"
 #include "core/model/retention.h"
 
@@ -24,7 +25,8 @@ class BackupStorage {
 
 std::unique_ptr<BackupStorage> folder_storage(const os::Path& folder);
 // `credentials` is KEY_ID:SECRET_KEY, and the environment has no say.
-std::unique_ptr<BackupStorage> spec_storage(const BackupSpec& spec, const Secret& credentials);
+std::unique_ptr<BackupStorage> spec_storage(const BackupSpec& spec, const Secret& credentials,
+                                            const http::Outbound& outbound);
 
 // One file that the operator names, by its path or as s3://BUCKET/KEY, with the environment's credentials. If that
 // ends in a slash or is a folder, `file` is empty.

@@ -1,4 +1,4 @@
-// The part of url.h that reaches a server.
+// The part of outbound.h that reaches a server.
 #include <netdb.h>
 #include <netinet/in.h>
 #include <nss.h>
@@ -50,7 +50,10 @@ os::Fd connect_directly(const Url& url, Duration patience) {
   return os::connect_tcp({addresses.back(), url.port}, patience);
 }
 
-os::Fd connect_through(const std::optional<Url>& proxy, const Url& url, Duration patience) {
+}  // namespace
+
+os::Fd connect_to(const Url& url, const Outbound& outbound, Duration patience) {
+  const std::optional<Url> proxy = proxy_for(url, outbound);
   if (!proxy) return connect_directly(url, patience);
   os::Fd socket = connect_to_proxy(*proxy, patience);
   const Deadline deadline(patience);
@@ -69,14 +72,6 @@ os::Fd connect_through(const std::optional<Url>& proxy, const Url& url, Duration
   if (!status) throw Error(ErrorKind::unavailable, "{} does not answer as an HTTP proxy does", proxy->authority);
   if (*status / 100 != 2) throw proxy_refusal(*proxy, static_cast<int>(*status));
   return socket;
-}
-
-}  // namespace
-
-os::Fd connect_to(const Url& url, Duration patience) { return connect_through(proxy_for(url), url, patience); }
-
-os::Fd connect_by_environment(const Url& url, Duration patience) {
-  return connect_through(proxy_for(url, {}), url, patience);
 }
 
 os::Fd connect_to_proxy(const Url& proxy, Duration patience) {

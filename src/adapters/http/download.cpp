@@ -31,11 +31,12 @@ Url redirected(const Url& from, const std::string& location) {
   return to;
 }
 
-Response get(const Url& url, const BodySink& sink, Duration patience, const Deadline& deadline) {
+Response get(const Url& url, const Outbound& outbound, const BodySink& sink, Duration patience,
+             const Deadline& deadline) {
   // Many proxies tunnel only to port 443, so a plain request is handed to the proxy whole.
-  const std::optional<Url> proxy = url.tls ? std::nullopt : proxy_for(url);
-  Stream stream(proxy ? connect_to_proxy(*proxy, patience) : connect_to(url, patience));
-  if (url.tls) stream.start_client_tls(TlsContext::client({}), url.host, patience);
+  const std::optional<Url> proxy = url.tls ? std::nullopt : proxy_for(url, outbound);
+  Stream stream(proxy ? connect_to_proxy(*proxy, patience) : connect_to(url, outbound, patience));
+  if (url.tls) stream.start_client_tls(TlsContext::public_client(outbound.trusted), url.host, patience);
   stream.write(
       fmt::format("GET {} HTTP/1.1\r\nHost: {}\r\nUser-Agent: slipway/{}\r\n{}{}Connection: close\r\n\r\n",
                   (proxy ? url.origin() : "") + url.target, url.authority, slipway_version(),
@@ -47,7 +48,7 @@ Response get(const Url& url, const BodySink& sink, Duration patience, const Dead
   return response;
 }
 
-std::optional<std::string> attempt(Url url, const os::Path& to, const DownloadLimits& limits,
+std::optional<std::string> attempt(Url url, const os::Path& to, const Outbound& outbound, const DownloadLimits& limits,
                                    const Deadline& deadline) {
   const os::Fd file = os::open_file(to, O_WRONLY | O_CREAT | O_TRUNC);
   Sha256 hash;
@@ -59,7 +60,7 @@ std::optional<std::string> attempt(Url url, const os::Path& to, const DownloadLi
     os::write_all(file.get(), bytes, to.native());
   };
   for (int redirects = 0; redirects <= kMostRedirects; ++redirects) {
-    const Response response = get(url, save, limits.patience, deadline);
+    const Response response = get(url, outbound, save, limits.patience, deadline);
     const int status = response.status;
     if (response.ok()) return hash.hex();
     if (status == 404 || status == 410) return std::nullopt;
@@ -78,13 +79,14 @@ std::optional<std::string> attempt(Url url, const os::Path& to, const DownloadLi
 
 }  // namespace
 
-std::optional<std::string> download(const std::string& url, const os::Path& to, const DownloadLimits& limits) {
+std::optional<std::string> download(const std::string& url, const os::Path& to, const Outbound& outbound,
+                                    const DownloadLimits& limits) {
   return with_context("cannot download " + printable(url), [&] {
     const Deadline deadline(limits.total);
     Duration pause = 250ms;
     for (int tries = 1;; ++tries, pause *= 4) {
       try {
-        return attempt(parse_url(url), to, limits, deadline);
+        return attempt(parse_url(url), to, outbound, limits, deadline);
       } catch (const Error& error) {
         if (error.kind() != ErrorKind::unavailable) throw;
         if (tries >= limits.attempts || deadline.passed()) {

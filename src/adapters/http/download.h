@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "adapters/http/outbound.h"
 #include "adapters/os/files.h"
 #include "base/time.h"
 
@@ -20,7 +21,8 @@ struct DownloadLimits {
 // Saves what an http or https URL gives, and returns its SHA-256, or nothing if the server says there is no such file.
 // It follows redirects, but never from https to http, and tries again after a fault that may pass. A user and password
 // in the URL go as Basic authentication, to that server alone.
-std::optional<std::string> download(const std::string& url, const os::Path& to, const DownloadLimits& limits);
+std::optional<std::string> download(const std::string& url, const os::Path& to, const Outbound& outbound,
+                                    const DownloadLimits& limits);
 
 // The URL with its password and its query masked. Any other text is returned as it is.
 std::string printable(std::string_view url);

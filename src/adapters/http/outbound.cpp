@@ -1,7 +1,6 @@
 #include "adapters/http/outbound.h"
 
 #include <algorithm>
-#include <mutex>
 
 #include "adapters/os/process.h"
 #include "base/address.h"
@@ -9,14 +8,6 @@
 
 namespace slipway::http {
 namespace {
-
-std::mutex chosen_mutex;
-Outbound chosen;
-
-Outbound current() {
-  const std::scoped_lock lock(chosen_mutex);
-  return chosen;
-}
 
 std::string variable(const char* name) {
   const std::string value = os::environment(name);
@@ -55,11 +46,6 @@ bool matches(std::string entry, const std::string& host, int port) {
 
 }  // namespace
 
-void set_outbound(Outbound outbound) {
-  const std::scoped_lock lock(chosen_mutex);
-  chosen = std::move(outbound);
-}
-
 bool is_direct(const Url& url, const Strings& no_proxy) {
   const std::string host = lower(url.host);
   const auto address = IpAddress::parse(host);
@@ -67,8 +53,6 @@ bool is_direct(const Url& url, const Strings& no_proxy) {
   return std::ranges::any_of(no_proxy,
                              [&](const std::string& entry) { return matches(lower(trim(entry)), host, url.port); });
 }
-
-std::optional<Url> proxy_for(const Url& url) { return proxy_for(url, current()); }
 
 std::optional<Url> proxy_for(const Url& url, const Outbound& outbound) {
   const std::string text = proxy_text(outbound, url.tls);
@@ -107,10 +91,7 @@ Strings host_authority_files() {
   return files;
 }
 
-std::string added_authorities() { return current().trusted; }
-
-StringMap outbound_environment(const os::Path& folder) {
-  const Outbound outbound = current();
+StringMap outbound_environment(const Outbound& outbound, const os::Path& folder) {
   StringMap environment;
   // Go reads the upper case first, and apt and curl only the lower.
   const auto set = [&](const char* name, const std::string& value) {

@@ -35,12 +35,17 @@ void trust_host_authorities(SSL_CTX* context) {
   for (const std::string& file : host_authority_files()) {
     if (SSL_CTX_load_verify_locations(context, file.c_str(), nullptr) == 1) break;
   }
-  trust(context, added_authorities());
 }
 
 }  // namespace
 
 TlsContext TlsContext::client(const Credentials& credentials) { return {false, credentials}; }
+
+TlsContext TlsContext::public_client(const std::string& also_trusted) {
+  TlsContext context(false, {});
+  trust(context.get(), also_trusted);
+  return context;
+}
 
 TlsContext TlsContext::server(const Credentials& credentials) { return {true, credentials}; }
 

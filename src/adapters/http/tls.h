@@ -15,7 +15,7 @@ namespace slipway::http {
 
 // PEM texts.
 struct Credentials {
-  std::string trusted;  // CA certificates; a client with none trusts the host's, and those of adapters/http/outbound.h
+  std::string trusted;  // CA certificates; a client with none trusts the host's
   std::string certificate;
   Secret key;
   bool operator==(const Credentials&) const = default;
@@ -24,6 +24,8 @@ struct Credentials {
 class TlsContext {
  public:
   static TlsContext client(const Credentials& credentials);
+  // Trusts the host's CAs, and these.
+  static TlsContext public_client(const std::string& also_trusted);
   // A client certificate is checked if one is sent. Whether one is needed is the handler's business.
   static TlsContext server(const Credentials& credentials);
   // Asks for no certificate, which a browser would ask its user for, and takes TLS 1.2 too.

@@ -1,7 +1,8 @@
-// http and https URLs, and reaching a server outside the cluster.
+// http and https URLs.
 #pragma once
 
-#include "adapters/os/fd.h"
+#include <string>
+#include <string_view>
 
 namespace slipway::http {
 
@@ -19,10 +20,5 @@ struct Url {
 // Throws an Error of kind `invalid`, which does not quote the text.
 Url parse_url(std::string_view text);
 std::string unescape(std::string_view text);
-// Ready for TLS or for a request: through a tunnel if adapters/http/outbound.h names a proxy for it.
-os::Fd connect_to(const Url& url, Duration patience);
-// The same, but never through a spec's proxy.
-os::Fd connect_by_environment(const Url& url, Duration patience);
-os::Fd connect_to_proxy(const Url& proxy, Duration patience);
 
 }  // namespace slipway::http

@@ -4,6 +4,7 @@
 #include "adapters/kube/follow.h"
 #include "base/error.h"
 #include "base/json.h"
+#include "base/quantity.h"
 
 namespace slipway::kube {
 namespace {
@@ -40,6 +41,10 @@ std::map<std::string, KubeNode> Api::nodes() {
     node.kubelet = Version::find(dig_text(item, "/status/nodeInfo/kubeletVersion"));
     node.provider_id = dig_text(item, "/spec/providerID");
     node.borrowed = is_borrowed(item);
+    const auto capacity = [&](const std::string& resource) {
+      return parse_quantity(dig_text(item, "/status/capacity/" + resource)).value_or(0);
+    };
+    node.size = {static_cast<int>(capacity("cpu")), static_cast<int>(capacity("memory") / (1 << 20))};
     for (const Json& condition : dig(item, "/status/conditions")) {
       if (dig_text(condition, "/type") != "Ready") continue;
       node.ready = dig_text(condition, "/status") == "True";

@@ -7,6 +7,7 @@
 #include "adapters/pki/bech32.h"
 #include "adapters/pki/cipher.h"
 #include "adapters/pki/handles.h"
+#include "adapters/pki/ssh_keys.h"
 #include "base/encoding.h"
 #include "base/error.h"
 
@@ -16,6 +17,10 @@ namespace {
 const std::string kIntro = "age-encryption.org/v1\n";
 const std::string kStanza = "-> X25519 ";
 const std::string kKeyPrefix = "age-secret-key-";
+const std::string kSshPrefix = "ssh-identity:";
+const std::string kEd25519Label = "age-encryption.org/v1/ssh-ed25519";
+const std::string kRsaLabel = "age-encryption.org/v1/ssh-rsa";
+constexpr size_t kLineLength = 64;
 constexpr size_t kKeySize = 32;
 constexpr size_t kKeyLength = 74;
 constexpr size_t kSeedSize = 16;
@@ -111,28 +116,72 @@ class Chunks {
   uint64_t count_ = 0;
 };
 
-// `header` ends with its MAC's line.
-std::optional<std::string> file_key_for(const std::string& header, const std::string& scalar) {
-  const Strings lines = split(header, '\n');
-  for (size_t i = 0; i + 1 < lines.size(); ++i) {
-    if (!lines[i].starts_with(kStanza)) continue;
-    const std::string share = from_unpadded(lines[i].substr(kStanza.size()));
-    const auto file_key = unlock(wrapping_key(x25519(scalar, share), share, x25519(scalar)), nonce_of(0, false),
-                                 from_unpadded(lines[i + 1]));
-    if (!file_key) continue;
-    const size_t end = header.rfind("\n--- ") + 4;
-    if (header.substr(end) != " " + unpadded(hmac_sha256(hkdf(*file_key, "", "header"), header.substr(0, end))) + "\n")
-      refuse("its header is damaged");
-    return file_key;
-  }
-  return std::nullopt;
+// How a stanza for that key begins.
+std::string ssh_stanza_start(const SshPublicKey& key) {
+  std::string digest(crypto_hash_sha256_BYTES, '\0');
+  crypto_hash_sha256(out(digest), bytes_of(key.wire), key.wire.size());
+  return fmt::format("-> {} {}", key.point.empty() ? "ssh-rsa" : "ssh-ed25519", unpadded(digest.substr(0, 4)));
 }
 
-std::string file_key_in(const std::string& header, const Secret& keys) {
-  for (const std::string& key : words(keys.reveal())) {
-    if (auto file_key = file_key_for(header, scalar_of(Secret(key)))) return *file_key;
+std::string ssh_wrapping_key(const std::string& shared, const std::string& share, const SshPublicKey& key) {
+  return hkdf(x25519(hkdf("", key.wire, kEd25519Label), shared), share + key.point, kEd25519Label);
+}
+
+std::string ssh_stanza(const SshPublicKey& key, const std::string& file_key) {
+  std::string stanza = ssh_stanza_start(key);
+  std::string body;
+  if (key.point.empty()) {
+    body = unpadded(key.rsa_encrypt(file_key, kRsaLabel));
+  } else {
+    const std::string ephemeral = random_bytes(kKeySize);
+    const std::string share = x25519(ephemeral);
+    stanza += " " + unpadded(share);
+    body = unpadded(lock(ssh_wrapping_key(x25519(ephemeral, key.point), share, key), nonce_of(0, false), file_key));
   }
-  refuse("this key does not open it: it is another cluster's, or its header is damaged");
+  // A body ends with a short line, even if that is empty.
+  for (size_t at = 0; at <= body.size(); at += kLineLength) stanza += "\n" + body.substr(at, kLineLength);
+  return stanza + "\n";
+}
+
+// `lines` has a stanza's first line at `first`.
+std::optional<std::string> unwrap_for_ssh(const Strings& lines, size_t first, const SshPrivateKey& key) {
+  const std::string start = ssh_stanza_start(key.public_key);
+  if (!lines[first].starts_with(start)) return std::nullopt;
+  if (!key.public_key.point.empty()) {
+    const std::string share = from_unpadded(words(lines[first]).back());
+    return unlock(ssh_wrapping_key(x25519(key.secret.reveal(), share), share, key.public_key), nonce_of(0, false),
+                  from_unpadded(lines[first + 1]));
+  }
+  std::string body;
+  for (size_t i = first + 1; i < lines.size() && body.size() == (i - first - 1) * kLineLength; ++i) body += lines[i];
+  return key.rsa_decrypt(from_base64(body + std::string((4 - body.size() % 4) % 4, '=')), kRsaLabel);
+}
+
+std::optional<std::string> unwrap(const Strings& lines, size_t first, const Secret& key) {
+  if (is_ssh_identity(key))
+    return unwrap_for_ssh(lines, first, SshPrivateKey::parse(from_base64(key.reveal().substr(kSshPrefix.size()))));
+  const std::string scalar = scalar_of(key);
+  if (!lines[first].starts_with(kStanza)) return std::nullopt;
+  const std::string share = from_unpadded(lines[first].substr(kStanza.size()));
+  return unlock(wrapping_key(x25519(scalar, share), share, x25519(scalar)), nonce_of(0, false),
+                from_unpadded(lines[first + 1]));
+}
+
+// `header` ends with its MAC's line.
+std::string file_key_in(const std::string& header, const Secret& keys) {
+  const Strings lines = split(header, '\n');
+  const size_t end = header.rfind("\n--- ") + 4;
+  for (const std::string& key : words(keys.reveal())) {
+    for (size_t i = 0; i + 1 < lines.size(); ++i) {
+      const auto file_key = lines[i].starts_with("-> ") ? unwrap(lines, i, Secret(key)) : std::nullopt;
+      if (!file_key) continue;
+      const std::string mac = hmac_sha256(hkdf(*file_key, "", "header"), header.substr(0, end));
+      if (header.substr(end) != " " + unpadded(mac) + "\n") refuse("its header is damaged");
+      return *file_key;
+    }
+  }
+  refuse(is_ssh_identity(keys) ? "this SSH key does not open it: it was not among authorizedKeys when this was written"
+                               : "this key does not open it: it is another cluster's, or its header is damaged");
 }
 
 }  // namespace
@@ -156,7 +205,24 @@ Secret find_age_keys(std::string text) {
   return Secret(join(keys, "\n"));
 }
 
-void age_encrypt(const std::string& recipient, const os::Pieces& plain, const Sink& sink) {
+Secret ssh_identity(const Secret& text) {
+  std::string base64;
+  for (const std::string& line : split(text.reveal(), '\n')) {
+    if (!line.starts_with("-----")) base64 += trim(line);
+  }
+  SshPrivateKey::parse(from_base64(base64));
+  return Secret(kSshPrefix + base64);
+}
+
+bool is_ssh_identity(const Secret& key) { return key.reveal().starts_with(kSshPrefix); }
+
+Strings ssh_recipients(const Strings& lines) {
+  Strings usable = lines;
+  std::erase_if(usable, [](const std::string& line) { return !SshPublicKey::parse(line); });
+  return usable;
+}
+
+void age_encrypt(const std::string& recipient, const os::Pieces& plain, const Sink& sink, const Strings& ssh_keys) {
   const auto point = from_bech32("age", recipient);
   if (!point || point->size() != kKeySize) refuse("the public key for backups is missing or damaged");
   const std::string file_key = random_bytes(kSeedSize);
@@ -164,7 +230,13 @@ void age_encrypt(const std::string& recipient, const os::Pieces& plain, const Si
   const std::string share = x25519(ephemeral);
   const std::string wrapped =
       lock(wrapping_key(x25519(ephemeral, *point), share, *point), nonce_of(0, false), file_key);
-  const std::string header = kIntro + kStanza + unpadded(share) + "\n" + unpadded(wrapped) + "\n---";
+  std::string header = kIntro + kStanza + unpadded(share) + "\n" + unpadded(wrapped) + "\n";
+  for (const std::string& line : ssh_keys) {
+    const auto key = SshPublicKey::parse(line);
+    // A header past the limit could not be opened by anyone.
+    if (key && header.size() < kLongestHeader - 4096) header += ssh_stanza(*key, file_key);
+  }
+  header += "---";
   const std::string seed = random_bytes(kSeedSize);
   sink(header + " " + unpadded(hmac_sha256(hkdf(file_key, "", "header"), header)) + "\n" + seed);
 

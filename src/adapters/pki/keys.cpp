@@ -6,7 +6,6 @@
 #include "base/encoding.h"
 
 namespace slipway::pki {
-namespace {}  // namespace
 
 Secret new_key() {
   const Owned<EVP_PKEY> key(EVP_EC_gen("P-256"), EVP_PKEY_free);
@@ -14,6 +13,12 @@ Secret new_key() {
   // The "EC PRIVATE KEY" form: the apiserver finds a service-account key's public half in no other.
   return Secret(to_pem([&](BIO* bio) {
     return PEM_write_bio_PrivateKey_traditional(bio, key.get(), nullptr, nullptr, 0, nullptr, nullptr);
+  }));
+}
+
+Secret as_pkcs8(const Secret& key) {
+  return Secret(to_pem([&](BIO* bio) {
+    return PEM_write_bio_PrivateKey(bio, read_private_key(key).get(), nullptr, nullptr, 0, nullptr, nullptr);
   }));
 }
 

@@ -9,6 +9,8 @@
 namespace slipway::pki {
 
 Secret new_key();
+// The "PRIVATE KEY" form, which is the only one that Java reads.
+Secret as_pkcs8(const Secret& key);
 std::string public_key(const Secret& key);
 
 // Signatures are in base64.

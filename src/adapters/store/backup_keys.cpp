@@ -2,16 +2,13 @@
 
 #include <algorithm>
 
-#include "adapters/pki/cipher.h"
-#include "base/encoding.h"
 #include "core/codec/fields.h"
 
 namespace slipway::store {
 
 struct KeptKeys {
   std::string cluster_id;
-  std::string salt;  // in base64; empty unless `keys` is encrypted
-  int cost = 0;
+  bool is_sealed = false;
   Secret keys;
 };
 
@@ -20,21 +17,16 @@ struct BackupKeysRecord {
   std::vector<KeptKeys> kept;  // newest first
 };
 
-SLIPWAY_FIELDS(KeptKeys, cluster_id, salt, cost, keys)
+SLIPWAY_FIELDS(KeptKeys, cluster_id, is_sealed, keys)
 SLIPWAY_FIELDS(BackupKeysRecord, exported, kept)
 
 namespace {
 
-// A damaged record must not ask for more than 1 GiB.
-constexpr int kHighestKeptCost = 20;
-
 std::string sealing_context(const KeptKeys& kept) { return "slipway/backup-keys/" + kept.cluster_id; }
 
 std::optional<std::string> opened(const KeptKeys& kept, const std::optional<StoreKey>& key) {
-  if (kept.salt.empty()) return kept.keys.reveal();
-  if (!key) return std::nullopt;
-  return pki::unseal(pki::derive_key(key->text, from_base64(kept.salt), std::clamp(kept.cost, 1, kHighestKeptCost)),
-                     sealing_context(kept), from_base64(kept.keys.reveal()));
+  if (!kept.is_sealed) return kept.keys.reveal();
+  return key ? unseal_with(*key, sealing_context(kept), kept.keys.reveal()) : std::nullopt;
 }
 
 BackupKeysRecord keys_record(Documents& documents, const std::string& key) {
@@ -63,14 +55,8 @@ Strings BackupKeys::names(Documents& documents) {
 }
 
 void BackupKeys::keep(const std::string& cluster_id, const Secret& keys, const std::optional<StoreKey>& key) {
-  KeptKeys kept{.cluster_id = cluster_id, .keys = keys};
-  if (key) {
-    const std::string salt = random_bytes(16);
-    kept.salt = to_base64(salt);
-    kept.cost = key->cost;
-    kept.keys =
-        Secret(to_base64(pki::seal(pki::derive_key(key->text, salt, key->cost), sealing_context(kept), keys.reveal())));
-  }
+  KeptKeys kept{cluster_id, key.has_value(), keys};
+  if (key) kept.keys = Secret(seal_with(*key, sealing_context(kept), keys.reveal()));
   edit_keys_record(documents_, document(), [&](BackupKeysRecord& record) { add_kept(record, kept); });
 }
 

@@ -6,13 +6,14 @@
 #include "adapters/store/invariants.h"
 #include "adapters/store/layout.h"
 #include "adapters/store/move.h"
+#include "adapters/store/sealed_parts.h"
 #include "adapters/store/vault.h"
 #include "base/encoding.h"
 #include "base/error.h"
 #include "base/log.h"
 #include "base/parallel.h"
 #include "core/codec/codec.h"
-#include "core/spec/dump.h"
+#include "core/spec/withheld.h"
 
 namespace slipway::store {
 namespace {
@@ -34,17 +35,6 @@ T checked_value(const std::string& text, const std::string& where, const std::st
   return value;
 }
 
-Spec checked_spec(const std::string& text, const std::string& where) {
-  try {
-    return spec::thaw(text);
-  } catch (Error& error) {
-    // Only the refusal of a newer format says what to do next.
-    if (error.next_step().empty()) throw Error(ErrorKind::failed, "{} is damaged: {}", where, error.what());
-    error.add_context(where);
-    throw;
-  }
-}
-
 // Those that `state recover` makes again, beside the revisions' specs.
 bool is_recoverable(const std::string& file) { return is_one_of(file, {kRecord, kKeys, kObserver, kSecretIndex}); }
 
@@ -64,7 +54,10 @@ Strings cluster_names(const Location& root) {
 }
 
 ClusterStore::ClusterStore(const Location& root, const std::string& name, Duration lease)
-    : name_(name), objects_(open_objects(root, name, lease)), vault_(std::make_unique<Vault>(*objects_, name)) {}
+    : name_(name),
+      objects_(open_objects(root, name, lease)),
+      vault_(std::make_unique<Vault>(*objects_, name)),
+      parts_(std::make_unique<SealedParts>(*vault_)) {}
 
 ClusterStore::~ClusterStore() {
   try {
@@ -121,10 +114,25 @@ std::optional<T> ClusterStore::read(const std::string& file) const {
   const auto text = is_secret_file(file) ? vault_->read(file) : objects_->read(file);
   if (!text) return std::nullopt;
   try {
-    return checked_value<T>(*text, objects_->where(file), name_);
+    T value = checked_value<T>(*text, objects_->where(file), name_);
+    if constexpr (std::is_same_v<T, Cluster>) value = parts_->join(std::move(value));
+    return value;
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::failed) throw;
     throw unusable(file, error.what());
+  }
+}
+
+Spec ClusterStore::checked_spec(int revision, const std::string& text) const {
+  const std::string where = objects_->where(revision_file(revision));
+  try {
+    return parts_->join(revision, text);
+  } catch (Error& error) {
+    // Only the refusal of a newer format says what to do next.
+    if (error.next_step().empty() && error.kind() != ErrorKind::unavailable)
+      throw Error(ErrorKind::failed, "{} is damaged: {}", where, error.what());
+    error.add_context(where);
+    throw;
   }
 }
 
@@ -133,11 +141,12 @@ bool ClusterStore::is_damaged(const std::string& file) const {
   const auto text = objects_->read(file);
   if (!text) return false;
   try {
-    if (file == kRecord) checked_value<Cluster>(*text, file, name_);
+    if (file == kRecord) parts_->join(checked_value<Cluster>(*text, file, name_));
     if (file == kKeys) checked_value<ClusterKeys>(vault_->read(file).value_or(""), file, name_);
     if (file == kObserver) checked_value<Access>(*text, file, name_);
     if (file == kSecretIndex) checked_value<StringMap>(*text, file, name_);
-    if (file.starts_with("revisions/")) checked_spec(*text, file);
+    if (file.starts_with("revisions/"))
+      checked_spec(static_cast<int>(parse_integer(os::Path(file).stem().native()).value()), *text);
     return false;
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::failed) throw;
@@ -192,7 +201,7 @@ std::optional<Cluster> ClusterStore::cluster() {
 
 void ClusterStore::save(const Cluster& cluster) {
   keep_if_damaged(kRecord);
-  objects_->write(kRecord, encode_stored(cluster));
+  objects_->write(kRecord, encode_stored(parts_->split(cluster)));
 }
 
 Spec ClusterStore::spec(int revision) {
@@ -200,7 +209,8 @@ Spec ClusterStore::spec(int revision) {
   const auto text = objects_->read(file);
   if (!text) throw unusable(file, objects_->where(file) + " is missing");
   try {
-    return checked_spec(*text, objects_->where(file));
+    Spec stored = checked_spec(revision, *text);
+    return assumed_ && has_withheld() ? spec::filled_from(stored, *assumed_) : stored;
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::failed) throw;
     throw unusable(file, error.what());
@@ -208,8 +218,26 @@ Spec ClusterStore::spec(int revision) {
 }
 
 void ClusterStore::save(int revision, const Spec& spec) {
+  // A new cluster's spec may be stored before its keys.
+  if (const auto key = key_for_new_cluster()) vault_->encrypt(*key);
+  seal_parts();
   keep_if_damaged(revision_file(revision));
-  objects_->write(revision_file(revision), spec::freeze(spec));
+  objects_->write(revision_file(revision), parts_->split(revision, spec));
+}
+
+bool ClusterStore::has_withheld() const { return parts_->has_withheld(); }
+
+void ClusterStore::seal_parts() {
+  if (!is_encrypted() || objects_->has(kPartsSealed) || !objects_->has(kRecord) || is_damaged(kRecord)) return;
+  const Cluster record = cluster().value();
+  for (const Revision& entry : record.history) {
+    if (!has_spec(entry.number)) continue;
+    const std::string open = parts_->split(entry.number, spec(entry.number));
+    if (SealedParts::is_split(open)) objects_->write(revision_file(entry.number), open);
+  }
+  save(record);
+  vault_->write(kPartsSealed, encode_stored(StringMap{}));
+  objects_->sweep();
 }
 
 std::optional<ClusterKeys> ClusterStore::keys() { return read<ClusterKeys>(kKeys); }
@@ -320,10 +348,15 @@ void ClusterStore::write_secret(const std::string& file, const std::string& cont
 void ClusterStore::use_key(StoreKey key) { vault_->use_key(std::move(key)); }
 bool ClusterStore::is_encrypted() { return vault_->is_encrypted(); }
 bool ClusterStore::is_opened_by(const StoreKey& key) { return vault_->is_opened_by(key); }
-void ClusterStore::decrypt() { vault_->decrypt(); }
+
+void ClusterStore::decrypt() {
+  objects_->remove({kPartsSealed});
+  vault_->decrypt();
+}
 
 void ClusterStore::encrypt(const StoreKey& key) {
   vault_->encrypt(key);
+  seal_parts();
   objects_->sweep();
 }
 

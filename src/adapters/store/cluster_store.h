@@ -14,6 +14,7 @@
 namespace slipway::store {
 
 class Objects;
+class SealedParts;
 class Vault;
 
 // Those that have a record, and have not moved away.
@@ -43,6 +44,7 @@ class ClusterStore : public ports::Store {
   // Throws if the cluster has moved away.
   std::optional<Cluster> cluster() override;
   void save(const Cluster& cluster) override;
+  // Without the key of an encrypted store, it has placeholders for what may be secret. Taking the lock needs the key.
   Spec spec(int revision) override;
   void save(int revision, const Spec& spec) override;
   std::optional<ClusterKeys> keys() override;
@@ -70,6 +72,10 @@ class ClusterStore : public ports::Store {
   void set_secret(const std::string& name, const Secret& value, std::string stamp = "");
   void remove_secret(const std::string& name);
 
+  // For a plan without the key: from now on, a stored spec's placeholders are filled in from this one.
+  void assume_secrets_of(const Spec& spec) { assumed_ = spec; }
+  bool has_withheld() const;
+
   // In place of the environment's.
   void use_key(StoreKey key);
   bool is_encrypted();
@@ -88,11 +94,16 @@ class ClusterStore : public ports::Store {
   // The key that is set, if the cluster is new and not yet encrypted.
   std::optional<StoreKey> key_for_new_cluster();
   void write_secret(const std::string& file, const std::string& content);
+  Spec checked_spec(int revision, const std::string& text) const;
+  // Moves the secret parts of what was stored whole, by an earlier release or before encryption, to the vault.
+  void seal_parts();
   void remove_values_of(const std::string& name, const std::string& kept_stamp);
 
   std::string name_;
   std::unique_ptr<Objects> objects_;
   std::unique_ptr<Vault> vault_;
+  std::unique_ptr<SealedParts> parts_;
+  std::optional<Spec> assumed_;
   bool locked_ = false;
   std::map<std::string, Secret> offered_;
   StringMap offered_stamps_;

@@ -17,8 +17,12 @@ constexpr const char* kCloudRecord = "cloud.json";
 constexpr const char* kCloudKeys = "secrets/cloud-keys.json";
 constexpr const char* kTofuState = "secrets/cloud-state.json";
 constexpr const char* kKeyring = "secrets/encryption.json";
+// It is there once no revision's own file has a secret part.
+constexpr const char* kPartsSealed = "secrets/parts/complete.json";
 
 inline std::string revision_file(int revision) { return fmt::format("revisions/{}.json", revision); }
+inline std::string sealed_revision_file(int revision) { return fmt::format("secrets/parts/{}.json", revision); }
+inline std::string corefile_file(const std::string& digest) { return "secrets/parts/corefile-" + digest + ".json"; }
 inline std::string older_keys_file(const std::string& time) { return fmt::format("secrets/keys-{}.json", time); }
 // How the names of a secret's values begin.
 inline std::string value_files(const std::string& name) { return fmt::format("secrets/values/{}.", name); }
@@ -30,7 +34,8 @@ inline bool is_keys_file(const std::string& file) { return file.starts_with("sec
 inline bool is_value_file(const std::string& file) { return file.starts_with("secrets/values/"); }
 // Whether encryption covers it.
 inline bool is_secret_file(const std::string& file) {
-  return is_keys_file(file) || is_value_file(file) || file == kCloudKeys || file == kTofuState;
+  return is_keys_file(file) || is_value_file(file) || file.starts_with("secrets/parts/") || file == kCloudKeys ||
+         file == kTofuState;
 }
 // With none of these, there is nothing to lose. Keys count without a record, which may have been lost rather than never
 // written.

@@ -2,12 +2,13 @@
 
 #include <algorithm>
 
+#include "base/json.h"
 #include "core/codec/node_fields.h"
 
 namespace slipway {
 namespace store {
 
-SLIPWAY_FIELDS(PoolHost, host, cluster, node, node_id, unwiped, returned)
+SLIPWAY_FIELDS(PoolHost, host, cluster, node, node_id, unwiped, returned, project)
 SLIPWAY_FIELDS(Pool, hosts)
 SLIPWAY_FIELDS(Pools, by_name)
 
@@ -28,6 +29,14 @@ void refuse_twins(const Pools& pools) {
 }
 
 }  // namespace
+
+// An earlier release did not record the project.
+std::string PoolHost::keeper() const { return project.empty() && !returned.empty() ? kOperatorProject : project; }
+
+std::string project_of(Documents& documents, const std::string& cluster) {
+  const Documents::Text tenancy = documents.read("clusters/" + cluster);
+  return tenancy ? dig_text(parse_json(*tenancy), "/content/project") : kOperatorProject;
+}
 
 PoolHost* Pools::lent(const std::string& cluster, const std::string& node) {
   for (auto& [name, pool] : by_name) {
@@ -72,6 +81,19 @@ void Pools::set(const std::string& name, const std::vector<Host>& hosts) {
             fmt::format("`slipway node replace {} -c {}` moves that node to another host", entry.node, entry.cluster));
   }
   refuse_twins(*this);
+}
+
+void Pools::note_reinstalled(const std::string& pool, const std::string& host) {
+  std::vector<PoolHost>& hosts = named(pool).hosts;
+  const auto found = std::ranges::find(hosts, host, [](const PoolHost& entry) { return entry.host.name; });
+  if (found == hosts.end())
+    throw Error(ErrorKind::invalid, "pool {} has no host \"{}\"", pool, host)
+        .next("`slipway pool list` shows its hosts");
+  if (!found->cluster.empty())
+    throw Error(ErrorKind::invalid, "{} is node {} of cluster {}", host, found->node, found->cluster)
+        .next(fmt::format("`slipway node replace {} -c {}` moves that node to another host", found->node,
+                          found->cluster));
+  *found = {.host = found->host};
 }
 
 Pools read_pools(Documents& documents) { return documents.get<Pools>(kKey).value_or(Pools{}); }

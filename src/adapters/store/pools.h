@@ -2,6 +2,7 @@
 #pragma once
 
 #include "adapters/store/documents.h"
+#include "core/model/pools.h"
 #include "core/model/spec.h"
 
 namespace slipway::store {
@@ -14,6 +15,10 @@ struct PoolHost {
   // The id of a cluster that is done with it, but could not reach it. Whoever draws it next may wipe that one off it.
   std::string unwiped;
   std::string returned;  // when
+  std::string project;   // whose cluster had it last, until the operator says that it has been reinstalled
+
+  // A wipe removes neither volumes' data nor what root has left, so only that project may draw it. Empty if any may.
+  std::string keeper() const;
 };
 
 struct Pool {
@@ -32,7 +37,12 @@ struct Pools {
   void release(const std::string& cluster);
   // Makes the pool, or gives it these hosts. Throws if that would drop one that is lent, or list one twice.
   void set(const std::string& name, const std::vector<Host>& hosts);
+  // Forgets who has had the host. Throws if it is lent.
+  void note_reinstalled(const std::string& pool, const std::string& host);
 };
+
+// Of the server's tenant that owns the cluster, or else the operator's.
+std::string project_of(Documents& documents, const std::string& cluster);
 
 Pools read_pools(Documents& documents);
 void change_pools(Documents& documents, const std::function<void(Pools&)>& change);

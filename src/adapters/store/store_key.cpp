@@ -3,6 +3,8 @@
 #include <cstdlib>
 
 #include "adapters/os/files.h"
+#include "adapters/pki/cipher.h"
+#include "base/encoding.h"
 #include "base/error.h"
 
 namespace slipway::store {
@@ -54,6 +56,21 @@ void check_strength(const StoreKey& key) {
   if (key.text.reveal().size() >= kShortestKey) return;
   throw Error(ErrorKind::invalid, "{} is shorter than {} bytes", key.origin, kShortestKey)
       .next("`openssl rand -base64 32` makes a good one");
+}
+
+// "COST SALT SEALED", the last two in base64.
+std::string seal_with(const StoreKey& key, std::string_view context, std::string_view plain) {
+  const std::string salt = random_bytes(16);
+  return fmt::format("{} {} {}", key.cost, to_base64(salt),
+                     to_base64(pki::seal(pki::derive_key(key.text, salt, key.cost), context, plain)));
+}
+
+std::optional<std::string> unseal_with(const StoreKey& key, std::string_view context, const std::string& sealed) {
+  const Strings parts = words(sealed);
+  const int64_t cost = parts.size() == 3 ? parse_integer(parts[0]).value_or(0) : 0;
+  if (cost < 1 || cost > kHighestCost) return std::nullopt;
+  return pki::unseal(pki::derive_key(key.text, from_base64(parts[1]), static_cast<int>(cost)), context,
+                     from_base64(parts[2]));
 }
 
 }  // namespace slipway::store

@@ -13,8 +13,6 @@ namespace {
 constexpr const char* kScheme = "scrypt+aes-256-gcm";
 // Above that of plain files, so that a Slipway which cannot decrypt refuses the file by name.
 constexpr int kSealedFormat = 2;
-// 1 GiB. A damaged keyring must not ask for more.
-constexpr int kHighestCost = 20;
 
 std::string decode_bytes(const std::string& base64, const std::string& where) {
   try {

@@ -76,6 +76,15 @@ void Supervisor::start(const Job& job, Slot& slot) {
       os::set_cpu_weight(parent / job.name, job.weight);
       os::join_cgroup(parent / job.name, child);
     }
+    // The kubelet has -999.
+    if (job.is_killed_last) {
+      const os::Path score = fmt::format("/proc/{}/oom_score_adj", child);
+      try {
+        os::write_all(os::open_file(score, O_WRONLY).get(), "-1000", score.native());
+      } catch (const Error& error) {
+        log("{} is not protected from the out-of-memory killer: {}", job.name, error.what());
+      }
+    }
     const std::string identity = os::Process::identity(child);
     write_record(settings_.records / job.name, identity, job.inputs, slot.starts + 1);
     process = os::Process::find(identity);

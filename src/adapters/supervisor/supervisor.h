@@ -17,7 +17,8 @@ struct Job {
   std::string inputs;
   // What it must wait for before it starts, if anything. Asked only when it is not running.
   std::function<std::string()> obstacle;
-  int weight = 1;  // its claim on the processors, beside the other jobs
+  int weight = 1;               // its claim on the processors, beside the other jobs
+  bool is_killed_last = false;  // when the machine runs out of memory; it needs CAP_SYS_RESOURCE
 };
 
 struct Settings {

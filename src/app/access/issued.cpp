@@ -199,9 +199,12 @@ IssuedList known_kubeconfigs(Workspace& workspace) {
   try {
     for (const Issued& bound : bound_in_api(workspace.admin_api(workspace.cluster())->client())) {
       const auto known = std::ranges::find(all, bound.id, &Issued::id);
-      if (known == all.end() && !has_expired(bound)) all.push_back(bound);
-      // Someone has put its binding back.
-      if (known != all.end() && !known->revoked.empty()) known->is_pending = true;
+      if (known == all.end()) {
+        if (!has_expired(bound)) all.push_back(bound);
+      } else if (!known->revoked.empty()) {
+        // Someone has put its binding back.
+        known->is_pending = true;
+      }
     }
   } catch (const Error& error) {
     workspace.progress.warn(fmt::format("only the store's record could be read: {}", error.what()));

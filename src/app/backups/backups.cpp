@@ -78,7 +78,7 @@ BackupEntry save_at(Workspace& workspace, const backup::Place& place, const os::
 
 std::unique_ptr<backup::BackupStorage> own_bucket(Workspace& workspace) {
   const BackupSpec spec = workspace.spec().backup;
-  return backup::spec_storage(spec, workspace.store.secret(spec.secret));
+  return backup::spec_storage(spec, workspace.store.secret(spec.secret), workspace.outbound());
 }
 
 backup::Contents open_at(const std::string& typed, const Secret& key, const os::Path& folder) {
@@ -221,15 +221,6 @@ void remove_backup(Workspace& workspace, const FoundBackup& found) {
   for (int pass = 0; pass < 2 && (pass == 0 || sleep_for(500ms)); ++pass) {
     for (const std::string& holder : found.holders)
       with_context(holder, [&] { workspace.shared_agents().remove_backup(workspace.node(holder), found.entry); });
-  }
-}
-
-Secret read_backup_key(const std::string& file) {
-  try {
-    return pki::find_age_keys(os::read_file(file, 1 << 16));
-  } catch (const Error& error) {
-    throw Error(ErrorKind::invalid, "--key-file {}: {}", file, error.what())
-        .next("it should hold what `slipway backup key` printed");
   }
 }
 

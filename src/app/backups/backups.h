@@ -29,8 +29,6 @@ FoundBackup find_backup(Workspace& workspace, const std::string& typed);
 // Every copy that was found.
 void remove_backup(Workspace& workspace, const FoundBackup& found);
 
-Secret read_backup_key(const std::string& file);
-
 // One that has been read whole, and found sound. Its snapshot is on this host while this lives.
 class OpenBackup {
  public:

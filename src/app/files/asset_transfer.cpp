@@ -9,24 +9,31 @@
 #include "core/render/outside.h"
 
 namespace slipway::app {
+namespace {
 
-AssetTransfer::AssetTransfer(Spec spec, const store::Location& store_root, ports::Progress& progress)
-    : spec_(std::move(spec)),
-      report_{[&progress, name = spec_.name](std::string_view text) { progress.update(name, std::string(text)); },
-              [&progress](std::string_view text) { progress.warn(std::string(text)); }} {
-  secrets_ = [store_root, cluster = spec_.name,
-              known = std::map<std::string, Secret>()](const std::string& name) mutable {
+assets::Secrets stored_secrets(const store::Location& store_root, const std::string& cluster) {
+  return [store_root, cluster, known = std::map<std::string, Secret>()](const std::string& name) mutable {
     if (!known.contains(name)) known[name] = store::ClusterStore(store_root, cluster).secret(name);
     return known[name];
   };
-  const HttpProxySpec& proxy = spec_.http_proxy;
-  http::Outbound outbound{.no_proxy = render::no_proxy(spec_, {}), .trusted = trusted_authorities(spec_)};
-  // A remote store may need the CAs before it can give the password.
-  http::set_outbound(outbound);
-  if (!proxy.url.empty() && !proxy.nodes_only) {
-    outbound.proxy_url = render::proxy_url(proxy, proxy.secret.empty() ? Secret() : secrets_(proxy.secret));
-    http::set_outbound(outbound);
-  }
+}
+
+http::Outbound outbound_for(const Spec& spec, const assets::Secrets& secrets) {
+  const HttpProxySpec& proxy = spec.http_proxy;
+  http::Outbound outbound{.no_proxy = render::no_proxy(spec, {}), .trusted = trusted_authorities(spec)};
+  if (!proxy.url.empty() && !proxy.nodes_only)
+    outbound.proxy_url = render::proxy_url(proxy, proxy.secret.empty() ? Secret() : secrets(proxy.secret));
+  return outbound;
+}
+
+}  // namespace
+
+AssetTransfer::AssetTransfer(Spec spec, const store::Location& store_root, ports::Progress& progress)
+    : spec_(std::move(spec)),
+      secrets_(stored_secrets(store_root, spec_.name)),
+      report_{[&progress, name = spec_.name](std::string_view text) { progress.update(name, std::string(text)); },
+              [&progress](std::string_view text) { progress.warn(std::string(text)); }},
+      cache_(assets::default_cache_directory(), outbound_for(spec_, secrets_)) {
   for (const std::string& warning : assets::warnings_about(spec_)) progress.warn(warning);
 }
 

@@ -26,7 +26,7 @@ class AssetTransfer {
   Spec spec_;
   assets::Secrets secrets_;
   assets::Report report_;
-  assets::Cache cache_{assets::default_cache_directory()};
+  assets::Cache cache_;
 };
 
 }  // namespace slipway::app

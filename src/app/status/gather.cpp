@@ -1,5 +1,6 @@
 #include "app/status/gather.h"
 
+#include "adapters/pki/age.h"
 #include "app/access/issued.h"
 #include "app/backups/afterlife.h"
 #include "app/status/addon_health.h"
@@ -99,7 +100,8 @@ void observe_credentials(Workspace& workspace, const Cluster& cluster, care::Obs
     for (const Issued& issued : recorded_kubeconfigs(workspace)) {
       if (state_of(issued, cluster) == "revoking") seen.unfinished_revocations.push_back(issued.id);
     }
-    seen.is_backup_key_exported = backup_key_record(workspace).is_exported(cluster.keys.backup_recipient);
+    seen.is_backup_key_exported = !pki::ssh_recipients(workspace.spec().provider.cloud.authorized_keys).empty() ||
+                                  backup_key_record(workspace).is_exported(cluster.keys.backup_recipient);
   } catch (const Error& error) {
     // The rest of the report is still worth having.
     workspace.progress.warn(error.what());

@@ -2,6 +2,9 @@
 
 #include <fcntl.h>
 
+#include <algorithm>
+#include <set>
+
 #include "adapters/assets/tar.h"
 #include "adapters/os/user.h"
 #include "app/access/kubeconfig.h"
@@ -13,6 +16,7 @@
 #include "core/codec/codec.h"
 #include "core/model/layout.h"
 #include "core/spec/dump.h"
+#include "core/spec/withheld.h"
 
 namespace slipway::app {
 namespace {
@@ -25,38 +29,69 @@ constexpr const char* kDescribeHost =
 
 std::string omitted(const std::string& text) { return fmt::format("({} bytes left out)", text.size()); }
 
-// An operator's own files and pods' variables may hold anything, so none of them is kept.
-void omit_own_text(Json& value, const std::string& key = "") {
-  if (value.is_string() &&
-      is_one_of(key, {"content", "config", "corefile", "extraCorefile", "env", "args", "command", "run"}))
-    value = omitted(value);
-  if (!value.is_structured()) return;
-  for (const auto& [name, child] : value.items())
-    omit_own_text(child, value.is_array() || (key == "env" && name != "name") ? key : name);
+// The files that Slipway writes from harmless fields alone.
+bool is_harmless(const NodeFile& file) {
+  return file.path == layout::config_file("admission.yaml") ||
+         file.path == layout::config_file("kubelet.d/taints.conf");
 }
 
-Json without_own_text(Json spec) {
-  for (Json& addon : spec["spec"]["addons"]) {
-    if (addon.contains("values")) addon["values"] = omitted(compact(addon["values"]));
-  }
-  omit_own_text(spec);
-  return spec;
-}
-
-std::string describe_node(NodeState state, bool has_own_toml) {
-  for (std::optional<NodeConfig>* config : {&state.config, &state.previous}) {
-    if (!*config) continue;
-    for (NodeFile& file : (*config)->files) {
-      if (!file.path.starts_with(layout::kConfig + "/") || file.path.starts_with(layout::kStaticPods) ||
-          (has_own_toml && file.path.ends_with("/containerd.toml")))
-        file.content = omitted(file.content);
+// Leaves out each flag's value and each file that may have something of the spec's free-form parts.
+void omit_free_form(NodeConfig& config, const std::vector<Spec>& specs) {
+  std::set<std::string> own_flags;
+  bool has_own_config = false;
+  for (const Spec& spec : specs) {
+    std::vector<Tuning> tunings = {{spec.etcd.extra_args}, spec.api_server, spec.controller_manager,
+                                   spec.scheduler,         spec.kubelet,    spec.kube_proxy};
+    for (const NodeGroup& group : spec.node_groups) tunings.push_back(group.kubelet);
+    for (const Tuning& tuning : tunings) {
+      for (const auto& [name, values] : tuning.extra_args) own_flags.insert("--" + name);
+      has_own_config |= tuning.config != FreeForm{};
     }
+    has_own_config |= !spec.containerd.config.empty();
+  }
+  for (Component& component : config.components) {
+    for (std::string& argument : component.argv) {
+      const std::string flag = argument.substr(0, argument.find('='));
+      if (own_flags.contains(flag)) argument = flag + "=" + spec::kWithheld;
+    }
+  }
+  const Strings of_components = words("kubelet.yaml kube-proxy.yaml kube-scheduler.yaml containerd.toml");
+  for (NodeFile& file : config.files) {
+    const bool is_plain = !has_own_config && std::ranges::any_of(of_components, [&](const std::string& name) {
+      return file.path == layout::config_file(name);
+    });
+    if (!is_plain && !is_harmless(file)) file.content = omitted(file.content);
+  }
+}
+
+std::string describe_node(NodeState state, const std::vector<Spec>& specs) {
+  for (std::optional<NodeConfig>* config : {&state.config, &state.previous}) {
+    if (*config) omit_free_form(**config, specs);
   }
   return to_yaml(parse_json(encode(state)));
 }
 
-Strings secrets_of(Workspace& workspace) {
-  Strings known = {workspace.keys().encryption_key.reveal()};
+// A node's log, and the config that it had before its last change, may be from any of them.
+std::vector<Spec> all_specs(Workspace& workspace) {
+  std::vector<Spec> specs;
+  const Cluster cluster = workspace.cluster();
+  for (const Revision& entry : cluster.history) {
+    if (workspace.store.has_spec(entry.number)) specs.push_back(workspace.store.spec(entry.number));
+  }
+  return specs;
+}
+
+Strings secrets_of(Workspace& workspace, const std::vector<Spec>& specs) {
+  const ClusterKeys keys = workspace.keys();
+  Strings known = words(backup_keys_of(keys).reveal());
+  known.push_back(keys.encryption_key.reveal());
+  for (const EncryptionKey& key : keys.encryption) known.push_back(key.secret.reveal());
+  std::set<std::string> seen;
+  for (const Spec& spec : specs) {
+    for (const std::string& line : spec::withheld_lines(spec)) {
+      if (seen.insert(line).second) known.push_back(line);
+    }
+  }
   for (const auto& [name, stamp] : workspace.store.secret_stamps()) {
     const std::string value = workspace.store.secret(name).reveal();
     known.push_back(value);
@@ -68,7 +103,7 @@ Strings secrets_of(Workspace& workspace) {
 class Bundle {
  public:
   Bundle(Workspace& workspace, const assets::Sink& sink)
-      : workspace_(workspace), secrets_(secrets_of(workspace)), tar_(sink) {}
+      : workspace_(workspace), specs_(all_specs(workspace)), secrets_(secrets_of(workspace, specs_)), tar_(sink) {}
 
   // Returns whether it could be had.
   bool add(const std::string& name, const std::function<std::string()>& make) {
@@ -89,8 +124,7 @@ class Bundle {
     workspace_.progress.update(node.name, "collecting");
     Provider& machines = workspace_.machines();
     const std::string folder = "nodes/" + node.name + "/";
-    add(folder + "agent.yaml",
-        [&] { return describe_node(agents.state(node), !workspace_.spec().containerd.config.empty()); });
+    add(folder + "agent.yaml", [&] { return describe_node(agents.state(node), specs_); });
     const bool is_reachable = add(folder + "host.txt", [&] {
       return machines.run(node.name, {"sh", "-c", kDescribeHost}, 1min);
     });
@@ -134,6 +168,7 @@ class Bundle {
 
  private:
   Workspace& workspace_;
+  const std::vector<Spec> specs_;
   const Strings secrets_;
   std::mutex mutex_;
   assets::TarWriter tar_;
@@ -165,7 +200,7 @@ Strings write_support_bundle(Workspace& workspace, const std::function<std::stri
     shown.manifests = shown.manifests_tried = {};
     return pretty(parse_json(encode(shown)));
   });
-  bundle.add("spec.yaml", [&] { return to_yaml(without_own_text(spec::to_json(workspace.spec()))); });
+  bundle.add("spec.yaml", [&] { return to_yaml(spec::to_json(spec::withheld(workspace.spec()))); });
   const auto agents = workspace.agents(cluster);
   parallel_for(
       cluster.roster.size(), [&](size_t i) { bundle.add_node(cluster.roster[i], *agents); }, 8);

@@ -58,10 +58,7 @@ std::string RealPki::issue(const ClusterKeys& keys, const CertificateProfile& pr
 }
 
 assets::Cache& CachedAssets::cache() {
-  if (!cache_) {
-    sources_.prepare();
-    cache_.emplace(assets::default_cache_directory());
-  }
+  if (!cache_) cache_.emplace(assets::default_cache_directory(), sources_.outbound());
   return *cache_;
 }
 

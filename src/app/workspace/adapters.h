@@ -30,7 +30,7 @@ class RealPki : public ports::Pki {
 class CachedAssets : public ports::Assets {
  public:
   struct Sources {
-    std::function<void()> prepare;  // called once, before anything may be downloaded
+    std::function<http::Outbound()> outbound;  // called once, before anything may be downloaded
     std::function<Secret(const std::string& name)> secret;
     // Gives a file that the cluster's nodes have. Throws an Error of kind `conflict` if none of them does.
     std::function<void(const std::string& sha256, const std::string& name, const assets::Sink& sink)> nodes;

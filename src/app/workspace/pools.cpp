@@ -16,6 +16,8 @@ namespace {
 using store::PoolHost;
 
 constexpr size_t kMostCauses = 5;
+constexpr const char* kKeptForOthers =
+    "others have been used by another project, and wait for the operator's `slipway pool reinstalled`";
 
 Host as_node(Host host, const std::string& node) {
   host.name = node;
@@ -23,11 +25,12 @@ Host as_node(Host host, const std::string& node) {
 }
 
 // `unwiped` is the id of the cluster that may still be on it, as its node `node_id`.
-void set_free(PoolHost& entry, const std::string& unwiped, const std::string& node_id) {
+void set_free(PoolHost& entry, const std::string& project, const std::string& unwiped, const std::string& node_id) {
   entry = {.host = entry.host,
            .node_id = unwiped.empty() ? "" : node_id,
            .unwiped = unwiped,
-           .returned = format_timestamp(WallClock::now())};
+           .returned = format_timestamp(WallClock::now()),
+           .project = project};
 }
 
 // Of a host that is lent to the cluster, and is no node of it.
@@ -131,7 +134,7 @@ class PoolHosts : public ports::Pools {
     store::change_pools(workspace_.documents(), [&](store::Pools& pools) {
       workspace_.store.fence();
       if (PoolHost* own = pools.lent(workspace_.name, node))
-        set_free(*own, left_on(cluster, *entry, condition), entry->node_id);
+        set_free(*own, project(), left_on(cluster, *entry, condition), entry->node_id);
     });
     logins().forget(node);
     return true;
@@ -143,7 +146,7 @@ class PoolHosts : public ports::Pools {
       for (const auto& [pool, lent] : leases(pools)) {
         const RosterEntry* node = cluster.find_node(lent.node);
         const bool is_wiped = node != nullptr && !is_one_of(lent.node, skipped);
-        set_free(*pools.lent(workspace_.name, lent.node),
+        set_free(*pools.lent(workspace_.name, lent.node), project(),
                  left_on(cluster, lent, is_wiped ? Condition::clean : Condition::unknown),
                  node != nullptr ? node->id : lent.node_id);
       }
@@ -259,6 +262,11 @@ class PoolHosts : public ports::Pools {
     }
   }
 
+  const std::string& project() {
+    std::call_once(project_read_, [&] { project_ = workspace_.project(); });
+    return project_;
+  }
+
   // What PoolHost::unwiped is to be.
   static std::string left_on(const Cluster& cluster, const PoolHost& entry, Condition condition) {
     if (condition == Condition::clean) return "";
@@ -276,24 +284,31 @@ class PoolHosts : public ports::Pools {
       const PoolHost& entry = idle[i].entry;
       if (conditions[i] == Condition::in_use) continue;
       stale_.insert(entry.node);
-      set_free(*pools.lent(workspace_.name, entry.node), left_on(cluster, entry, conditions[i]), entry.node_id);
+      set_free(*pools.lent(workspace_.name, entry.node), project(), left_on(cluster, entry, conditions[i]),
+               entry.node_id);
     }
   }
 
-  // The group's emptiest zone first, and in that, the host that has rested longest.
-  static std::vector<PoolHost*> candidates(const Spec& spec, store::Pools& pools, const WantedNode& node) {
+  // The group's emptiest zone first, and in that, the project's own host that has rested longest.
+  std::vector<PoolHost*> candidates(const Spec& spec, store::Pools& pools, const WantedNode& node, Strings& causes) {
     std::map<std::string, int> taken;
     for (const auto& [name, host] : spec.headcount.hosts)
       taken[host.placement.zone] += node_number(*node.group, name) > 0 ? 1 : 0;
     const StringMap& pins = spec.headcount.zones;
+    const std::string own = project();
     std::vector<PoolHost*> free;
     for (PoolHost& entry : pools.named(node.group->pool).hosts) {
-      if (entry.cluster.empty()) free.push_back(&entry);
+      if (!entry.cluster.empty()) continue;
+      if (is_one_of(entry.keeper(), {"", own})) {
+        free.push_back(&entry);
+      } else if (!is_one_of(kKeptForOthers, causes)) {
+        causes.emplace_back(kKeptForOthers);
+      }
     }
     std::ranges::stable_sort(free, {}, [&](const PoolHost* entry) {
       const std::string& zone = entry->host.placement.zone;
       return std::tuple(pins.contains(node.name) && pins.at(node.name) != zone, !entry->unwiped.empty(), taken[zone],
-                        entry->returned);
+                        entry->keeper().empty(), entry->returned);
     });
     return free;
   }
@@ -302,7 +317,7 @@ class PoolHosts : public ports::Pools {
   void choose(Spec& spec, store::Pools& pools, const WantedNode& node, Strings& causes) {
     const std::string& pool = node.group->pool;
     try {
-      for (PoolHost* entry : candidates(spec, pools, node)) {
+      for (PoolHost* entry : candidates(spec, pools, node, causes)) {
         const PoolHost tried = *entry;
         entry->cluster = workspace_.name;
         if (const std::string why = obstacle(tried, node.name); !why.empty()) {
@@ -322,6 +337,8 @@ class PoolHosts : public ports::Pools {
   }
 
   Workspace& workspace_;
+  std::once_flag project_read_;
+  std::string project_;
   bool is_in_use_ = false;
   std::map<std::string, Lease> chosen_;  // by node; leases are taken one at a time
   std::mutex mutex_;

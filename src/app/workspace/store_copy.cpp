@@ -10,10 +10,11 @@
 namespace slipway::app {
 namespace {
 
-std::string seal(const std::string& recipient, const std::string& plain) {
+std::string seal(const std::string& recipient, const Strings& ssh_keys, const std::string& plain) {
   std::string sealed;
   pki::age_encrypt(
-      recipient, [&](const pki::Sink& sink) { sink(plain); }, [&](std::string_view bytes) { sealed += bytes; });
+      recipient, [&](const pki::Sink& sink) { sink(plain); }, [&](std::string_view bytes) { sealed += bytes; },
+      ssh_keys);
   return to_base64(sealed);
 }
 
@@ -36,6 +37,8 @@ StoreCopy copy_of(store::ClusterStore& store, Cluster cluster, ClusterKeys keys)
   for (const Revision& entry : cluster.history) {
     const Spec spec = store.spec(entry.number);
     copy.specs[std::to_string(entry.number)] = spec::freeze(spec);
+    if (entry.number == cluster.revision)
+      copy.ssh_recipients = pki::ssh_recipients(spec.provider.cloud.authorized_keys);
     for (const std::string& name : secrets_in_use(spec)) {
       if (stored.contains(name)) copy.secrets[name] = store.secret(name);
     }
@@ -46,13 +49,13 @@ StoreCopy copy_of(store::ClusterStore& store, Cluster cluster, ClusterKeys keys)
   withheld.authorities.insert(keys.authorities.extract(authority::kOperators));
   withheld.other_authorities.insert(keys.other_authorities.extract(authority::kOperators));
   withheld.older_backup_keys = std::exchange(keys.older_backup_keys, {});
-  keys.backup_key = {};
-  copy.sealed_keys = seal(keys.backup_recipient, encode_stored(withheld));
+  withheld.backup_key = std::exchange(keys.backup_key, {});
+  copy.sealed_keys = seal(keys.backup_recipient, copy.ssh_recipients, encode_stored(withheld));
   if (const auto cloud = store.cloud_record()) {
     const StringMap files = {{"record", encode_stored(*cloud)},
                              {"keys", encode_stored(store.cloud_keys().value_or(CloudKeys{}))},
                              {"state", encode_stored(store.tofu_state().value_or(TofuState{}))}};
-    copy.sealed_cloud = seal(keys.backup_recipient, encode(files));
+    copy.sealed_cloud = seal(keys.backup_recipient, copy.ssh_recipients, encode(files));
   }
   copy.cluster = std::move(cluster);
   copy.keys = std::move(keys);
@@ -60,16 +63,17 @@ StoreCopy copy_of(store::ClusterStore& store, Cluster cluster, ClusterKeys keys)
 }
 
 ClusterKeys unsealed_keys(const StoreCopy& copy, const Secret& backup_key) {
-  const Strings given = words(backup_key.reveal());
+  const bool is_ssh = pki::is_ssh_identity(backup_key);
+  const Strings given = is_ssh ? Strings{} : words(backup_key.reveal());
   const auto fitting = std::ranges::find(given, copy.keys.backup_recipient,
                                          [](const std::string& key) { return pki::age_recipient(Secret(key)); });
-  if (fitting == given.end())
+  if (!is_ssh && fitting == given.end())
     throw Error(ErrorKind::invalid, "the key is not the backup key of cluster {}", copy.cluster.name);
   auto withheld = decode_stored<ClusterKeys>(unseal(backup_key, copy.sealed_keys), "the sealed keys");
   ClusterKeys keys = copy.keys;
   keys.authorities.merge(withheld.authorities);
   keys.other_authorities.merge(withheld.other_authorities);
-  keys.backup_key = Secret(*fitting);
+  keys.backup_key = is_ssh ? withheld.backup_key : Secret(*fitting);
   keys.older_backup_keys = withheld.older_backup_keys;
   return keys;
 }

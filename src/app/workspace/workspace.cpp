@@ -6,6 +6,7 @@
 #include "adapters/pki/certificates.h"
 #include "adapters/protocol/client.h"
 #include "adapters/store/move.h"
+#include "adapters/store/pools.h"
 #include "app/access/issued.h"
 #include "app/images/images.h"
 #include "app/workspace/addons.h"
@@ -53,8 +54,9 @@ Workspace::Workspace(const store::Location& store_root, std::string cluster_name
     : name(std::move(cluster_name)),
       progress(reporter),
       store(store_root, name),
-      assets(reporter, {[this] { reach_outside(); }, [this](const std::string& secret) { return store.secret(secret); },
-                        [this](const auto&... request) { fetch_from_nodes(request...); }}),
+      assets(reporter,
+             {[this] { return outbound(); }, [this](const std::string& secret) { return store.secret(secret); },
+              [this](const auto&... request) { fetch_from_nodes(request...); }}),
       root_(store_root),
       pools_(new_pools(*this)),
       backups_(new_backups(*this)),
@@ -74,6 +76,10 @@ Spec Workspace::spec() {
 store::Documents& Workspace::documents() {
   std::call_once(documents_made_, [&] { documents_ = store::open_documents(root_); });
   return *documents_;
+}
+
+std::string Workspace::project() {
+  return served_project_ && !served_project_->empty() ? *served_project_ : store::project_of(documents(), name);
 }
 
 bool Workspace::is_paused() { return addon_overview(*this).pause.has_value(); }
@@ -137,7 +143,8 @@ Provider& Workspace::machines() {
                              [this] { return tofu(); },
                              [] { return std::filesystem::absolute(assets::default_cache_directory()) / "opentofu"; },
                              [this] { return clock_.interrupted(); },
-                             spec_in_use_ || locked_};
+                             spec_in_use_ || locked_,
+                             root_.bucket() || served_project_};
     provider_ = std::make_unique<cloud::Provider>(spec_in_use_ ? *spec_in_use_ : spec(), surroundings, tools);
   });
   return *provider_;
@@ -166,7 +173,7 @@ Secret Workspace::proxy() {
   return render::proxy_url(proxy, proxy.secret.empty() ? Secret() : store.secret(proxy.secret));
 }
 
-void Workspace::reach_outside() {
+http::Outbound Workspace::outbound() {
   const Spec wanted = spec_in_use_ ? *spec_in_use_ : spec();
   Secret url(wanted.http_proxy.url);
   try {
@@ -175,8 +182,7 @@ void Workspace::reach_outside() {
     // Someone who may only plan has no key to the password, and most likely needs no download.
     if (privileged_) throw;
   }
-  http::set_outbound(
-      {wanted.http_proxy.nodes_only ? Secret() : url, render::no_proxy(wanted, {}), trusted_authorities(wanted)});
+  return {wanted.http_proxy.nodes_only ? Secret() : url, render::no_proxy(wanted, {}), trusted_authorities(wanted)};
 }
 
 void Workspace::fetch_from_nodes(const std::string& sha256, const std::string& file, const assets::Sink& sink) {

@@ -22,11 +22,16 @@ class Workspace : public ports::Environment, private ports::Connector, private p
   ~Workspace() override;
 
   // It comes before anything else.
-  void use_spec(const Spec& spec) override { spec_in_use_ = spec; }
+  void use_spec(const Spec& spec) override { store.assume_secrets_of(spec_in_use_.emplace(spec)); }
   // Takes the lock, and with it the use of the cluster's keys. Without it, clients get the observer's access.
   void lock(std::string_view purpose, ports::Lock how) override;
   void lock(std::string_view purpose) { lock(purpose, ports::Lock::if_free); }
+  // For the server, which plans a cluster before the store says whose it is.
+  void serve(const std::string& project) { served_project_ = project; }
+  std::string project();
   void use_keys() { privileged_ = true; }
+  // How this machine reaches servers outside the cluster on its behalf.
+  http::Outbound outbound();
 
   ports::Store& cluster_store() override { return store; }
   ports::World world() override;
@@ -79,13 +84,13 @@ class Workspace : public ports::Environment, private ports::Connector, private p
   Cluster record();
   std::unique_ptr<protocol::AgentsClient> new_agents(const Cluster& cluster);
   os::Path tofu();
-  void reach_outside();
   void fetch_from_nodes(const std::string& sha256, const std::string& file, const assets::Sink& sink);
 
   store::Location root_;
   std::optional<Spec> spec_in_use_;
   bool privileged_ = false;
   bool locked_ = false;
+  std::optional<std::string> served_project_;
   Guarded<std::optional<Cluster>> seen_;  // a command that holds no lock reads the record once
   RealClock clock_;
   RealPki pki_;

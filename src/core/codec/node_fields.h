@@ -8,7 +8,8 @@ namespace slipway {
 
 NLOHMANN_JSON_SERIALIZE_ENUM(Role, {{Role::worker, "worker"}, {Role::controller, "controller"}})
 
-SLIPWAY_FIELDS(Traits, shared_host, confined, systemd, selinux, resolved, link, subnets)
+SLIPWAY_FIELDS(MachineSize, cpus, memory)
+SLIPWAY_FIELDS(Traits, shared_host, confined, systemd, selinux, resolved, link, subnets, size, guards_metadata)
 SLIPWAY_FIELDS(Placement, provider_id, region, zone, type)
 SLIPWAY_FIELDS(Host, name, address, user, port, node_addresses, placement)
 SLIPWAY_FIELDS(Headcount, numbers, zones, hosts)

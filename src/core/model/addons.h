@@ -20,6 +20,7 @@ constexpr const char* kFile = "$file";
 constexpr const char* kSops = "$sops";
 constexpr const char* kPassword = "$password";
 constexpr const char* kCertificate = "$certificate";
+constexpr const char* kPrivateCertificate = "$privateCertificate";
 constexpr const char* kJoin = "$join";
 }  // namespace reference
 

@@ -9,12 +9,13 @@ namespace slipway {
 struct StoreCopy {
   Cluster cluster;                        // its history has only the latest revision and the last good one
   ClusterKeys keys;                       // less the operators' key and the backups' own
-  std::string sealed_keys;                // the operators' keys, encrypted as a backup is, in base64
+  std::string sealed_keys;                // the keys that `keys` lacks, encrypted as a backup is, in base64
   StringMap specs;                        // frozen, by revision
   std::map<std::string, Secret> secrets;  // those that the specs name
   std::string time;
   std::string sealed_cloud;  // the cloud's record, keys and state, sealed as the operators' keys are
   Strings revocations;       // the records of kubeconfigs that have been revoked
+  Strings ssh_recipients;    // those of authorizedKeys that the sealed parts, and every backup, are also encrypted to
 };
 
 namespace backup_kind {

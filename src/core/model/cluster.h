@@ -29,7 +29,15 @@ struct Access {
   KeyPair kubernetes;
 };
 
-// What a node's config has to suit. It is found out once, before the node is enrolled.
+struct MachineSize {
+  int cpus = 0;
+  int memory = 0;  // MiB
+
+  bool is_known() const { return cpus > 0 && memory > 0; }
+  auto operator<=>(const MachineSize&) const = default;
+};
+
+// What a node's config has to suit. It is found out before the node is enrolled.
 struct Traits {
   bool shared_host = false;  // it shares a kernel and a disk with others
   bool confined = false;     // nothing may lower an OOM score or raise a hard limit
@@ -38,6 +46,9 @@ struct Traits {
   bool resolved = false;      // names go through systemd-resolved's stub, which pods cannot reach
   std::string link = "eth0";  // the one that has the node's address
   std::vector<Cidr> subnets;  // of the node's addresses
+  // An apply keeps these two up to date. A node of an earlier release lacks both until it has a new agent.
+  MachineSize size;
+  bool guards_metadata = false;  // its agent can keep pods from a metadata service
   auto operator<=>(const Traits&) const = default;
 };
 

@@ -79,6 +79,7 @@ struct PodNetwork {
   std::optional<int> mtu;         // of the path between nodes; that of the node's link when absent
   bool builtin = true;            // otherwise an add-on provides it
   bool policies = false;          // the agent enforces NetworkPolicy
+  bool drops_metadata = false;    // pods cannot reach a cloud's metadata service
   bool operator==(const PodNetwork&) const = default;
 };
 

@@ -58,7 +58,8 @@ struct NodeStatus {
 // What an agent can do that those of earlier releases cannot. Such an agent would drop that part of a config.
 namespace feature {
 constexpr const char* kNetworkPolicy = "network-policy";
-inline const Strings kAll = {kNetworkPolicy};
+constexpr const char* kMetadataGuard = "metadata-guard";
+inline const Strings kAll = {kNetworkPolicy, kMetadataGuard};
 }  // namespace feature
 
 // All that planning needs of one agent.
@@ -72,6 +73,7 @@ struct NodeState {
   std::vector<Cidr> addresses;  // all that the node's link has now
   std::string etcd_damage;      // what is wrong with its member's data, if that keeps the member from running
   Strings features;
+  MachineSize size;
 };
 
 struct EtcdMember {
@@ -125,6 +127,7 @@ struct KubeNode {
   std::optional<Version> kubelet;
   std::string provider_id;
   bool borrowed = false;  // Slipway cordoned it, and has to undo that
+  MachineSize size;
 };
 
 struct ObservedNode {

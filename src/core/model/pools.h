@@ -6,6 +6,9 @@
 
 namespace slipway {
 
+// The server's project whose clusters are the CLI's, under their own names, and whose people see every project.
+inline const std::string kOperatorProject = "operator";
+
 struct PoolLease {
   std::string node;
   std::string pool;

@@ -136,6 +136,7 @@ struct NetworkSpec {
   int vxlan_port = 8472;
   std::optional<int> mtu;  // of the path between nodes
   ServiceProxy service_proxy = ServiceProxy::nftables;
+  bool allow_metadata = false;
 
   // Whether it is the plugin, and not the network below, that takes a pod's packets to another node.
   bool carries_pods() const { return plugin != NetworkPlugin::amazon_vpc && plugin != NetworkPlugin::none; }

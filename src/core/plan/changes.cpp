@@ -3,6 +3,7 @@
 #include "base/encoding.h"
 #include "base/error.h"
 #include "base/json.h"
+#include "base/redact.h"
 #include "core/model/node_config.h"
 #include "core/spec/dump.h"
 
@@ -11,15 +12,24 @@ namespace {
 
 constexpr size_t kLongestValue = 400;
 
-std::string shown(const Json& value) {
+// Whether the field's name, or the value's shape, is that of a credential.
+bool looks_secret(const std::string& path, const std::string& text) {
+  const std::string line = path + "=" + text;
+  // These hold the names of secrets and of request headers.
+  if (path.ends_with(".secret") || contains(path, "requestheader-")) return false;
+  return contains(lower(path), "header") || (!contains(text, "://") && redact(line, {}) != line);
+}
+
+std::string shown(const std::string& path, const Json& value) {
   if (value.is_null()) return "(none)";
   std::string text = value.is_string() && !value.get<std::string>().empty() ? value.get<std::string>() : compact(value);
+  const bool is_hidden = !value.is_boolean() && !value.is_number() && looks_secret(path, text);
   if (const size_t scheme = text.find("://"); scheme != std::string::npos) {
     text = text.substr(0, text.find('?', scheme));
     const size_t at = text.rfind('@');
     if (at != std::string::npos && at > scheme) text.replace(scheme + 3, at - scheme - 3, "***");
   }
-  if (text.size() <= kLongestValue && !contains(text, "\n")) return text;
+  if (text.size() <= kLongestValue && !contains(text, "\n") && !is_hidden) return text;
   return fmt::format("({} bytes, {})", text.size(), sha256_hex(text).substr(0, 8));
 }
 
@@ -71,6 +81,9 @@ Json comparable(const Spec& spec) {
     if (!dig(group, "/staticPods").empty()) group["staticPods"] = compact(group["staticPods"]) + "\n";
   }
   key_by(whole, "nodeGroups", "name");
+  for (Json& hook : whole["hooks"]) {
+    if (hook["run"].size() > 1) hook["run"] = compact(hook["run"]) + "\n";
+  }
   key_by(whole, "hooks", "name");
   key_by(whole, "registries", "host");
   // They may hold a password.
@@ -79,6 +92,9 @@ Json comparable(const Spec& spec) {
   }
   key_by(whole, "addons", "name");
   key_by(whole["assets"], "overrides", "name");
+  for (Json* text : {&whole["dns"]["corefile"], &whole["dns"]["extraCorefile"], &whole["containerd"]["config"]}) {
+    if (text->is_string() && !text->get<std::string>().empty()) *text = text->get<std::string>() + "\n";
+  }
   put_contents(whole, frozen["files"]);
   return whole;
 }
@@ -86,7 +102,7 @@ Json comparable(const Spec& spec) {
 void compare(const Json& from, const Json& to, const std::string& path, std::vector<Change>& found) {
   if (from == to) return;
   if (!(from.is_object() || from.is_null()) || !(to.is_object() || to.is_null())) {
-    return found.push_back({path, shown(from), shown(to)});
+    return found.push_back({path, shown(path, from), shown(path, to)});
   }
   const auto below = [&](const std::string& key) {
     return path + (path.empty() || key.starts_with('[') ? "" : ".") + key;

@@ -46,6 +46,7 @@ std::string quiet_values(const NodeConfig& config) {
   for (const Image& image : config.images) values["image " + image.name] = image.reference;
   values["controllers"] = join(as_strings(config.controllers), ", ");
   values["NetworkPolicy"] = config.network.policies ? "enforced" : "not enforced";
+  values["pods' requests to a metadata service"] = config.network.drops_metadata ? "dropped" : "allowed";
   if (!config.controller) return compact(values);
   for (const RosterEntry& node : config.controller->roster)
     values["node " + node.name] = join(as_strings(node.addresses), ", ");

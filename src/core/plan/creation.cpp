@@ -122,7 +122,7 @@ class Creation : Stages {
       add(bootstrap_etcd, spec_.name, "bootstrap etcd with " + count_of(members, "member"));
     }
     if (!can_render() || !cluster_.manifests_tried.empty() ||
-        cluster_.manifests != render::flatten(render::core_manifests(spec_, cluster_))) {
+        !are_same_manifests(cluster_.manifests, render::flatten(render::core_manifests(spec_, cluster_)))) {
       add(apply_manifests, spec_.name, "access rules and CoreDNS");
     }
     begin(kAllAtOnce);

@@ -7,6 +7,7 @@
 #include "core/render/blend.h"
 #include "core/render/manifests.h"
 #include "core/render/node.h"
+#include "core/spec/withheld.h"
 
 namespace slipway::plan {
 namespace {
@@ -170,6 +171,12 @@ std::string changes_under(const Inputs& inputs, const Strings& prefixes, const s
   return reason_under(inputs, prefixes, otherwise).full;
 }
 
+bool are_same_manifests(const Strings& recorded, const Strings& wanted) {
+  return std::ranges::equal(recorded, wanted, [](const std::string& one, const std::string& other) {
+    return one == other || contains(one, spec::kWithheld);
+  });
+}
+
 Strings manifest_changes(const Strings& from, const Strings& to) {
   const auto name_of = [](const std::string& manifest) {
     const Strings parts = split(render::identity_of(manifest), '/');
@@ -180,7 +187,7 @@ Strings manifest_changes(const Strings& from, const Strings& to) {
   Strings lines;
   for (const std::string& manifest : to) {
     const auto twin = old.extract(name_of(manifest));
-    if (twin && twin.mapped() == manifest) continue;
+    if (twin && are_same_manifests({twin.mapped()}, {manifest})) continue;
     lines.push_back((twin ? "~ " : "+ ") + name_of(manifest));
     if (!twin) continue;
     for (const Change& change : changes_between(twin.mapped(), manifest)) lines.push_back("    " + change.str());

@@ -24,6 +24,8 @@ Reason reason_under(const Inputs& inputs, const Strings& prefixes, const std::st
 std::string changes_under(const Inputs& inputs, const Strings& prefixes, const std::string& otherwise);
 
 // As Step::details has them: a line for each object that comes, goes or changes, and one for each changed field.
+// A Corefile that is withheld counts as the same, since its Deployment has its digest.
+bool are_same_manifests(const Strings& recorded, const Strings& wanted);
 Strings manifest_changes(const Strings& from, const Strings& to);
 
 }  // namespace slipway::plan

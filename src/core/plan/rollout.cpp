@@ -206,7 +206,7 @@ void Rollout::hooks(HookPoint point) {
 
 void Rollout::manifests() {
   const Strings wanted = render::flatten(render::core_manifests(spec_, cluster_));
-  const bool is_current = cluster_.manifests_tried.empty() && cluster_.manifests == wanted;
+  const bool is_current = cluster_.manifests_tried.empty() && are_same_manifests(cluster_.manifests, wanted);
   if (is_current && !in_.observed.lacks_dns_record) return;
   // CoreDNS may be scheduled anywhere, and its image is never pulled.
   const Revision* good = cluster_.last_good();

@@ -28,6 +28,13 @@ constexpr auto kOfStaticCpuPolicy = std::to_array<KubeletSetting>({
 constexpr KubeletSetting kMemoryPolicy{"/memoryManagerPolicy", "memory-manager-policy", "None"};
 constexpr auto kOfStaticMemoryPolicy = std::to_array<KubeletSetting>({{"/reservedMemory", "reserved-memory"}});
 
+// A kubelet that starts with less room ends the pods that no longer fit. A node's first reservation is made only once
+// its pods are known to fit.
+constexpr auto kReservations = std::to_array<KubeletSetting>({
+    {"/kubeReserved", "kube-reserved"},
+    {"/systemReserved", "system-reserved"},
+});
+
 // Running pods would keep the old value, or lose their volumes.
 constexpr auto kNeedDrain = std::to_array<KubeletSetting>({
     {"/clusterDNS", "cluster-dns"},
@@ -112,8 +119,15 @@ Disruption disruption(const NodeConfig& from, const NodeConfig& to) {
   if (is_outdated(kCpuPolicy, kOfStaticCpuPolicy)) needs.checkpoints.push_back(files.front());
   if (is_outdated(kMemoryPolicy, kOfStaticMemoryPolicy)) needs.checkpoints.push_back(files.back());
   needs.reboots = needs.reboots || differs(kRootDirectory) || std::ranges::any_of(kNeedReboot, differs);
-  needs.drains = needs.reboots || !needs.checkpoints.empty() || std::ranges::any_of(kNeedDrain, differs);
+  needs.drains = needs.reboots || !needs.checkpoints.empty() || std::ranges::any_of(kNeedDrain, differs) ||
+                 (has_reservation(from) && std::ranges::any_of(kReservations, differs));
   return needs;
+}
+
+bool has_reservation(const NodeConfig& config) {
+  if (config.find(component::kKubelet) == nullptr) return false;
+  const KubeletSettings settings(config);
+  return std::ranges::any_of(kReservations, [&](const KubeletSetting& setting) { return !settings[setting].empty(); });
 }
 
 Strings kubelet_checkpoints(const NodeConfig& config) {

@@ -17,4 +17,7 @@ Disruption disruption(const NodeConfig& from, const NodeConfig& to);
 // Those of the CPU manager and the memory manager. The config must run a kubelet.
 Strings kubelet_checkpoints(const NodeConfig& config);
 
+// Whether its kubelet keeps anything from pods for the system.
+bool has_reservation(const NodeConfig& config);
+
 }  // namespace slipway::render

@@ -34,6 +34,7 @@ void add_pod_network(Draft& draft) {
   draft.config.network.mtu = network.mtu ? network.mtu : draft.cluster.site->mtu;
   draft.config.network.builtin = network.plugin == NetworkPlugin::builtin;
   draft.config.network.policies = draft.config.network.builtin && draft.cluster.enforces_policies;
+  draft.config.network.drops_metadata = draft.config.node.traits.guards_metadata && !network.allow_metadata;
   if (network.uses_vxlan()) draft.config.network.vxlan_port = network.vxlan_port;
   StringMap& sysctls = draft.config.sysctls;
   // Replies between two pods on one bridge must pass through conntrack, or a Service's address is not put back.
@@ -78,6 +79,13 @@ StringMap labels(const NodeGroup& group) {
   return all;
 }
 
+// They have done their work once the config is rendered. An agent of an earlier release would drop them, and its config
+// would then never be as wanted.
+void forget_spent_traits(RosterEntry& node) {
+  node.traits.size = {};
+  node.traits.guards_metadata = false;
+}
+
 }  // namespace
 
 NodeConfig node_config(const Spec& spec, const Cluster& cluster, const RosterEntry& node) {
@@ -114,6 +122,8 @@ NodeConfig node_config(const Spec& spec, const Cluster& cluster, const RosterEnt
   add_links(draft);
   add_pod_network(draft);
   add_host_settings(draft);
+  forget_spent_traits(config.node);
+  if (is_controller) std::ranges::for_each(config.controller->roster, forget_spent_traits);
   return std::move(config);
 }
 
@@ -126,6 +136,7 @@ NodeConfig Renderer::config(const RosterEntry& node) {
 
   NodeConfig config = model->second;
   config.node = node;
+  forget_spent_traits(config.node);
   config.certificates = certificates(policy_, node);
   for (Component& component : config.components) {
     for (std::string& word : component.argv) {

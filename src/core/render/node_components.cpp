@@ -7,6 +7,7 @@
 #include "core/model/layout.h"
 #include "core/render/draft.h"
 #include "core/render/node.h"
+#include "core/render/reserved.h"
 #include "core/render/template.h"
 
 namespace slipway::render {
@@ -74,7 +75,9 @@ void add_kubelet(Draft& draft) {
   // They count only when the node registers, so they have a file of their own, whose change restarts nothing.
   draft.config.files.push_back(
       {layout::config_file("kubelet.d/taints.conf"), config_text("kubelet-taints.yaml", {{"taints", taint_list}})});
-  const auto patches = overlays(draft, "kubelet", {spec.kubelet.config, draft.group.kubelet.config});
+  const auto patches =
+      overlays(draft, "kubelet",
+               {reserved_resources(spec, draft.group, traits.size), spec.kubelet.config, draft.group.kubelet.config});
   kubelet.flag("config", kubelet.file("kubelet.yaml", config_text("kubelet.yaml", values, patches)))
       .flag("config-dir", layout::config_file("kubelet.d"))
       .flag("kubeconfig", kubelet.kubeconfig(spec.discovery.api_port))

@@ -156,7 +156,7 @@ Binding addon(AddonSpec& spec) {
       .add("podSecurity", keyed_by(spec.pod_security, std::move(level)), "The level to enforce in that namespace.")
       .add("after", keyed_by(spec.after, list(spec.after, name_of_addon)), "Add-ons that must be ready first.")
       .add("retain", boolean(spec.retain), "None of its objects is deleted, but by `--purge`.")
-      .add("yieldTo", keyed_by(spec.yield_to, list(spec.yield_to, text)),
+      .add("yieldTo", keyed_by(spec.yield_to, list(spec.yield_to, harmless_text)),
            "Field managers whose changes to its objects are not drift.")
       .add("timeout", std::move(timeout), "How long each of its waits may last. `--timeout` when absent.");
 }

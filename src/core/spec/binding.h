@@ -53,6 +53,9 @@ struct Binding {
   bool by_digest = false;  // it is a NamedTree
   bool may_be_in_place = false;
 
+  // Puts a placeholder in place of whatever may be a secret. Absent for a type that cannot hold one.
+  std::function<void()> withhold;
+
   bool has_references = false;  // a free-form value that is an add-on's values
 
   const Field* field(std::string_view name) const;

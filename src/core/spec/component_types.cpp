@@ -5,6 +5,7 @@
 #include "core/spec/findings.h"
 #include "core/spec/names.h"
 #include "core/spec/types.h"
+#include "core/spec/withheld.h"
 
 namespace slipway::spec {
 namespace {
@@ -23,7 +24,7 @@ Binding label_key(std::string& value) {
 }
 
 Binding label_value(std::string& value) {
-  Binding binding = text(value);
+  Binding binding = harmless_text(value);
   binding.blank_is_empty = true;
   binding.set = [&value](const std::string& typed) {
     check_label_value(typed);
@@ -39,6 +40,9 @@ Binding toml(std::string& value) {
     if (const auto problem = toml_problem(typed)) throw Error(ErrorKind::invalid, "this {}", printable(*problem));
     value = typed;
   };
+  binding.withhold = [&value] {
+    if (!value.empty()) value = "# " + kWithheld + "\n";
+  };
   return binding;
 }
 
@@ -46,7 +50,11 @@ Binding free_form(FreeForm& value) {
   return {.shape = Shape::free_form,
           .type = "free-form map",
           .set = [&value](const std::string& json) { value.json = json; },
-          .get = [&value] { return value.json; }};
+          .get = [&value] { return value.json; },
+          .withhold =
+              [&value] {
+                if (value != FreeForm{}) value.json = "{\"" + kWithheld + "\":true}";
+              }};
 }
 
 Binding yaml_file(std::optional<NamedFile>& value, const std::string& kind) {

@@ -97,6 +97,9 @@ Binding discovery(DiscoverySpec& spec) {
 }
 
 Binding network(NetworkSpec& spec) {
+  // The controllers' agents read the spec, and those of an earlier release refuse a field that they do not know.
+  Binding metadata = boolean(spec.allow_metadata);
+  metadata.is_set = [&spec] { return spec.allow_metadata; };
   return Section()
       .add("podCIDRs", ranges(spec.pod_cidrs),
            "Pods' addresses, one range a family. The first family is the primary one.")
@@ -114,7 +117,9 @@ Binding network(NetworkSpec& spec) {
       .add("mtu", integer(spec.mtu, 1350, 65535),
            "The MTU of the path between nodes. The least of the first hosts' links when absent.")
       .add("serviceProxy", enumeration(spec.service_proxy, {"nftables", "iptables", "none"}),
-           "kube-proxy's mode. `none` leaves Services to Cilium, or to a network of your own.");
+           "kube-proxy's mode. `none` leaves Services to Cilium, or to a network of your own.")
+      .add("allowMetadata", std::move(metadata),
+           "Let pods reach a cloud's metadata service, which gives them the machine's role. `false` when absent.");
 }
 
 Binding dns(DnsSpec& spec) {

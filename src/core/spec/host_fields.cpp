@@ -4,11 +4,13 @@
 #include <charconv>
 
 #include "base/error.h"
+#include "base/json.h"
 #include "core/spec/cloud_fields.h"
 #include "core/spec/findings.h"
 #include "core/spec/named_file.h"
 #include "core/spec/names.h"
 #include "core/spec/types.h"
+#include "core/spec/withheld.h"
 
 namespace slipway::spec {
 namespace {
@@ -124,6 +126,10 @@ Binding sysctl_value(std::string& value) {
 Binding static_pod(FreeForm& pod) {
   Binding binding = free_form(pod);
   binding.file_kind = "Pod";
+  binding.withhold = [&pod] {
+    const Json name = {{"name", dig_text(parse_json(pod.json), "/metadata/name")}};
+    pod.json = compact({{"apiVersion", "v1"}, {"kind", "Pod"}, {"metadata", name}, {kWithheld, true}});
+  };
   return binding;
 }
 
@@ -161,7 +167,7 @@ Binding virtual_ip(VirtualIpSpec& spec) {
 Binding existing_provider(ExistingProviderSpec& spec) {
   return Section()
       .add("kubeconfig", own_path(spec.kubeconfig), "`$KUBECONFIG`, or `~/.kube/config`, when absent.")
-      .add("context", keyed_by(spec.context, text(spec.context)), "The current one when absent.");
+      .add("context", keyed_by(spec.context, harmless_text(spec.context)), "The current one when absent.");
 }
 
 Binding hosts(std::optional<std::vector<Host>>& values) { return optional_list(values, host, {"name"}); }

@@ -7,6 +7,7 @@
 #include "core/spec/document.h"
 #include "core/spec/overlay.h"
 #include "core/spec/reader.h"
+#include "core/spec/withheld.h"
 
 namespace slipway::spec {
 namespace {
@@ -20,6 +21,22 @@ bool is_foreign(const Node& root, Findings& findings) {
                "this file has kind {} and apiVersion {}; a spec has kind: Cluster and apiVersion: slipway/v1",
                in_quotes(kind), in_quotes(version));
   return true;
+}
+
+void refuse_placeholders(const Node& node, Findings& findings) {
+  const auto check = [&](const std::string& text, Position at) {
+    if (!contains(text, kWithheld)) return;
+    findings.add(at,
+                 "{} stands for a part that was left out when this spec was printed; print it again with "
+                 "`slipway history REVISION`, with the store's key set",
+                 kWithheld);
+  };
+  check(node.text, node.at);
+  for (const NodePtr& item : node.items) refuse_placeholders(*item, findings);
+  for (const Entry& entry : node.entries) {
+    check(entry.key, entry.at);
+    refuse_placeholders(*entry.value, findings);
+  }
 }
 
 }  // namespace
@@ -38,6 +55,7 @@ Spec load(const std::vector<Source>& sources, const ReadFile& read_file, const R
   bool all_read = true;
   for (size_t i = 0; i < sources.size(); ++i) {
     const NodePtr root = read_document(sources[i].bytes, static_cast<int>(i), findings);
+    if (root) refuse_placeholders(*root, findings);
     if (!root || is_foreign(*root, findings)) {
       all_read = false;
     } else {

@@ -143,9 +143,9 @@ Binding oidc(OidcSpec& spec) {
                       .add("caFile", certificates_file(spec.ca_file),
                            "PEM certificates to trust for it, in place of the usual ones.")
                       .add("usernameClaim", word(spec.username_claim), "The claim that names the user.")
-                      .add("usernamePrefix", text(spec.username_prefix), "Goes before each user's name.")
+                      .add("usernamePrefix", harmless_text(spec.username_prefix), "Goes before each user's name.")
                       .add("groupsClaim", word(spec.groups_claim), "The claim that lists the user's groups.")
-                      .add("groupsPrefix", text(spec.groups_prefix), "Goes before each group's name.")
+                      .add("groupsPrefix", harmless_text(spec.groups_prefix), "Goes before each group's name.")
                       .add("requiredClaims",
                            map(
                                spec.required_claims, [](const std::string&) {}, text),

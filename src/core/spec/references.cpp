@@ -22,6 +22,7 @@ const std::map<std::string, Strings> kReferences = {{kCluster, {}},
                                                     {kSops, {"key"}},
                                                     {kPassword, {}},
                                                     {kCertificate, {"part", "names"}},
+                                                    {kPrivateCertificate, {"part", "names"}},
                                                     {kJoin, {}}};
 
 Strings keys_of(const auto& map) {
@@ -66,6 +67,10 @@ class Settler {
           throw Error(ErrorKind::invalid, "it cannot stand beside {}; remove it", kind);
         entry.value = is_one_of(entry.key, {kJoin, "names"}) ? list(*entry.value, entry.key, path)
                                                              : scalar(*entry.value, entry.key);
+        if (entry.key == "part") {
+          one_of(entry.value->text,
+                 words(kind == kCertificate ? "certificate key ca" : "certificate key ca adminCertificate adminKey"));
+        }
       } catch (const Error& error) {
         findings_.add(entry.at, "{}: {}", child_path(path, entry.key), error.what());
       }
@@ -88,10 +93,9 @@ class Settler {
       throw Error(ErrorKind::invalid, "it takes one value; write one");
     std::string& text = node.text;
     if (key == kCluster && !text.starts_with(kCloudFact)) one_of(text, keys_of(cluster_facts({})));
-    if (key == "part") one_of(text, {"certificate", "key", "ca"});
     if (key == "names") subject_name(text).set(std::string(text));
     if (key == kSecret) text = canonical_name("secret name", text);
-    if (key == kPassword || key == kCertificate) text = canonical_name("name", text);
+    if (is_one_of(key, {kPassword, kCertificate, kPrivateCertificate})) text = canonical_name("name", text);
     if (key == kFile || key == kSops) text = absolute_path(text, directories_.at(node.at.source));
     node.quoted = true;
     return share(std::move(node));

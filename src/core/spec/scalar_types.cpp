@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "core/spec/findings.h"
 #include "core/spec/types.h"
+#include "core/spec/withheld.h"
 
 namespace slipway::spec {
 namespace {
@@ -55,15 +56,24 @@ std::optional<std::string_view> old_boolean(std::string_view word) {
   return std::nullopt;
 }
 
-Binding text(std::string& value) {
+Binding harmless_text(std::string& value) {
   return {
       .type = "text", .set = [&value](const std::string& typed) { value = typed; }, .get = [&value] { return value; }};
+}
+
+Binding text(std::string& value) {
+  Binding binding = harmless_text(value);
+  binding.withhold = [&value] {
+    if (!value.empty()) value = kWithheld;
+  };
+  return binding;
 }
 
 Binding checked_text(std::string& value, std::string type, std::string (*canonical)(const std::string&)) {
   return {.type = std::move(type),
           .set = [&value, canonical](const std::string& typed) { value = canonical(typed); },
-          .get = [&value] { return value.empty() ? std::nullopt : std::optional(value); }};
+          .get = [&value] { return value.empty() ? std::nullopt : std::optional(value); },
+          .withhold = [&value] { value = withheld_url(value); }};
 }
 
 Binding constant(const std::string& only) {

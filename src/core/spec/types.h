@@ -8,7 +8,10 @@
 
 namespace slipway::spec {
 
+// Anything at all, so it may be a secret.
 Binding text(std::string& value);
+// The same for a field that has no use for a secret.
+Binding harmless_text(std::string& value);
 // `canonical` gives the form to keep, or throws Error. An empty value counts as unset.
 Binding checked_text(std::string& value, std::string type, std::string (*canonical)(const std::string&));
 Binding constant(const std::string& only);

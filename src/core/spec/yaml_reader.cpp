@@ -4,8 +4,10 @@
 #include <yaml-cpp/node/node.h>  // unused, but clang-tidy takes an undefined YAML::Node for a slip for ours
 #include <yaml-cpp/parser.h>
 
+#include <algorithm>
 #include <sstream>
 
+#include "base/yaml.h"
 #include "core/spec/decode.h"
 #include "core/spec/document.h"
 #include "core/spec/tree_builder.h"
@@ -156,6 +158,12 @@ class Events : public YAML::EventHandler {
 
 std::vector<NodePtr> parse(std::string text, int source, Findings& findings, bool is_stream) {
   if (!text.ends_with('\n')) text += '\n';
+  if (const auto at = runaway_nesting(text)) {
+    const std::string_view before = std::string_view(text).substr(0, *at);
+    const Position place{source, static_cast<int>(std::ranges::count(before, '\n')) + 1,
+                         static_cast<int>(*at - before.rfind('\n'))};
+    throw Finding{place, fmt::format("the nesting is deeper than the limit of {} levels; flatten it", kMaxDepth)};
+  }
   Events events(text, source, findings, is_stream);
   try {
     std::istringstream stream(text);

@@ -71,6 +71,10 @@ int plan(const Arguments& arguments) {
     steps = plan;
     if (arguments.has("out") && plan.blockers.empty()) app::save_plan(arguments.text("out"), operation, plan);
   });
+  if (target.workspace.store.has_withheld())
+    target.progress.warn(
+        "without the store's key, edits to hooks, and to other encrypted parts of the spec that leave "
+        "every node's config as it is, are not in this plan");
   target.progress.finish();
   print_result(arguments, plan_json(steps), plan_text(request.spec.name, steps));
   if (!steps.blockers.empty()) return 2;

@@ -2,6 +2,7 @@
 #include "adapters/pki/age.h"
 #include "app/backups/afterlife.h"
 #include "app/backups/backups.h"
+#include "app/backups/key_file.h"
 #include "app/status/reports.h"
 #include "base/error.h"
 #include "base/json.h"

@@ -35,7 +35,9 @@ inline Option file_option() {
   return {"-f,--file", "The spec; repeat it to overlay later files on earlier ones", Takes::file, true, true};
 }
 inline Option key_file_option() {
-  return {"--key-file", "A file with what `backup key` printed (default: the store's key)", Takes::file};
+  return {"--key-file",
+          "A file with what `backup key` printed, or an SSH key of authorizedKeys (default: the store's key)",
+          Takes::file};
 }
 
 inline Option timeout_option() { return {"--timeout", "How long any one wait may last (default: 5m)"}; }

@@ -1,6 +1,7 @@
 // history, rollback and unlock.
 #include "base/json.h"
 #include "core/spec/dump.h"
+#include "core/spec/withheld.h"
 #include "frontends/cli/approval.h"
 #include "frontends/cli/commands.h"
 #include "frontends/cli/output.h"
@@ -25,6 +26,12 @@ int history(const Arguments& arguments) {
       throw Error(ErrorKind::invalid, "cluster {} has no revision {}; its latest is {}", cluster.name, *named,
                   cluster.revision);
     print_document(arguments, spec::to_json(target.workspace.store.spec(*named)));
+    if (target.workspace.store.has_withheld()) {
+      target.progress.warn(
+          fmt::format("{} stands for each encrypted part; set SLIPWAY_PASSPHRASE or SLIPWAY_KEY_FILE "
+                      "to print those too",
+                      spec::kWithheld));
+    }
     return 0;
   }
   Json revisions = Json::array();

@@ -5,8 +5,9 @@
 #include "app/backups/backups.h"
 #include "app/status/reports.h"
 #include "base/json.h"
+#include "base/redact.h"
 #include "core/codec/codec.h"
-#include "core/spec/dump.h"
+#include "core/spec/withheld.h"
 #include "engine/change.h"
 #include "frontends/cli/commands.h"
 #include "frontends/cli/output.h"
@@ -20,16 +21,22 @@ namespace {
 namespace kind = server::kind;
 using server::Order;
 
-// One event for each line of the text.
-void emit(const char* level, const std::string& subject, const std::string& text, Json event = Json::object()) {
-  for (const std::string& line : split(trim(text), '\n')) {
-    event.update({{"level", level}, {"subject", subject}, {"text", printable(line)}});
-    if (!trim(line).empty()) print_note(compact(event) + "\n");
-  }
-}
-
+// Readers see the events, and may not see the spec, so its secret parts are masked in them.
 class EventStream : public ports::Progress {
  public:
+  void withhold(const Spec& spec) {
+    for (std::string& line : spec::withheld_lines(spec)) withheld_.push_back(std::move(line));
+  }
+  std::string masked(const std::string& text) const { return printable(mask(text, withheld_)); }
+
+  // One event for each line of the text.
+  void emit(const char* level, const std::string& subject, const std::string& text, Json event = Json::object()) const {
+    for (const std::string& line : split(trim(text), '\n')) {
+      event.update({{"level", level}, {"subject", subject}, {"text", masked(line)}});
+      if (!trim(line).empty()) print_note(compact(event) + "\n");
+    }
+  }
+
   void update(const std::string& subject, const std::string& activity) override {
     const std::scoped_lock lock(mutex_);
     if (std::exchange(activities_[subject], activity) != activity) emit("progress", subject, activity);
@@ -40,12 +47,13 @@ class EventStream : public ports::Progress {
  private:
   std::mutex mutex_;
   StringMap activities_;
+  Strings withheld_;
 };
 
 // Whoever made the order has said all that they are going to.
 class OrderApproval : public engine::Approver {
  public:
-  explicit OrderApproval(const Order& order) : order_(order) {}
+  OrderApproval(const Order& order, const EventStream& events) : order_(order), events_(events) {}
 
   engine::Consent consent() const override {
     return {.unattended = true, .allow_delete = order_.allow_delete, .named = order_.may_delete};
@@ -55,10 +63,10 @@ class OrderApproval : public engine::Approver {
     // Readers see this, and the spec's edits and an add-on's changes may hold its values.
     Plan outline = plan;
     outline.warnings.clear();
-    outline.edits.clear();
+    for (std::string& edit : outline.edits) edit = edit.substr(0, edit.find(": "));
     for (Step& step : outline.steps) step.details.clear();
-    emit("note", "", plan_text(order_.cluster, outline));
-    for (const std::string& warning : plan.warnings) emit("warning", "", warning);
+    events_.emit("note", "", plan_text(order_.cluster, outline));
+    for (const std::string& warning : plan.warnings) events_.emit("warning", "", warning);
   }
 
   void confirm(const std::string& question) override {
@@ -75,12 +83,13 @@ class OrderApproval : public engine::Approver {
 
  private:
   const Order& order_;
+  const EventStream& events_;
 };
 
-engine::Request request_of(const Order& order) {
+engine::Request request_of(const Order& order, const std::vector<Spec>& specs) {
   engine::Request request{.who = order.who, .message = order.reason};
   if (is_one_of(order.kind, {kind::kDelete, kind::kRotate})) return request;
-  if (!order.specs.empty()) request.spec = spec::thaw(order.specs.front());
+  if (!specs.empty()) request.spec = specs.front();
   request.options = {.only = order.only, .addons = !order.task};
   for (const std::string& key : order.may_delete) {
     const std::string name = key.substr(key.find('/') + 1);
@@ -91,7 +100,7 @@ engine::Request request_of(const Order& order) {
   return request;
 }
 
-engine::Intent intent_of(const Order& order) {
+engine::Intent intent_of(const Order& order, const std::vector<Spec>& specs) {
   using namespace engine::intent;
   if (order.task)
     return is_one_of(order.task->kind, task::kRepairs) ? engine::Intent(Repair{*order.task}) : Autoscale{*order.task};
@@ -99,7 +108,7 @@ engine::Intent intent_of(const Order& order) {
     return Destroy{is_one_of("--volumes=delete", order.options), is_one_of("--force", order.options), true};
   if (order.kind == kind::kRotate) return Rotate{.subjects = {subject::kAuthorities}, .restart_pods = true};
   if (order.kind != kind::kResize) return Apply{};
-  return Resize{order.nodes, order.specs.size() > 1 ? std::optional(spec::thaw(order.specs.back())) : std::nullopt};
+  return Resize{order.nodes, specs.size() > 1 ? std::optional(specs.back()) : std::nullopt};
 }
 
 // A cluster that never had a record may have secrets, keys or hosts. Returns false if it has a record after all.
@@ -121,7 +130,7 @@ void print_plan(const engine::Operation&, const Plan& plan) {
   print(compact(result));
 }
 
-int carry_out(const Arguments& arguments, const Order& order) {
+int carry_out(const Arguments& arguments, const Order& order, EventStream& events) {
   const store::Location root = store_root(arguments);
   const auto cluster = store::ClusterStore(root, order.cluster).cluster();
   if (!order.cluster_id.empty() && (cluster ? cluster->id != order.cluster_id : order.kind != kind::kDelete))
@@ -133,27 +142,33 @@ int carry_out(const Arguments& arguments, const Order& order) {
     return dispatch(words);
   }
 
-  EventStream events;
   app::Workspace workspace(root, order.cluster, events);
+  workspace.serve(order.project);
+  // A deletion needs no spec, so nothing about one may stop it.
+  const std::vector<Spec> specs = order.kind == kind::kDelete ? std::vector<Spec>{} : server::specs_of(order);
+  for (const Spec& wanted : specs) events.withhold(wanted);
+  if (cluster && order.kind != kind::kDelete) events.withhold(workspace.spec());
   if (order.kind == kind::kBackup) {
     print(compact(app::backup_json(app::create_backup(workspace, ""))));
   } else if (order.kind == kind::kPlan) {
-    engine::preview(workspace, request_of(order), print_plan);
+    engine::preview(workspace, request_of(order, specs), print_plan);
   } else {
-    OrderApproval approver(order);
-    engine::change(workspace, "serve: " + order.kind, intent_of(order), request_of(order), approver);
+    OrderApproval approver(order, events);
+    engine::change(workspace, "serve: " + order.kind, intent_of(order, specs), request_of(order, specs), approver);
   }
   return 0;
 }
 
 int operate(const Arguments& arguments) {
+  EventStream events;
   try {
-    return carry_out(arguments, decode_stored<Order>(os::read_file("/dev/stdin"), "the order"));
+    return carry_out(arguments, decode_stored<Order>(os::read_file("/dev/stdin"), "the order"), events);
   } catch (const Error& error) {
-    emit("error", "", server::for_tenants(error), {{"next", printable(error.next_step())}, {"nodes", error.nodes()}});
+    events.emit("error", "", server::for_tenants(error),
+                {{"next", events.masked(error.next_step())}, {"nodes", error.nodes()}});
     return exit_status(error);
   } catch (const std::exception& error) {
-    emit("error", "", error.what());
+    events.emit("error", "", error.what());
     return 1;
   }
 }

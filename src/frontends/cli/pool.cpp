@@ -43,23 +43,33 @@ int set(const Arguments& arguments) {
 
 int list(const Arguments& arguments) {
   Json hosts = Json::array();
-  std::vector<Strings> rows = {{"POOL", "HOST", "ADDRESS", "STATE", "CLUSTER", "NODE"}};
+  std::vector<Strings> rows = {{"POOL", "HOST", "ADDRESS", "STATE", "CLUSTER", "NODE", "KEPT FOR"}};
   for (const store::Pools pools = store::read_pools(*store::open_documents(store_root(arguments)));
        const auto& [name, pool] : pools.by_name) {
     for (const store::PoolHost& entry : pool.hosts) {
       const std::string state = !entry.cluster.empty() ? "lent" : entry.unwiped.empty() ? "free" : "unwiped";
-      rows.push_back({name, entry.host.name, entry.host.address, state, entry.cluster, entry.node});
+      const std::string keeper = entry.cluster.empty() ? entry.keeper() : "";
+      rows.push_back({name, entry.host.name, entry.host.address, state, entry.cluster, entry.node, keeper});
       hosts.push_back({{"pool", name},
                        {"name", entry.host.name},
                        {"address", entry.host.address},
                        {"state", state},
                        {"cluster", entry.cluster},
-                       {"node", entry.node}});
+                       {"node", entry.node},
+                       {"keptFor", keeper}});
     }
   }
   print_result(arguments, hosts, hosts.empty() ? "" : table(rows));
   if (hosts.empty() && !arguments.has("output"))
     print_note("No pool has a host. `slipway pool set -f FILE` makes one.\n");
+  return 0;
+}
+
+int reinstalled(const Arguments& arguments) {
+  const std::string pool = spec::canonical_name("pool name", arguments.text("POOL"));
+  const std::string host = lower(trim(arguments.text("HOST")));
+  change(arguments, [&](store::Pools& pools) { pools.note_reinstalled(pool, host); });
+  print_result(arguments, {{"pool", pool}, {"name", host}}, fmt::format("Any project may now draw {}.\n", host));
   return 0;
 }
 
@@ -83,6 +93,10 @@ std::vector<Command> pool_commands() {
            {{"-f,--file", "A file of kind HostPool", Takes::file, true}},
            set},
           {"pool list", "List the pools' hosts, and who has each", {}, list},
+          {"pool reinstalled",
+           "Say that a free host has been reinstalled, so that any project may draw it",
+           {{"POOL", "The pool", Takes::text, true}, {"HOST", "The host's name in it", Takes::text, true}},
+           reinstalled},
           {"pool remove", "Remove a pool that has lent no host", {{"NAME", "The pool", Takes::text, true}}, remove}};
 }
 

@@ -3,6 +3,7 @@
 #include "app/backups/afterlife.h"
 #include "app/backups/backups.h"
 #include "app/backups/for_restore.h"
+#include "app/backups/key_file.h"
 #include "app/backups/lost_store.h"
 #include "app/files/spec_files.h"
 #include "app/workspace/store_copy.h"
@@ -175,14 +176,16 @@ std::vector<Command> restore_commands() {
 }
 
 Command state_recover_command() {
-  return {"state recover",
-          "Make a lost store again from a controller's copy",
-          {{"NODE", "The controller (default: the one with the latest copy)"},
-           spec_option("A spec that says how to reach the hosts; a local cluster needs none"),
-           {"--copy", "A controller's " + layout::kStoreCopy + ", if you have fetched it yourself", Takes::file},
-           {"--key-file", "A file with what `backup key` printed; with it, no key changes", Takes::file},
-           timeout_option()},
-          recover_state};
+  return {
+      "state recover",
+      "Make a lost store again from a controller's copy",
+      {{"NODE", "The controller (default: the one with the latest copy)"},
+       spec_option("A spec that says how to reach the hosts; a local cluster needs none"),
+       {"--copy", "A controller's " + layout::kStoreCopy + ", if you have fetched it yourself", Takes::file},
+       {"--key-file", "A file with what `backup key` printed, or an SSH key of authorizedKeys; with it, no key changes",
+        Takes::file},
+       timeout_option()},
+      recover_state};
 }
 
 }  // namespace slipway::cli

@@ -43,7 +43,7 @@ int serve(const Arguments& arguments) {
 }
 
 std::string project_in(const Arguments& arguments, const std::string& key) {
-  return spec::canonical_name("project name", arguments.text(key, server::kOperatorProject));
+  return spec::canonical_name("project name", arguments.text(key, kOperatorProject));
 }
 
 int create_project(const Arguments& arguments) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "adapters/http/outbound.h"
 #include "adapters/http/url.h"
 #include "app/access/issued.h"
 #include "base/encoding.h"
@@ -118,7 +119,7 @@ Gate::Gate(const Config& config, store::Documents& documents, const std::optiona
   if (config.keystone_url.empty()) return;
   const http::Url url = http::parse_url(config.keystone_url);
   http::Server server{url.host, url.port, std::nullopt,
-                      [url](const Deadline&) { return http::connect_by_environment(url, 10s); }};
+                      [url](const Deadline&) { return http::connect_to(url, {}, 10s); }};
   if (url.tls) server.tls = http::TlsContext::client({config.keystone_ca ? config.keystone_ca->content : ""});
   keystone_ = std::make_unique<http::Client>(std::move(server));
 }

@@ -79,7 +79,8 @@ void drop_secrets(const Call& call, const std::string& key) {
 
 Secrets operators_secrets(const Call& call) {
   Secrets secrets;
-  for (const auto& [name, file] : call.service.config.secret_files) secrets[name] = app::read_secret_value(name, file);
+  for (const auto& [name, file] : call.service.config.secret_files_for(call.caller.project))
+    secrets[name] = app::read_secret_value(name, file);
   return secrets;
 }
 
@@ -204,7 +205,10 @@ OperationLog delete_cluster(const Call& call, const Entry& entry, const Strings&
         .next("set it to false in the spec, and apply that first");
   Order order{.kind = kind::kDelete, .who = call.caller.str(), .options = options};
   // So that it is still shown as it was ordered.
-  if (!entry.cluster && entry.tenancy.order) order.specs = entry.tenancy.order->specs;
+  if (!entry.cluster && entry.tenancy.order) {
+    order.specs = entry.tenancy.order->specs;
+    order.sealed_specs = entry.tenancy.order->sealed_specs;
+  }
   return call.service.runner.submit(entry, order);
 }
 

@@ -3,6 +3,7 @@
 #include "adapters/http/url.h"
 #include "app/files/spec_files.h"
 #include "base/error.h"
+#include "core/model/pools.h"
 #include "core/spec/care_fields.h"
 #include "core/spec/fields.h"
 #include "core/spec/named_file.h"
@@ -25,13 +26,20 @@ bool is_loopback(const std::string& host) {
   return host == "localhost" || IpAddress::parse(host).value_or(IpAddress()).is_loopback();
 }
 
+void check_secret_name(const std::string& name) {
+  if (canonical_name("secret name", name) != name) throw Error(ErrorKind::invalid, "write it in lower case");
+}
+
+Binding project(ProjectConfig& own) {
+  return Section()
+      .add("provider", free_form(own.provider), "")
+      .add("secrets", map(own.secret_files, check_secret_name, path), "");
+}
+
 void read_file(Config& config, const Source& source) {
   FreeForm cluster;
   std::vector<FreeForm> addons;
   int body = static_cast<int>(config.limits.body);
-  const auto secret_name = [](const std::string& name) {
-    if (canonical_name("secret name", name) != name) throw Error(ErrorKind::invalid, "write it in lower case");
-  };
   Section file;
   file.add("apiVersion", constant("slipway/v1"), "", kRequired)
       .add("kind", constant("Server"), "", kRequired)
@@ -49,12 +57,18 @@ void read_file(Config& config, const Source& source) {
                .add("operatorProject", text(config.operator_project), ""),
            "")
       .add("cluster", free_form(cluster), "")
-      .add("secrets", map(config.secret_files, +secret_name, path), "")
+      .add("secrets", map(config.secret_files, check_secret_name, path), "")
+      .add("projects",
+           map(
+               config.projects, +[](const std::string&) {}, project),
+           "")
       .add("tenants",
            Section()
                .add("localProvider", boolean(config.local_provider), "")
                .add("helmClient", boolean(config.magnum.helm_client), "")
                .add("pools", list(config.pools, pool_name), "")
+               .add("images", list(config.images, text), "")
+               .add("secrets", list(config.shared_secrets, text), "")
                .add("networks", list(config.magnum.networks, text), "")
                .add("maxClusters", integer(config.max_clusters, 0, 1'000'000), "")
                .add("maxNodes", integer(config.max_nodes, 1, kMaxNodes), ""),
@@ -82,7 +96,7 @@ void read_file(Config& config, const Source& source) {
 }
 
 // A mistake in it is to show now, and not to the first tenant.
-Spec try_cluster(const Config& config) {
+Spec try_cluster(const Config& config, const std::string& project) {
   if (config.cluster.contains("nodeGroups"))
     throw Error(ErrorKind::invalid, "cluster.nodeGroups is for each cluster to give; remove it");
   Json group = {{"name", "control"}, {"role", "controller"}};
@@ -90,13 +104,31 @@ Spec try_cluster(const Config& config) {
   for (const std::string& cloud : cloud_names()) {
     if (dig(config.cluster, "/provider").contains(cloud)) group["machine"] = {{"type", "any"}, {"image", "any/any"}};
   }
-  Json spec = config.cluster;
+  Json spec = config.cluster_for(project);
   spec["nodeGroups"].push_back(group);
   const Json file = {
       {"apiVersion", "slipway/v1"}, {"kind", "Cluster"}, {"metadata", {{"name", "trial"}}}, {"spec", spec}};
-  return with_context("the config's cluster", [&] {
+  return with_context(project.empty() ? "the config's cluster" : "projects." + project, [&] {
     return app::load_sources({{"", config.directory, compact(file)}});
   });
+}
+
+void check_projects(const Config& config, const Spec& common) {
+  for (const std::string& name : config.shared_secrets) {
+    if (!config.secret_files.contains(name))
+      throw Error(ErrorKind::invalid, "tenants.secrets names {}, which is not among secrets", name);
+  }
+  StringMap accounts;
+  for (const auto& [name, own] : config.projects) {
+    for (const auto& [secret, file] : own.secret_files)
+      with_context("projects." + name + ".secrets." + secret, [&, &path = file] { app::read_source(path); });
+    const CloudSpec cloud = try_cluster(config, name).provider.cloud;
+    if (!common.in_cloud() || cloud.kind != Cloud::gce || cloud.account == common.provider.cloud.account) continue;
+    if (const auto [first, is_new] = accounts.emplace(cloud.account, name); !is_new) {
+      throw Error(ErrorKind::invalid, "projects {} and {} have one GCE project, so each could read the other's disks",
+                  first->second, name);
+    }
+  }
 }
 
 }  // namespace
@@ -107,13 +139,27 @@ Strings Config::addon_names() const {
   return names;
 }
 
+Json Config::cluster_for(const std::string& project) const {
+  Json fields = cluster;
+  if (projects.contains(project)) fields["provider"].merge_patch(parse_json(projects.at(project).provider.json));
+  return fields;
+}
+
+StringMap Config::secret_files_for(const std::string& project) const {
+  StringMap files = projects.contains(project) ? projects.at(project).secret_files : StringMap{};
+  for (const auto& [name, file] : secret_files) {
+    if (project == kOperatorProject || is_one_of(name, shared_secrets)) files.emplace(name, file);
+  }
+  return files;
+}
+
 Config load_config(const std::optional<Source>& source) {
   Config config;
   if (source) read_file(config, *source);
   if (!config.cluster.contains("kubernetes")) config.cluster["kubernetes"] = Json::object();
   if (config.cluster["kubernetes"].is_object())
     config.cluster["kubernetes"].emplace("version", kDefaultKubernetes.str());
-  const Spec trial = try_cluster(config);
+  const Spec trial = try_cluster(config, "");
   if (trial.is_existing()) throw Error(ErrorKind::invalid, "the config's cluster needs a provider that makes clusters");
   config.magnum.provider = provider_name(trial.provider);
   config.magnum.own_addons = config.addon_names();
@@ -137,6 +183,7 @@ Config load_config(const std::optional<Source>& source) {
   with_context("magnum.labels", [&] { magnum::translate({{"flavor_id", "any"}}, config.magnum); });
   for (const auto& [name, file] : config.secret_files)
     with_context("secrets." + name, [&, &own = file] { app::read_source(own); });
+  check_projects(config, trial);
   return config;
 }
 

@@ -1,7 +1,12 @@
 #include "frontends/server/records.h"
 
+#include "adapters/store/store_key.h"
 #include "base/encoding.h"
+#include "base/error.h"
+#include "core/codec/codec.h"
 #include "core/codec/node_fields.h"
+#include "core/spec/dump.h"
+#include "core/spec/withheld.h"
 
 namespace slipway {
 
@@ -20,7 +25,7 @@ SLIPWAY_FIELDS(Token, hash, project, rank, name, created, expires)
 SLIPWAY_FIELDS(Quota, project, clusters, id, created, updated)
 SLIPWAY_FIELDS(Template, fields)
 SLIPWAY_FIELDS(Order, kind, cluster, cluster_id, revision, who, reason, specs, headcount, nodes, only, allow_delete,
-               may_delete, options, task)
+               may_delete, options, task, sealed_specs, project)
 SLIPWAY_FIELDS(Operation, id, kind, who, reason, state, error, next, created, ended, left)
 SLIPWAY_FIELDS(Event, time, level, subject, text)
 SLIPWAY_FIELDS(OperationLog, operation, project, cluster, cluster_id, cluster_name, events, result)
@@ -29,6 +34,34 @@ SLIPWAY_FIELDS(Tenancy, id, project, name, user, created, cluster_id, operations
 const Strings& rank_names() {
   static const Strings names = {"reader", "member", "admin"};
   return names;
+}
+
+void seal_specs(Order& order) {
+  const auto key = store::key_from_environment();
+  if (!key || !order.sealed_specs.empty()) return;
+  Strings open;
+  for (const Spec& whole : specs_of(order)) open.push_back(spec::freeze(spec::withheld(whole)));
+  if (open == order.specs) return;
+  StringMap numbered;
+  for (const std::string& frozen : order.specs) numbered.emplace(std::to_string(numbered.size()), frozen);
+  order.sealed_specs = store::seal_with(*key, "slipway/order", encode(numbered));
+  order.specs = open;
+}
+
+std::vector<Spec> specs_of(const Order& order) {
+  std::vector<Spec> specs;
+  if (order.sealed_specs.empty()) {
+    for (const std::string& frozen : order.specs) specs.push_back(spec::thaw(frozen));
+    return specs;
+  }
+  const auto key = store::key_from_environment();
+  const auto opened = key ? store::unseal_with(*key, "slipway/order", order.sealed_specs) : std::nullopt;
+  if (!opened) {
+    throw Error(ErrorKind::denied, "the requested spec is encrypted with a key that this server does not have")
+        .next("start the server with the key that it had when the request was made");
+  }
+  for (const auto& [number, frozen] : decode<StringMap>(*opened)) specs.push_back(spec::thaw(frozen));
+  return specs;
 }
 
 std::string timestamp() { return short_timestamp(WallClock::now()); }

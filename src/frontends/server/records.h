@@ -2,11 +2,9 @@
 #pragma once
 
 #include "core/model/care.h"
+#include "core/model/pools.h"
 
 namespace slipway::server {
-
-// Its clusters are the CLI's, under their own names, and its people see every project.
-inline const std::string kOperatorProject = "operator";
 
 // Each may do all that the one before may.
 enum class Rank { reader, member, admin };
@@ -55,10 +53,12 @@ struct Order {
   std::string kind;        // of those above, or of a task
   std::string cluster;     // its name in the store
   std::string cluster_id;  // empty if it has none yet
-  int revision = 0;        // that it was decided on
+  std::string project;
+  int revision = 0;  // that it was decided on
   std::string who;
   std::string reason;
-  Strings specs;  // frozen; a resize may have a second, to fall back on
+  Strings specs;             // frozen; a resize may have a second, to fall back on
+  std::string sealed_specs;  // the same under the server's key, if it has one; `specs` then have placeholders
   std::optional<Headcount> headcount;
   Strings nodes;  // that a resize makes or removes
   std::string only;
@@ -67,6 +67,11 @@ struct Order {
   Strings options;            // for the command that carries it out
   std::optional<Task> task;
 };
+
+// Before it is stored. It does nothing if the server has no key, or the specs have no secret part.
+void seal_specs(Order& order);
+// In full, whether they are sealed or not.
+std::vector<Spec> specs_of(const Order& order);
 
 namespace state {
 inline const std::string kQueued = "queued";

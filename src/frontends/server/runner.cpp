@@ -25,6 +25,7 @@ std::string log_key(const std::string& id) { return "operations/" + id; }
 std::string id_at(WallClock::time_point time) { return lower(compact_timestamp(time)) + "-" + to_hex(random_bytes(6)); }
 
 void address(Order& order, const Entry& seen) {
+  order.project = seen.tenancy.project;
   order.cluster = seen.key;
   order.cluster_id = seen.cluster ? seen.cluster->id : "";
   order.revision = seen.cluster ? seen.cluster->revision : 0;
@@ -200,6 +201,7 @@ class Runner::Job {
 
 OperationLog Runner::submit(const Entry& seen, Order order, const std::function<void(Tenancy&)>& also) {
   address(order, seen);
+  seal_specs(order);
   const bool deletes = order.kind == kind::kDelete;
   const Operation operation{.id = id_at(WallClock::now()),
                             .kind = order.kind,

@@ -1,5 +1,8 @@
 // The part of frontends/server/changes.h that makes specs.
+#include <malloc.h>
+
 #include <algorithm>
+#include <mutex>
 
 #include "adapters/kube/follow.h"
 #include "app/files/spec_files.h"
@@ -24,16 +27,39 @@ Json fields_of(const Spec& spec) { return spec::to_json(spec)["spec"]; }
 
 StringMap files_of(const Spec& spec) { return kube::string_map(parse_json(spec::freeze(spec))["files"]); }
 
+// Reading YAML can take 150 times the text's size in memory, so large texts are read one at a time.
+class ReadingTurn {
+ public:
+  explicit ReadingTurn(const std::string& text) : lock_(mutex_, std::defer_lock) {
+    if (text.size() > kSmallText) lock_.lock();
+  }
+  // Otherwise each thread's heap would keep its own peak.
+  ~ReadingTurn() {
+    if (lock_.owns_lock()) ::malloc_trim(0);
+  }
+
+ private:
+  static constexpr size_t kSmallText = size_t{16} << 10;
+  static inline std::mutex mutex_;
+  std::unique_lock<std::mutex> lock_;
+};
+
 bool has_spec(const Entry& entry) { return entry.cluster || entry.tenancy.order; }
 
 }  // namespace
 
 Spec latest_spec(const Call& call, const Entry& entry) {
   if (!entry.damage.empty()) require_created(entry);
-  return entry.cluster ? Visit(call, entry).workspace.spec() : entry.spec;
+  if (entry.cluster) return Visit(call, entry).workspace.spec();
+  const std::optional<Order>& order = entry.tenancy.order;
+  if (!order || order->sealed_specs.empty()) return entry.spec;
+  Spec whole = specs_of(*order).front();
+  whole.headcount = entry.spec.headcount;
+  return whole;
 }
 
 std::string name_in_file(const Call& call, const std::string& text) {
+  const ReadingTurn turn(text);
   const std::string name = spec::check_tenant_file(tenant_source(text), call.service.config.addon_names()).name;
   if (name.empty()) throw Error(ErrorKind::invalid, "spec: metadata.name is required; add it");
   return spec::canonical_name("cluster name", name);
@@ -43,10 +69,12 @@ Spec spec_from_file(const Call& call, const Entry& entry, const std::string& tex
   const Config& config = call.service.config;
   const std::optional<Spec> earlier =
       has_spec(entry) && !entry.spec.name.empty() ? std::optional(latest_spec(call, entry)) : std::nullopt;
-  Json reserved =
-      spec::split_tenant_fields(earlier ? fields_of(*earlier) : config.cluster, config.addon_names()).reserved;
+  Json reserved = spec::split_tenant_fields(earlier ? fields_of(*earlier) : config.cluster_for(entry.tenancy.project),
+                                            config.addon_names())
+                      .reserved;
   Strings addons;
   for (const Json& addon : dig(reserved, "/addons")) addons.push_back(lower(trim(dig_text(addon, "/name"))));
+  const ReadingTurn turn(text);
   const spec::Outline outline = spec::check_tenant_file(tenant_source(text), addons);
   if (!outline.name.empty() && lower(trim(outline.name)) != lower(entry.tenancy.name))
     throw Error(ErrorKind::invalid, "spec: metadata.name is not {}, and a cluster cannot be renamed",
@@ -103,31 +131,6 @@ Json& group_in(Json& fields, const std::string& name) {
     if (group["name"] == name) return group;
   }
   throw Error(ErrorKind::invalid, "the spec has no node group {}", name);
-}
-
-void admit(const Call& call, const Entry& entry, const Spec& spec) {
-  const Config& config = call.service.config;
-  if (call.caller.is_operator()) return;
-  if (!entry.cluster && spec.provider.kind == ProviderKind::local && !config.local_provider) {
-    throw Error(ErrorKind::denied,
-                "this server would make the cluster on its own machine, which is no security boundary")
-        .next("its operator can choose another provider, or set tenants.localProvider");
-  }
-  const auto most_of = [](const Spec& of) {
-    int nodes = 0;
-    for (const NodeGroup& group : of.node_groups) nodes += group.most();
-    return nodes;
-  };
-  if (most_of(spec) > std::max(config.max_nodes, most_of(entry.spec)))
-    throw Error(ErrorKind::denied, "the cluster could have {} nodes, and this server allows {}", most_of(spec),
-                config.max_nodes);
-  for (const NodeGroup& group : spec.node_groups) {
-    if (group.pool.empty() || is_one_of(group.pool, config.pools) ||
-        std::ranges::count(entry.spec.node_groups, group.pool, &NodeGroup::pool) > 0)
-      continue;
-    throw Error(ErrorKind::denied, "pool {} is not one that this server offers{}", group.pool,
-                config.pools.empty() ? "" : "; it offers " + join(config.pools, ", "));
-  }
 }
 
 }  // namespace slipway::server

@@ -60,6 +60,7 @@ NodeState Agent::state() {
   const std::scoped_lock lock(configuring_);
   NodeState state{saved_config(), previous_config(), {}, status(), std::string(slipway_version()), own_build()};
   state.features = feature::kAll;
+  state.size = host::own_size();
   if (const auto current = runtime()) state.drift = current->drift();
   if (!state.config) {
     state.previous.reset();

@@ -24,6 +24,7 @@
 #include "node/agent/repair.h"
 #include "node/agent/service_rules.h"
 #include "node/agent/virtual_ip.h"
+#include "node/host/metadata_guard.h"
 
 namespace slipway::agent {
 namespace {
@@ -97,6 +98,15 @@ Runtime::Runtime(NodeConfig config, os::Event& wake, const ControllerWork& contr
   tasks_.start("balancer", [&](BackgroundTask& task) { balancer_.run(task); });
   if (config_.network.builtin) tasks_.start("pod network", [&](BackgroundTask& task) { routes_.run(task); });
   if (config_.network.policies) start_policy_tasks();
+  tasks_.start("metadata guard", [&](BackgroundTask& task) {
+    while (!task.stop().stop_requested()) {
+      // Reloading the host's firewall may have flushed it.
+      if (!has_metadata_guard_ || !is_paused()) host::set_metadata_guard(config_.network.drops_metadata);
+      if (!has_metadata_guard_.exchange(true)) wake.raise();
+      task.succeeded();
+      sleep_for(2s, task.stop());
+    }
+  });
   tasks_.start("Service rules", [&](BackgroundTask& task) { tend_service_rules(task, config_); });
   tasks_.start("discovery", [&](BackgroundTask& task) {
     gates_.await(Gate::api, task.stop());
@@ -195,7 +205,8 @@ supervisor::Job Runtime::job_for(const Component& component) const {
           {component.argv, environment, "/"},
           sha256_hex(encode(inputs)),
           [this, component] { return obstacle(component); },
-          gives_way ? 1 : 4};
+          gives_way ? 1 : 4,
+          component.name == component::kEtcd && !config_.node.traits.confined};
 }
 
 std::string Runtime::obstacle(const Component& component) const {
@@ -205,6 +216,7 @@ std::string Runtime::obstacle(const Component& component) const {
     if (std::string awaited = gates_.obstacle(gate); !awaited.empty()) return awaited;
   }
   if (component.name == component::kKubelet && policies_.is_loading()) return "the NetworkPolicy rules";
+  if (component.name == component::kKubelet && !has_metadata_guard_) return "the rules that guard the metadata service";
   // After a while any will do, since the controllers may be away.
   if (!component.certificates.empty() && !has_certificates_ && !patience_for_certificates_.passed())
     return "its certificates";

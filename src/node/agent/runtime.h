@@ -51,6 +51,7 @@ class Runtime {
   std::vector<supervisor::Job> jobs_;
   const Deadline patience_for_certificates_ = 30s;
   std::atomic<bool> has_certificates_ = false;
+  std::atomic<bool> has_metadata_guard_ = false;
   Guarded<std::optional<EtcdSpace>> etcd_space_;
   mutable Probe probe_{config_};  // it has its own lock
   BackgroundTasks tasks_;

@@ -6,6 +6,7 @@
 #include <sys/socket.h>
 #include <sys/statfs.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 
 #include "adapters/os/cgroup.h"
 #include "adapters/os/dns.h"
@@ -28,6 +29,8 @@ void read_traits(Report& report) {
   traits.systemd = os::exists("/run/systemd/system");
   traits.shared_host = os::exists("/run/systemd/container");
   traits.confined = ::prctl(PR_CAPBSET_READ, CAP_SYS_RESOURCE) != 1;
+  traits.size = own_size();
+  traits.guards_metadata = true;
   traits.selinux = os::exists("/sys/fs/selinux/enforce");
   report.machine.machine_id = text_of("/etc/machine-id");
   report.resolvers = os::name_servers(text_of("/etc/resolv.conf"));
@@ -214,6 +217,11 @@ StringMap unreachable_among(const Strings& targets) {
     if (!reasons[i].empty()) failures[targets[i]] = reasons[i];
   }
   return failures;
+}
+
+MachineSize own_size() {
+  return {static_cast<int>(::sysconf(_SC_NPROCESSORS_ONLN)),
+          static_cast<int>((::sysconf(_SC_PHYS_PAGES) * ::sysconf(_SC_PAGESIZE)) >> 20)};
 }
 
 }  // namespace slipway::host

@@ -37,4 +37,6 @@ std::vector<Cidr> addresses_on(const std::string& link);
 // that fail.
 StringMap unreachable_among(const Strings& targets);
 
+MachineSize own_size();
+
 }  // namespace slipway::host

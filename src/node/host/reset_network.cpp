@@ -6,6 +6,7 @@
 #include "adapters/os/process.h"
 #include "core/model/layout.h"
 #include "core/policy/nft_script.h"
+#include "node/host/metadata_guard.h"
 #include "node/host/reset.h"
 
 namespace slipway::host {
@@ -68,6 +69,7 @@ void remove_network() {
   }
   remove_rules(Owners::all);
   if (os::find_program("nft")) os::run({{"nft", "-f", "-"}}, 1min, policy::nft_removal());
+  set_metadata_guard(false);
 }
 
 void remove_service_rules() { remove_rules(Owners::kube_proxy); }

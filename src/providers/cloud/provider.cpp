@@ -1,6 +1,7 @@
 // What is known of the machines, and what OpenTofu would do about them.
 #include "providers/cloud/provider.h"
 
+#include "adapters/pki/age.h"
 #include "base/encoding.h"
 #include "base/error.h"
 #include "base/json.h"
@@ -138,6 +139,12 @@ Survey Provider::survey(const Spec&, const Strings& names) {
   if (cloud.is_unverified()) {
     survey.warnings.push_back(fmt::format(
         "the module for {} is unverified: it was written from its provider's documentation, and has never been run",
+        cloud.name()));
+  }
+  if (around_.record().id.empty() && !tools_.store_is_shared && pki::ssh_recipients(cloud.authorized_keys).empty()) {
+    survey.problems.push_back(fmt::format(
+        "if this machine's store were lost, nobody could log in to the cluster or destroy it; put an Ed25519 or RSA "
+        "public key in spec.provider.{}.authorizedKeys, or keep the store in a bucket",
         cloud.name()));
   }
   if (cloud.kind == Cloud::gce && !around_.record().created) {

@@ -14,6 +14,7 @@ struct Tools {
   std::function<os::Path()> home;     // a folder for it that outlasts the command
   std::function<bool()> interrupted;
   bool asks_about_silence = false;  // the cloud is asked whether a machine that does not answer is still there
+  bool store_is_shared = false;     // it is a bucket's or a server's, so it does not go with one person's machine
 };
 
 class Provider : public ssh::Provider {

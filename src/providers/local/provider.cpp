@@ -10,6 +10,7 @@
 #include "base/parallel.h"
 #include "core/codec/codec.h"
 #include "core/model/layout.h"
+#include "node/host/inspect.h"
 #include "providers/local/host.h"
 #include "providers/local/machine.h"
 #include "providers/local/switch.h"
@@ -21,7 +22,11 @@ Machine describe_machine(const ClusterFolder& cluster, const Network& network, c
   Machine machine{settings.name,
                   {},
                   machine_box(cluster, settings.name).process().has_value(),
-                  {.shared_host = true, .confined = !may_override_limits(), .subnets = network.node_cidrs}};
+                  {.shared_host = true,
+                   .confined = !may_override_limits(),
+                   .subnets = network.node_cidrs,
+                   .size = host::own_size(),
+                   .guards_metadata = true}};
   for (const Cidr& range : network.node_cidrs) machine.addresses.push_back(settings.address_in(range));
   return machine;
 }

@@ -110,7 +110,7 @@ def test_credentials_are_in_the_callers_name_and_end_with_its_token(red):
         kubectl(kim, "get", "secrets", f"--kubeconfig={file}")
     slipway.run("access", "token", "revoke", token["id"])
     for file in "config", "native":
-        kubectl(kim, "get", "secrets", f"--kubeconfig={file}", code=1)
+        kubectl(red, "get", "secrets", f"--kubeconfig={file}", code=1)
     assert [each["state"] for each in own()] == ["revoked", "revoked"]
     red.openstack("cluster", "config", "web", "--force")
     kubectl(red, "get", "secrets")

@@ -1,9 +1,12 @@
 #include "app/workspace/store_copy.h"
 
+#include "adapters/os/process.h"
 #include "adapters/pki/age.h"
+#include "app/backups/key_file.h"
 #include "app/stored_cluster.h"
 #include "base/encoding.h"
 #include "core/codec/codec.h"
+#include "support/variable.h"
 
 namespace slipway::app {
 namespace {
@@ -32,6 +35,20 @@ TEST_F(CopyOfTheStore, shows_a_controller_neither_the_operators_keys_nor_the_bac
   EXPECT_FALSE(contains(encode_stored(made) + from_base64(made.sealed_keys), keys_.backup_key.reveal()));
   EXPECT_FALSE(contains(from_base64(made.sealed_keys), "PRIVATE KEY"));
   EXPECT_TRUE(encode_stored(unsealed_keys(made, keys_.backup_key)) == encode_stored(keys_));
+}
+
+TEST_F(CopyOfTheStore, gives_every_key_to_the_private_half_of_one_of_authorizedKeys) {
+  const os::Path file = folder_.path() / "id";
+  os::run_checked({{"ssh-keygen", "-q", "-t", "ed25519", "-N", "a passphrase", "-f", file}}, 1min);
+  const os::Path askpass = folder_.path() / "askpass";
+  os::write_file(askpass, "#!/bin/sh\necho a passphrase\n", 0700);
+  const std::string provider = fmt::format(
+      "{{region: a, zones: [b], access: {{ssh: [192.0.2.1]}}, machine: {{type: c, image: d}}, authorizedKeys: ['{}']}}",
+      trim(os::read_file(file.native() + ".pub")));
+  store_.save(cluster_.revision, spec_with("{provider: {aws: " + provider + "}}"));
+  const Variable program("SSH_ASKPASS", askpass.c_str());
+  const Variable always("SSH_ASKPASS_REQUIRE", "force");
+  EXPECT_TRUE(encode_stored(unsealed_keys(copy(), read_backup_key(file))) == encode_stored(keys_));
 }
 
 TEST_F(CopyOfTheStore, refuses_another_backup_key) {

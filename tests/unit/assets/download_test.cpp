@@ -10,7 +10,7 @@ namespace {
 class DownloadTest : public testing::Test {
  protected:
   std::string get(const std::string& url, const http::DownloadLimits& limits = {.limit = 100, .attempts = 2}) const {
-    const auto sha256 = http::download(url, folder_.path() / "file", limits);
+    const auto sha256 = http::download(url, folder_.path() / "file", {}, limits);
     if (!sha256) return "absent";
     EXPECT_EQ(sha256, os::sha256_of_file(folder_.path() / "file"));
     return os::read_file(folder_.path() / "file");

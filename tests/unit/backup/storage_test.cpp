@@ -62,7 +62,7 @@ TEST(Archive, opens_whole_here_and_with_age_zstd_and_tar) {
   os::write_file(folder.path() / "snapshot", data);
   os::write_file(folder.path() / "key", key.reveal());
   const os::Path file = folder.path() / "backup.age";
-  write_archive(file, pki::age_recipient(key), {.node = "control-1"}, encode_stored(StoreCopy{{.id = "abc"}}),
+  write_archive(file, pki::age_recipient(key), {}, {.node = "control-1"}, encode_stored(StoreCopy{{.id = "abc"}}),
                 folder.path() / "snapshot");
 
   const Contents contents =

@@ -23,10 +23,7 @@ using testing::StartsWith;
 class Proxy : public testing::Test {
  protected:
   Proxy() { forget_variables(); }
-  ~Proxy() override {
-    set_outbound({});
-    forget_variables();
-  }
+  ~Proxy() override { forget_variables(); }
   static void forget_variables() {
     for (const char* name : {"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy"})
       ::unsetenv(name);
@@ -57,7 +54,7 @@ class Proxy : public testing::Test {
       }
     });
     try {
-      download(from, folder_.path() / "file", {.limit = 100, .attempts = 1});
+      download(from, folder_.path() / "file", outbound_, {.limit = 100, .attempts = 1});
       return os::read_file(folder_.path() / "file");
     } catch (const Error& error) {
       return error.what();
@@ -78,6 +75,7 @@ class Proxy : public testing::Test {
     stream.write(fmt::format("HTTP/1.1 {} Status\r\nContent-Length: 7\r\n\r\ncontent", status), 10s);
   }
 
+  Outbound outbound_;
   os::TempDir folder_;
   os::Fd listener_ = os::listen_tcp({IpAddress::loopback(), 0});
   std::optional<TlsContext> tls_;
@@ -85,7 +83,7 @@ class Proxy : public testing::Test {
 };
 
 TEST_F(Proxy, is_handed_a_plain_download_whole_with_its_password_decoded) {
-  set_outbound({Secret(url("me:p%40ss%3A@"))});
+  outbound_ = {Secret(url("me:p%40ss%3A@"))};
   EXPECT_EQ(get("http://files.test:8080/a?b"), "content");
   EXPECT_THAT(requests_, ElementsAre(AllOf(StartsWith("GET http://files.test:8080/a?b HTTP/1.1\r\n"),
                                            HasSubstr("Proxy-Authorization: Basic " + to_base64("me:p@ss:")))));
@@ -93,41 +91,44 @@ TEST_F(Proxy, is_handed_a_plain_download_whole_with_its_password_decoded) {
 
 TEST_F(Proxy, tunnels_https_to_a_server_that_an_added_authority_vouches_for) {
   const std::string certificate = serve_tls();
-  set_outbound({Secret(url("me:pass@"))});
+  outbound_ = {Secret(url("me:pass@"))};
   EXPECT_THAT(get("https://files.test/a"), HasSubstr("not trusted"));
   requests_.clear();
-  set_outbound({Secret(url("me:pass@")), {}, certificate});
+  outbound_ = {Secret(url("me:pass@")), {}, certificate};
   EXPECT_EQ(get("https://files.test/a"), "content");
   EXPECT_THAT(requests_, ElementsAre(AllOf(StartsWith("CONNECT files.test:443 "), HasSubstr(to_base64("me:pass"))),
                                      AllOf(StartsWith("GET /a "), Not(HasSubstr("Authorization")))));
+  // One cluster's authority is nothing to the next connection.
+  outbound_.trusted.clear();
+  EXPECT_THAT(get("https://files.test/a"), HasSubstr("not trusted"));
 }
 
 TEST_F(Proxy, is_named_in_its_refusals_and_its_password_is_not) {
-  set_outbound({Secret(url("me:hunter2@"))});
+  outbound_ = {Secret(url("me:hunter2@"))};
   for (const char* from : {"http://files.test/a", "https://files.test/a"}) {
     EXPECT_THAT(get(from, 407), AllOf(HasSubstr("the proxy 127.0.0.1:"), HasSubstr("refuses the user or password"),
                                       Not(HasSubstr("hunter2"))));
   }
   EXPECT_THAT(get("https://files.test/a", 403), HasSubstr("answers HTTP 403"));
   ::setenv("HTTPS_PROXY", "socks5://me:hunter2@127.0.0.1:1", 1);
-  set_outbound({});
+  outbound_ = {};
   EXPECT_THAT(get("https://files.test/a"), AllOf(HasSubstr("HTTPS_PROXY is not"), Not(HasSubstr("hunter2"))));
 }
 
 TEST_F(Proxy, comes_from_the_environment_only_when_none_is_set) {
   ::setenv("https_proxy", "secure.test:3128", 1);
   ::setenv("NO_PROXY", "other.test, inside.test", 1);
-  EXPECT_EQ(proxy_for(parse_url("https://files.test")).value().authority, "secure.test:3128");
-  EXPECT_FALSE(proxy_for(parse_url("http://files.test")));
-  EXPECT_FALSE(proxy_for(parse_url("https://inside.test")));
-  set_outbound({Secret("http://own.test:1")});
-  EXPECT_EQ(proxy_for(parse_url("https://inside.test")).value().authority, "own.test:1");
+  EXPECT_EQ(proxy_for(parse_url("https://files.test"), outbound_).value().authority, "secure.test:3128");
+  EXPECT_FALSE(proxy_for(parse_url("http://files.test"), outbound_));
+  EXPECT_FALSE(proxy_for(parse_url("https://inside.test"), outbound_));
+  outbound_ = {Secret("http://own.test:1")};
+  EXPECT_EQ(proxy_for(parse_url("https://inside.test"), outbound_).value().authority, "own.test:1");
 }
 
 TEST_F(Proxy, reaches_children_through_their_environment) {
-  EXPECT_EQ(outbound_environment(folder_.path()), StringMap{});
-  set_outbound({Secret("http://me:pass@own.test:1"), {".inside.test"}, "PEM\n"});
-  StringMap environment = outbound_environment(folder_.path());
+  EXPECT_EQ(outbound_environment(outbound_, folder_.path()), StringMap{});
+  outbound_ = {Secret("http://me:pass@own.test:1"), {".inside.test"}, "PEM\n"};
+  StringMap environment = outbound_environment(outbound_, folder_.path());
   EXPECT_EQ(environment["http_proxy"], "http://me:pass@own.test:1");
   EXPECT_EQ(environment["HTTPS_PROXY"], "http://me:pass@own.test:1");
   EXPECT_THAT(environment["no_proxy"], StartsWith(".inside.test,localhost"));

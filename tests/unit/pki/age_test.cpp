@@ -38,6 +38,30 @@ bool is_refused(const Secret& key, const std::string& bytes) {
   }
 }
 
+TEST(Age, both_open_with_an_ssh_key_what_was_also_sealed_to_it) {
+  const os::TempDir folder;
+  Strings lines;
+  const Strings types = {"ed25519", "rsa", "ecdsa"};
+  for (const std::string& type : types) {
+    os::run_checked({{"ssh-keygen", "-q", "-t", type, "-N", "", "-f", folder.path() / type}}, 1min);
+    lines.push_back(os::read_file(folder.path() / (type + ".pub")));
+  }
+  EXPECT_THAT(ssh_recipients(lines), testing::ElementsAre(lines[0], lines[1]));
+  const Secret key = new_age_key();
+  std::string bytes;
+  age_encrypt(
+      age_recipient(key), in_pieces("data"), [&](std::string_view piece) { bytes += piece; }, lines);
+  EXPECT_EQ(opened(key, bytes), "data");
+  for (const std::string& type : {types[0], types[1]}) {
+    const Secret identity = ssh_identity(Secret(os::read_file(folder.path() / type)));
+    EXPECT_EQ(opened(identity, bytes), "data");
+    EXPECT_TRUE(is_refused(identity, sealed(key, "data")));
+    EXPECT_EQ(os::run_checked({{"age", "--decrypt", "--identity", folder.path() / type}}, 1min, bytes), "data");
+    EXPECT_EQ(opened(identity, os::run_checked({{"age", "-R", folder.path() / (type + ".pub")}}, 1min, "data")),
+              "data");
+  }
+}
+
 TEST(Age, each_opens_what_the_other_sealed_at_every_edge_of_a_chunk) {
   const os::TempDir folder;
   const os::Path key_file = folder.path() / "key";

@@ -25,6 +25,7 @@ spec:
     encapsulation: vxlan
     vxlanPort: 4789
     serviceProxy: iptables
+    allowMetadata: true
   dns:
     domain: corp.local
     upstreams: [192.0.2.53, "[2001:db8::53]:5353"]

@@ -18,13 +18,12 @@ constexpr Duration kLongestTransfer = 5min;
 constexpr int kMostPages = 10'000;
 constexpr const char* kProbe = "conditional-write-probe";
 
-http::Server server_for(const http::Url& url,
-                        os::Fd (*connect)(const http::Url&, Duration) = http::connect_by_environment) {
+http::Server server_for(const http::Url& url, const http::Outbound& outbound) {
   http::Server server{url.host, url.port, std::nullopt,
-                      [url, connect](const Deadline&) { return connect(url, kLongestSilence); }};
+                      [url, outbound](const Deadline&) { return http::connect_to(url, outbound, kLongestSilence); }};
   if (!url.tls) return server;
   const std::string bundle = os::environment("AWS_CA_BUNDLE");
-  server.tls = bundle.empty() ? http::TlsContext::client({}) : with_context("AWS_CA_BUNDLE", [&] {
+  server.tls = bundle.empty() ? http::TlsContext::public_client(outbound.trusted) : with_context("AWS_CA_BUNDLE", [&] {
     const std::string trusted = os::read_file(bundle);
     if (!contains(trusted, "-----BEGIN CERTIFICATE"))
       throw Error(ErrorKind::invalid, "{} holds no certificate in PEM form", bundle);
@@ -52,17 +51,14 @@ bool is_missing_key(const http::Response& response) {
 
 }  // namespace
 
-Bucket::Bucket(BucketAddress address)
-    : address_(std::move(address)),
-      url_(bucket_url(address_)),
-      credentials_(find_credentials(os::environment)),
-      client_(server_for(url_)) {}
+Bucket::Bucket(BucketAddress address, const http::Outbound& outbound)
+    : Bucket(std::move(address), find_credentials(os::environment), outbound) {}
 
-Bucket::Bucket(BucketAddress address, Credentials credentials)
+Bucket::Bucket(BucketAddress address, Credentials credentials, const http::Outbound& outbound)
     : address_(std::move(address)),
       url_(bucket_url(address_)),
       credentials_(std::move(credentials)),
-      client_(server_for(url_, http::connect_to)) {}
+      client_(server_for(url_, outbound)) {}
 
 std::string Bucket::where(const std::string& key) const {
   return fmt::format("s3://{}/{}{}", address_.bucket, address_.prefix, key);

@@ -4,6 +4,7 @@
 #include <atomic>
 
 #include "adapters/http/client.h"
+#include "adapters/http/outbound.h"
 #include "adapters/os/files.h"
 #include "adapters/store/s3/settings.h"
 
@@ -18,9 +19,8 @@ struct Object {
 class Bucket {
  public:
   // Credentials and AWS_CA_BUNDLE come from the environment.
-  explicit Bucket(BucketAddress address);
-  // Reached as adapters/http/outbound.h says.
-  Bucket(BucketAddress address, Credentials credentials);
+  explicit Bucket(BucketAddress address, const http::Outbound& outbound = {});
+  Bucket(BucketAddress address, Credentials credentials, const http::Outbound& outbound);
 
   std::string where(const std::string& key) const;
   // The server's time, so that hosts whose clocks differ agree on when a lease ends.

@@ -179,7 +179,7 @@ http::Response create(Call& call) {
   derive(call, record, model);
   entry.tenancy.magnum = compact(record);
 
-  Json fields = call.service.config.cluster;
+  Json fields = call.service.config.cluster_for(call.caller.project);
   magnum::retranslate(fields, {}, record["spec"]);
   const auto [min, max] = bounds_of(call, record, workers);
   if (max && (workers < min || workers > *max))
@@ -252,7 +252,7 @@ http::Response upgrade(Call& call) {
   const Spec spec = edited(call, *entry, latest, [&](Json& fields) {
     const Json version = fields["kubernetes"]["version"];
     magnum::retranslate(fields, record["ever"], record["spec"]);
-    restore_defaults(fields, call.service.config.cluster, record["ever"], record["spec"]);
+    restore_defaults(fields, call.service.config.cluster_for(entry->tenancy.project), record["ever"], record["spec"]);
     if (dig(record, "/spec/kubernetes/version").is_null()) fields["kubernetes"]["version"] = version;
     if (const auto batch = number_in(body, "max_batch_size", 1); batch && *batch > 1)
       fields["rollout"]["maxUnavailable"] = *batch;

@@ -1,0 +1,39 @@
+// Specs and the record must stay readable without the key, so an encrypted store moves their secret parts to files of
+// their own, which the vault covers. Without the key, those parts read as placeholders.
+#pragma once
+
+#include <atomic>
+
+#include "adapters/store/vault.h"
+#include "core/model/cluster.h"
+
+namespace slipway::store {
+
+class SealedParts {
+ public:
+  explicit SealedParts(Vault& vault) : vault_(vault) {}
+
+  // Each stores the secret parts, and returns what is left for the open file.
+  std::string split(int revision, const Spec& spec);
+  Cluster split(Cluster cluster);
+
+  Spec join(int revision, const std::string& open);
+  Cluster join(Cluster cluster);
+
+  // Whether a revision's file is the open part of a spec.
+  static bool is_split(const std::string& open);
+  // Whether anything has been read with placeholders.
+  bool has_withheld() const { return has_withheld_; }
+
+ private:
+  // Nothing if the key is missing or wrong.
+  std::optional<std::string> read(const std::string& file);
+  Spec noted(Spec spec);
+
+  Vault& vault_;
+  std::atomic<bool> has_withheld_ = false;
+  // Slipway's own Corefile holds no secret, and reading a sealed one costs a key derivation.
+  std::atomic<bool> has_own_corefile_ = false;
+};
+
+}  // namespace slipway::store
