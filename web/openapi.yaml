@@ -559,6 +559,7 @@ components:
         warnings: *texts
         findings: {type: array, items: {$ref: "#/components/schemas/Finding"}}
         lockHolder: *optional
+        lastBackup: *optional
         paused: {type: boolean}
         nodes:
           type: array

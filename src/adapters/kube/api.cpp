@@ -68,10 +68,11 @@ Strings Api::network_policies() {
 }
 
 bool Api::has_dns_record() {
-  return !client_
-              .find(
-                  fmt::format("/api/v1/namespaces/{}/configmaps/{}", layout::kNamespace, addon_record_name(kDnsAddon)))
-              .is_null();
+  // `plan` asks as the observer, who may list these and may not get one.
+  const std::string tables = fmt::format("/api/v1/namespaces/{}/configmaps", layout::kNamespace);
+  return !dig(client_.get(with_query(tables, "fieldSelector", "metadata.name=" + addon_record_name(kDnsAddon))),
+              "/items")
+              .empty();
 }
 
 ports::PodWarning Api::dns_warning() {

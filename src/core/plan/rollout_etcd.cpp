@@ -116,6 +116,8 @@ void Rollout::restart_members() {
   for (const Subject* node : controllers_in_turn()) {
     const EtcdMember* member = member_of(*node);
     if (member == nullptr || !is_one_of(kEtcd, node->due) || is_one_of(node->name, joining_)) continue;
+    // A lone controller and its spare are both needed for quorum. Its successor starts with the new config.
+    if (!node->outdated.empty() && quorum_.voters() == 2 && member->healthy) continue;
     if (node->state->status.runs(kEtcd))
       refuse("etcd on " + node->name + " cannot restart", quorum_.refusal_to_restart(*member));
     quorum_.heal(member->id);

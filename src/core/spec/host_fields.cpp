@@ -128,7 +128,8 @@ Binding static_pod(FreeForm& pod) {
   binding.file_kind = "Pod";
   binding.withhold = [&pod] {
     const Json name = {{"name", dig_text(parse_json(pod.json), "/metadata/name")}};
-    pod.json = compact({{"apiVersion", "v1"}, {"kind", "Pod"}, {"metadata", name}, {kWithheld, true}});
+    // In the order that the reader sorts keys into.
+    pod.json = compact({{kWithheld, true}, {"apiVersion", "v1"}, {"kind", "Pod"}, {"metadata", name}});
   };
   return binding;
 }

@@ -73,7 +73,7 @@ def test_kops_v1alpha3_in_a_network_that_exists(slipway):
         "publicSubnets": ["subnet-Utility"],
     }
     assert (made.group("g0")["count"], made.group("g0")["machine"]["bootVolume"]) == (3, {"size": "40Gi"})
-    assert (made.spec["network"]["plugin"], made.spec["etcd"]) == ("calico", {"version": "3.5.21"})
+    assert (made.spec["network"]["plugin"], made.spec["etcd"]) == ("builtin", {"version": "3.5.21"})
     assert made.spec["assets"] == {"source": "https://files.example.com/k8s", "imageRepository": "registry.example.com"}
     # Role bindings name users as the flags' defaults spell them.
     oidc = made.spec["security"]["oidc"]

@@ -80,7 +80,7 @@ def test_no_plan_or_progress_has_the_old_value_or_the_new(cluster):
 
 def test_no_reader_gets_it_from_the_server(cluster):
     with Server(cluster.slipway) as server:
-        spec = document("marked", **tenants_fields(MARKER + "c"))
+        spec = document("marked", kubernetes=cluster.spec["kubernetes"], **tenants_fields(MARKER + "c"))
         operation = server.admin.api("PUT", "/clusters/marked/spec", {"spec": spec})
         assert_store_is_unmarked(cluster.slipway)
         server.admin.finish(operation)

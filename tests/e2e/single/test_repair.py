@@ -102,6 +102,8 @@ def test_files_and_api_objects_return_but_not_during_a_pause_and_never_a_binding
     assert cluster.pids() == pids
     cluster.create(admins | {"metadata": {"name": "slipway:admins"}})
     cluster.kubectl("delete", "clusterrolebinding", "way-in")
+    # That cut off the context that `up` had added.
+    cluster.slipway.run("up")
     cluster.await_health()
 
 

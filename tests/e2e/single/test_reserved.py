@@ -7,7 +7,7 @@ def test_a_controller_reserves_memory_and_cpu_and_its_pods_cannot_pass_the_rest(
     assert capacity - allocatable > 1100 << 10
     assert int(status["allocatable"]["cpu"].removesuffix("m")) <= int(status["capacity"]["cpu"]) * 1000 - 170
     files = "/sys/fs/cgroup/kubepods/memory.max /sys/fs/cgroup/memory/kubepods/memory.limit_in_bytes"
-    limit = int(cluster.shell("control-1", f"cat {files} 2>/dev/null; true"))
+    limit = int(cluster.shell("control-1", f"cat {files} 2>/dev/null || true"))
     assert limit < (capacity - (1100 << 10)) << 10
 
 

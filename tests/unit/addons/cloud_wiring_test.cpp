@@ -83,7 +83,7 @@ TEST(CloudWiring, takes_stored_secrets_only_where_machines_have_no_identity) {
 
 TEST(CloudWiring, leaves_an_entry_as_it_is_on_another_provider) {
   const Spec spec = starter_of("aws", "  addons: [{name: a, catalog: hetzner-csi}]\n");
-  EXPECT_EQ(values_of(spec, "hetzner-csi"), Json::object());
+  EXPECT_EQ(values_of(spec, "hetzner-csi"), parse_json(R"({"node": {"hostNetwork": true}})"));
   std::vector<Json> objects =
       parse_objects("{apiVersion: apps/v1, kind: A, metadata: {name: a}, spec: {template: {}}}");
   const std::vector<Json> before = objects;

@@ -43,7 +43,8 @@ TEST_F(CopyOfTheStore, gives_every_key_to_the_private_half_of_one_of_authorizedK
   const os::Path askpass = folder_.path() / "askpass";
   os::write_file(askpass, "#!/bin/sh\necho a passphrase\n", 0700);
   const std::string provider = fmt::format(
-      "{{region: a, zones: [b], access: {{ssh: [192.0.2.1]}}, machine: {{type: c, image: d}}, authorizedKeys: ['{}']}}",
+      "{{region: a, zones: [b], access: {{ssh: [192.0.2.1]}}, machine: {{type: c, image: d/e}}, authorizedKeys: "
+      "['{}']}}",
       trim(os::read_file(file.native() + ".pub")));
   store_.save(cluster_.revision, spec_with("{provider: {aws: " + provider + "}}"));
   const Variable program("SSH_ASKPASS", askpass.c_str());

@@ -61,7 +61,8 @@ TEST_F(Reaching, a_wrong_region_is_answered_with_the_right_one) {
 TEST_F(Reaching, a_clock_that_is_far_out_is_named) {
   const s3::Credentials credentials{"writer", Secret("writer-secret")};
   const http::Url url = s3::bucket_url(address);
-  http::Client client({url.host, url.port, std::nullopt, [&](const Deadline&) { return http::connect_to(url, 10s); }});
+  http::Client client(
+      {url.host, url.port, std::nullopt, [&](const Deadline&) { return http::connect_to(url, {}, 10s); }});
   http::Response response = client.send(
       s3::sign({.path = "/state/a"}, url.authority, address.region, credentials, WallClock::now() - 1h), 30s);
   EXPECT_THAT(s3::refusal(response, "read", address, credentials).what(), testing::HasSubstr("request's time"));

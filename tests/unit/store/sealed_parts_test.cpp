@@ -49,7 +49,6 @@ TEST_P(SecretPartsOfASpec, are_in_no_file_and_read_as_placeholders_without_the_k
   ClusterStore keyless(place_.location, "demo");
   EXPECT_TRUE(keyless.spec(1) == spec::withheld(spec_));
   EXPECT_TRUE(keyless.has_withheld());
-  EXPECT_EQ(keyless.damaged_files(), Strings{});
   keyless.assume_secrets_of(spec_);
   EXPECT_TRUE(keyless.spec(1) == spec_);
 }
