@@ -205,7 +205,9 @@ def _delays(cluster: Cluster, pods: dict[str, Pod], runs: int, size: str) -> Ite
     turns = [False, True] * runs
     edits = [delay(policy, _isolation(PORT if is_open else PORT + 2), is_open) for is_open in turns]
     yield Figure(f"A policy's edit takes effect, {size}", "s", 1, edits)
-    labels = [delay(pod, {"metadata": {"labels": {"shunned": None if is_open else "yes"}}}, is_open) for is_open in turns]
+    labels = [
+        delay(pod, {"metadata": {"labels": {"shunned": None if is_open else "yes"}}}, is_open) for is_open in turns
+    ]
     yield Figure(f"A pod's new label takes effect, {size}", "s", 1, labels)
 
     forbidden = partial(_passes, pods["near"], pods["server"], PORT + 1)

@@ -91,6 +91,9 @@ Plan make_plan(Operation& operation) {
   if (!operation.spec.is_existing() && operation.cluster().created && observed.network_running &&
       observed.objects.empty())
     plan.warnings.emplace_back("no Nodes could be read from the API, so what is amiss in the API is not in this plan");
+  if (operation.spec.network.plugin == NetworkPlugin::builtin && !observed.objects.empty() &&
+      !operation.cluster().enforces_policies && !observed.unenforced_policies)
+    plan.warnings.emplace_back("the NetworkPolicies could not be read, so their enforcement is not in this plan");
   if (operation.spec.network.plugin == NetworkPlugin::flannel && !operation.cluster().created &&
       ignores_policies(operation.spec, operation.cluster()))
     plan.warnings.emplace_back("Flannel enforces no NetworkPolicy: the API accepts them, and they have no effect");

@@ -5,9 +5,9 @@ import shutil
 
 import pytest
 from e2e.policy.semantics import policy
-from e2e.support.cli import until
 from e2e.support.addons import echo_chart
 from e2e.support.api import Api
+from e2e.support.cli import until
 from e2e.support.editing import Edited
 from e2e.support.markers import markers, write_marker
 

@@ -30,7 +30,9 @@ def test_an_add_on_at_0_of_1_is_a_fault_in_status_in_the_server_and_in_magnum(cl
         until(lambda: admin.get("/clusters/platform")["health"] != "unknown", "the server has a verdict")
         (listed,) = admin.get("/clusters")["clusters"]
         assert (listed["health"], listed["fault"]) == ("unhealthy", fault["cause"])
-        assert [each["cause"] for each in admin.get("/clusters/platform")["findings"] if each["subject"] != "keys"] == [fault["cause"]]
+        assert [each["cause"] for each in admin.get("/clusters/platform")["findings"] if each["subject"] != "keys"] == [
+            fault["cause"]
+        ]
         assert 'slipway_server_clusters_faulty{subject="addon"} 1' in admin.send("GET", "/metrics")
         magnum = admin.coe("GET", "/clusters/platform")
         assert magnum["health_status"] == "UNHEALTHY"

@@ -91,7 +91,14 @@ def random_policies(chance, pods):
         return chance.choice([in_pods, in_namespaces, in_pods | in_namespaces, {"ipBlock": block()}])
 
     def port():
-        shapes = [{}, {"port": 7000}, {"port": 7001}, {"port": 7001, "endPort": 7500}, {"port": "web"}, {"port": "data"}]
+        shapes = [
+            {},
+            {"port": 7000},
+            {"port": 7001},
+            {"port": 7001, "endPort": 7500},
+            {"port": "web"},
+            {"port": "data"},
+        ]
         return {"protocol": chance.choice(["TCP", "UDP", "SCTP"])} | chance.choice(shapes)
 
     made = []

@@ -28,7 +28,9 @@ def checksum(data):
 def ip_packet(source, target, protocol, body, checksum_at):
     """With its Ethernet type in front."""
     ends = packed(source) + packed(target)
-    body = body[:checksum_at] + checksum(ends + struct.pack("!HH", protocol, len(body)) + body) + body[checksum_at + 2 :]
+    body = (
+        body[:checksum_at] + checksum(ends + struct.pack("!HH", protocol, len(body)) + body) + body[checksum_at + 2 :]
+    )
     if ":" in source:
         return b"\x86\xdd" + struct.pack("!IHBB", 6 << 28, len(body), protocol, 255) + ends + body
     start = struct.pack("!BBHIBB", 0x45, 0, 20 + len(body), 0, 64, protocol)

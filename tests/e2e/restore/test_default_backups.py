@@ -21,7 +21,9 @@ def cluster(tmp_path_factory):
 
 
 def test_a_new_cluster_is_backed_up_onto_both_machines(cluster):
-    until(lambda: [(each["kind"], each["copies"]) for each in cluster.backups()] == [("scheduled", BOTH)], "both have it")
+    until(
+        lambda: [(each["kind"], each["copies"]) for each in cluster.backups()] == [("scheduled", BOTH)], "both have it"
+    )
     assert cluster.status()["lastBackup"]
     assert "last backup: " in cluster.run("status").stdout
 
@@ -45,7 +47,9 @@ def test_the_workers_copy_brings_back_a_cluster_that_has_lost_its_only_controlle
 
 
 def test_a_new_backup_key_has_to_be_exported_and_the_old_one_opens_no_new_backup(cluster):
-    old_key, new_key, old, new = (cluster.slipway.folder / name for name in ("old.key", "new.key", "old.age", "new.age"))
+    old_key, new_key, old, new = (
+        cluster.slipway.folder / name for name in ("old.key", "new.key", "old.age", "new.age")
+    )
     old_key.write_text(cluster.run("backup", "key").stdout)
     assert "backup key" not in cluster.warnings()
     cluster.run("backup", "create", "--to", old)

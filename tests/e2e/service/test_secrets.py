@@ -19,7 +19,9 @@ def tenants_fields(mark):
     return {
         "dns": {"extraCorefile": f'template IN TXT own.test {{\n answer "own.test 60 IN TXT {mark}-dns"\n}}'},
         "etcd": {"extraArgs": {"discovery-proxy": f"http://me:{mark}-etcd@127.0.0.1:1"}},
-        "containerd": {"config": f'[plugins."io.containerd.grpc.v1.cri".registry.configs."a.test".auth]\npassword = "{mark}-toml"'},
+        "containerd": {
+            "config": f'[plugins."io.containerd.grpc.v1.cri".registry.configs."a.test".auth]\npassword = "{mark}-toml"'
+        },
         "kubelet": {
             "extraArgs": {"manifest-url-header": f"Authorization:{mark}-flag"},
             "config": {"staticPodURLHeader": {"X-Key": [f"{mark}-config"]}},
@@ -62,7 +64,9 @@ def cluster(tmp_path_factory):
     slipway = Slipway(tmp_path_factory.mktemp("secrets"))
     slipway.env["SLIPWAY_PASSPHRASE"] = PASSPHRASE
     try:
-        yield Edited(slipway, "marked", **tenants_fields(MARKER + "a"), **operators_fields(MARKER + "a", slipway.folder))
+        yield Edited(
+            slipway, "marked", **tenants_fields(MARKER + "a"), **operators_fields(MARKER + "a", slipway.folder)
+        )
     finally:
         slipway.env["SLIPWAY_PASSPHRASE"] = PASSPHRASE
         slipway.destroy_all()

@@ -11,7 +11,8 @@ from ..support.server import Server, document
 
 COMMON = {"access": {"ssh": ["192.0.2.1"]}, "machine": {"type": "small", "image": "usual"}, "program": "/absent"}
 CLOUDS = {
-    "hetzner": COMMON | {"region": "eu-central", "zones": ["fsn1"], "access": {"ssh": ["192.0.2.1"], "api": ["0.0.0.0/0"]}},
+    "hetzner": COMMON
+    | {"region": "eu-central", "zones": ["fsn1"], "access": {"ssh": ["192.0.2.1"], "api": ["0.0.0.0/0"]}},
     "gce": COMMON | {"region": "europe-west1", "zones": ["europe-west1-b"], "project": "operators-own"},
 }
 

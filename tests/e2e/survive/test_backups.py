@@ -54,7 +54,9 @@ def steward(cluster):
 
 def scheduled(entries):
     """Less those of earlier days, of which the last would stay."""
-    return [entry["id"] for entry in entries if entry["kind"] == "scheduled" and entry["id"][:8] == entries[-1]["id"][:8]]
+    return [
+        entry["id"] for entry in entries if entry["kind"] == "scheduled" and entry["id"][:8] == entries[-1]["id"][:8]
+    ]
 
 
 def await_turnover(listing):
