@@ -150,6 +150,11 @@ def test_the_driver_makes_one_default_class(rendered, entry):
     assert [note.get("storageclass.kubernetes.io/is-default-class") for note in notes].count("true") == 1
 
 
+def test_new_volumes_on_aws_are_encrypted(tmp_path):
+    (default,) = of_kind(Alone(tmp_path, "aws-ebs-csi").store_secrets().objects(), "StorageClass")
+    assert default["parameters"] == {"encrypted": "true"}
+
+
 @pytest.mark.parametrize("entry", WITH_SECRETS)
 def test_a_secret_is_asked_for_and_hidden_and_a_new_one_restarts_the_pods(rendered, tmp_path, entry):
     alone = Alone(tmp_path, entry)

@@ -3,6 +3,7 @@
 import base64
 import json
 import shutil
+import subprocess
 from pathlib import Path
 
 import yaml
@@ -57,19 +58,42 @@ def test_a_message_that_is_published_to_nats_is_received(cluster, tmp_path):
 
     cluster.change(addons=[nats])
 
-    def session(*lines, seconds):
-        said = "".join(line + r"\r\n" for line in ["CONNECT {}", *lines])
+    password = base64.b64decode(cluster.get("secret", "nats-login", "-n", "nats")["data"]["password"]).decode()
+
+    def session(*lines, seconds, password=password):
+        login = json.dumps({"user": "nats", "pass": password})
+        said = "".join(line + r"\r\n" for line in [f"CONNECT {login}", *lines])
         return f"(printf '{said}'; /bin/busybox sleep {seconds}) | /bin/busybox nc nats.nats.svc.cluster.local 4222"
 
     both = f"{session('SUB news 1', seconds=3)} & /bin/busybox sleep 1; "
     both += f"{session('PUB news 5', 'hello', seconds=1)} >/dev/null; wait"
     until(lambda: "MSG news 1 5\nhello" in in_client(cluster, both), "another connection gets the message")
+    assert "Authorization Violation" in in_client(cluster, session("PING", seconds=1, password=""))
+
+
+def test_opensearch_has_its_own_certificates_and_no_demo_user(cluster, tmp_path):
+    """Its security plugin has no binary here, so only what it would be given is checked."""
+    objects = rendered(cluster, addon("opensearch"))
+    secrets = {each["metadata"]["name"]: each.get("stringData") for each in objects if each["kind"] == "Secret"}
+    assert secrets["opensearch-security"]["DISABLE_INSTALL_DEMO_CONFIG"] == "true"
+    assert yaml.safe_load(secrets["opensearch-users"]["internal_users.yml"]).keys() == {
+        "_meta",
+        "admin",
+        "kibanaserver",
+    }
+    for name, text in secrets["opensearch-certificates"].items():
+        (tmp_path / name).write_text(text)
+    for name, purpose in ("tls", "sslserver"), ("tls", "sslclient"), ("admin", "sslclient"):
+        verify = ["openssl", "verify", "-CAfile", "ca.crt", "-purpose", purpose, f"{name}.crt"]
+        subprocess.run(verify, cwd=tmp_path, check=True, timeout=30)
+        assert (tmp_path / f"{name}.key").read_text().startswith("-----BEGIN PRIVATE KEY")
 
 
 def test_prometheus_finds_every_host_process_up_with_the_entry_s_jobs_and_rights(cluster, tmp_path):
     """Its operator has no binary here, so Prometheus is started as the operator would start it."""
     objects = rendered(cluster, addon("kube-prometheus-stack"))
     (wanted,) = (each["spec"] for each in objects if each["kind"] == "Prometheus")
+    assert wanted["storage"]["volumeClaimTemplate"]["spec"]["resources"]
     account, scraping = wanted["serviceAccountName"], wanted["additionalScrapeConfigs"]
     rights = [each for each in objects if each["metadata"]["name"] == account]
     rights = [each for each in rights if each["kind"] in ("ServiceAccount", "ClusterRole", "ClusterRoleBinding")]
