@@ -55,9 +55,21 @@ class Room {
 
 }  // namespace
 
+void suit_old_agents(Operation& operation, const Observed& observed) {
+  operation.amend([&](Cluster& cluster) {
+    for (RosterEntry& node : cluster.roster) {
+      const auto seen = observed.nodes.find(node.name);
+      if (seen != observed.nodes.end() && seen->second.state &&
+          !is_one_of(feature::kMetadataGuard, seen->second.state->features))
+        node.traits.guards_metadata = false;
+    }
+  });
+}
+
 Strings refresh_traits(Operation& operation, const Observed& observed) {
   const PlanOptions& options = operation.request.options;
   const bool is_apply = options.addons && !options.restoring && !options.resizing && options.remove.empty();
+  suit_old_agents(operation, observed);
   std::vector<RosterEntry> roster = operation.cluster().roster;
   Room room(operation);
   Strings warnings;
@@ -69,7 +81,6 @@ Strings refresh_traits(Operation& operation, const Observed& observed) {
                                std::ranges::count(operation.spec.node_groups, node.group, &NodeGroup::name) == 0;
     const bool is_able =
         is_one_of(feature::kMetadataGuard, state.features) || (options.upgrade_agents && !is_left_alone);
-    if (!is_able) node.traits.guards_metadata = false;
     if (!is_able || !is_apply || is_left_alone) continue;
     node.traits.guards_metadata = true;
 

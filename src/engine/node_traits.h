@@ -9,4 +9,7 @@ namespace slipway::engine {
 // new agent. Nothing is saved until the plan is carried out. Returns warnings for the plan.
 Strings refresh_traits(Operation& operation, const Observed& observed);
 
+// A machine may have been made with the cluster's own agent, of an earlier release, which drops part of its config.
+void suit_old_agents(Operation& operation, const Observed& observed);
+
 }  // namespace slipway::engine

@@ -109,7 +109,9 @@ Plan plan_again(Operation& operation, const std::set<std::string>& may_disrupt) 
   Plan plan;
   operation.wait_for("the nodes to answer",
                      [&] {
-                       plan = plan_from(operation, observe(operation));
+                       const Observed observed = observe(operation);
+                       suit_old_agents(operation, observed);
+                       plan = plan_from(operation, observed);
                        return join(plan.blockers, "; ");
                      },
                      {.limit = 20s, .pace = 250ms});

@@ -1,1 +1,1 @@
-slipway_layer(providers USES base model data codec render ports os http haproxy supervisor store protocol host)
+slipway_layer(providers USES base model data codec render ports os http pki haproxy supervisor store protocol host)

@@ -74,7 +74,11 @@ def test_a_message_that_is_published_to_nats_is_received(cluster, tmp_path):
 def test_opensearch_has_its_own_certificates_and_no_demo_user(cluster, tmp_path):
     """Its security plugin has no binary here, so only what it would be given is checked."""
     objects = rendered(cluster, addon("opensearch"))
-    secrets = {each["metadata"]["name"]: each.get("stringData") for each in objects if each["kind"] == "Secret"}
+    secrets = {
+        each["metadata"]["name"]: {name: base64.b64decode(value).decode() for name, value in each["data"].items()}
+        for each in objects
+        if each["kind"] == "Secret"
+    }
     assert secrets["opensearch-security"]["DISABLE_INSTALL_DEMO_CONFIG"] == "true"
     assert yaml.safe_load(secrets["opensearch-users"]["internal_users.yml"]).keys() == {
         "_meta",

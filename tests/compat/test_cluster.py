@@ -72,7 +72,9 @@ def reaches_one(cluster):
 
 
 def store_files(builds):
-    return {path: path.read_bytes() for path in builds.new.state.rglob("*") if path.is_file()}
+    """Less the note that the backup key has been exported."""
+    files = (path for path in builds.new.state.rglob("*") if path.is_file() and path.parent.name != "backup-keys")
+    return {path: path.read_bytes() for path in files}
 
 
 def assert_serves_as_before(cluster, released):
@@ -170,5 +172,8 @@ def test_the_released_archive_and_bundle_make_the_cluster_again_with_no_store_an
     builds.new.env["SLIPWAY_CACHE"] = str(builds.folder / "empty-cache")
     builds.new.run("restore", builds.folder / "prod.age", "--key-file", builds.folder / "prod.key", "-cprod", "--yes")
     cluster.spec = released.spec
+    # The backup is from before the hourly schedule and NetworkPolicy, and those come by a plan.
+    assert {step.split()[0] for step in cluster.steps()} == {"configure-node", "enforce-policies"}
+    cluster.change()
     assert markers(cluster) == {"backed-up"}
     assert_serves_as_before(cluster, released)

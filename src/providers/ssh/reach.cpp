@@ -92,9 +92,11 @@ os::Fd Provider::through_a_host(const Endpoint& target, const Deadline& deadline
                                   : Deadline(std::max<Duration>(deadline.remaining() / 2, 4s), deadline.stop()));
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::unavailable) throw;
-      failure = error.what();
       // Every other way would get the same answer.
-      if (!target.address.is_loopback() && contains(failure, target.str() + ": Connection refused")) break;
+      if (!target.address.is_loopback() && error.cause() == Cause::connection_refused &&
+          contains(error.what(), target.str()))
+        throw;
+      failure = error.what();
       const std::scoped_lock lock(mutex_);
       ++tunnel_failures_[way.host().name];
     }
