@@ -87,7 +87,7 @@ def _start_pod(cluster: Cluster, api: Api, name: str, node_name: str) -> Pod:
 
 def _policy(name: str, selected: dict[str, str], peers: list[Any], port: int = PORT) -> Any:
     ports = [{"protocol": protocol, "port": port} for protocol in ("TCP", "UDP")]
-    rules = {"ingress": [{"from": peers, "ports": ports}], "egress": [{"to": peers, "ports": ports}]}
+    rules: dict[str, Any] = {"ingress": [{"from": peers, "ports": ports}], "egress": [{"to": peers, "ports": ports}]}
     spec = {"podSelector": {"matchLabels": selected}, "policyTypes": ["Ingress", "Egress"], **rules}
     return {"metadata": {"name": name}, "spec": spec}
 
