@@ -78,6 +78,7 @@ void ClusterStore::lock(std::string_view purpose, Takeover takeover) {
   check();
   with_context("cluster " + name_, [&] { objects_->lock(describe_holder(purpose), takeover); });
   locked_ = true;
+  parts_->set_reading(SealedParts::Reading::always);
   // The last holder may have changed either.
   check();
 }
@@ -91,9 +92,11 @@ void ClusterStore::erase() {
   // Nothing goes before what needs it.
   std::ranges::stable_sort(files, {}, [](const std::string& file) {
     if (file == kSecretIndex || file == kCloudRecord) return 0;
+    // The record and the specs can be read without these only once the keyring has gone.
+    if (is_part_file(file)) return 3;
     if (is_secret_file(file)) return 1;
     if (file == kKeyring || file == kObserver || file == kJournal) return 2;
-    return file == kRecord ? 3 : 4;
+    return file == kRecord ? 4 : 5;
   });
   objects_->remove(files);
   objects_->sweep();
@@ -129,7 +132,7 @@ Spec ClusterStore::checked_spec(int revision, const std::string& text) const {
     return parts_->join(revision, text);
   } catch (Error& error) {
     // Only the refusal of a newer format says what to do next.
-    if (error.next_step().empty() && error.kind() != ErrorKind::unavailable)
+    if (error.next_step().empty() && error.kind() != ErrorKind::unavailable && error.kind() != ErrorKind::denied)
       throw Error(ErrorKind::failed, "{} is damaged: {}", where, error.what());
     error.add_context(where);
     throw;
@@ -147,7 +150,7 @@ bool ClusterStore::is_damaged(const std::string& file) const {
     if (file == kSecretIndex) checked_value<StringMap>(*text, file, name_);
     if (file.starts_with("revisions/"))
       checked_spec(static_cast<int>(parse_integer(os::Path(file).stem().native()).value()), *text);
-    return false;
+    return file.starts_with("revisions/") && SealedParts::is_split(*text) && parts_->are_lost();
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::failed) throw;
     return true;
@@ -224,6 +227,8 @@ void ClusterStore::save(int revision, const Spec& spec) {
   keep_if_damaged(revision_file(revision));
   objects_->write(revision_file(revision), parts_->split(revision, spec));
 }
+
+void ClusterStore::withhold_secrets() { parts_->set_reading(SealedParts::Reading::never); }
 
 bool ClusterStore::has_withheld() const { return parts_->has_withheld(); }
 

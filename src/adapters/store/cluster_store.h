@@ -74,6 +74,8 @@ class ClusterStore : public ports::Store {
 
   // For a plan without the key: from now on, a stored spec's placeholders are filled in from this one.
   void assume_secrets_of(const Spec& spec) { assumed_ = spec; }
+  // For a reader that has no use for those parts, since opening them takes a key derivation.
+  void withhold_secrets();
   bool has_withheld() const;
 
   // In place of the environment's.

@@ -32,10 +32,10 @@ inline std::string value_file(const std::string& name, const std::string& stamp)
 
 inline bool is_keys_file(const std::string& file) { return file.starts_with("secrets/keys"); }
 inline bool is_value_file(const std::string& file) { return file.starts_with("secrets/values/"); }
+inline bool is_part_file(const std::string& file) { return file.starts_with("secrets/parts/"); }
 // Whether encryption covers it.
 inline bool is_secret_file(const std::string& file) {
-  return is_keys_file(file) || is_value_file(file) || file.starts_with("secrets/parts/") || file == kCloudKeys ||
-         file == kTofuState;
+  return is_keys_file(file) || is_value_file(file) || is_part_file(file) || file == kCloudKeys || file == kTofuState;
 }
 // With none of these, there is nothing to lose. Keys count without a record, which may have been lost rather than never
 // written.

@@ -37,17 +37,37 @@ Spec SealedParts::noted(Spec spec) {
   return spec;
 }
 
-std::optional<std::string> SealedParts::read(const std::string& file) {
-  std::optional<std::string> text;
+bool SealedParts::are_lost() {
+  if (vault_.is_encrypted()) return false;
   try {
-    text = vault_.read(file);
+    return !vault_.read(kKeys);
   } catch (const Error& error) {
-    if (error.kind() != ErrorKind::denied) throw;
-    has_withheld_ = true;
-    return std::nullopt;
+    if (error.kind() != ErrorKind::failed) throw;
+    return true;
   }
-  if (!text) throw Error(ErrorKind::failed, "its encrypted part, {}, is missing", file);
-  return text;
+}
+
+std::optional<std::string> SealedParts::read(const std::string& file) {
+  try {
+    if (reading_ != Reading::never) {
+      if (auto text = vault_.read(file)) return text;
+      throw Error(ErrorKind::failed, "its encrypted part, {}, is missing", file);
+    }
+  } catch (const Error& error) {
+    const bool lacks_key = error.kind() == ErrorKind::denied && reading_ == Reading::if_possible;
+    if (!lacks_key && !(error.kind() == ErrorKind::failed && are_lost())) throw;
+  }
+  has_withheld_ = true;
+  return std::nullopt;
+}
+
+bool SealedParts::holds(const std::string& file, const std::string& content) {
+  try {
+    return vault_.read(file) == content;
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::failed) throw;
+    return false;
+  }
 }
 
 std::string SealedParts::split(int revision, const Spec& spec) {
@@ -71,8 +91,8 @@ Cluster SealedParts::split(Cluster cluster) {
     if (text.starts_with(spec::kWithheld)) return text;
     // The Deployment beside it already shows this much of the digest.
     const std::string digest = sha256_hex(text).substr(0, 16);
-    if (!vault_.has(corefile_file(digest)))
-      vault_.write(corefile_file(digest), encode_stored(StringMap{{"Corefile", text}}));
+    const std::string content = encode_stored(StringMap{{"Corefile", text}});
+    if (!holds(corefile_file(digest), content)) vault_.write(corefile_file(digest), content);
     return spec::kWithheld + digest;
   });
   return cluster;

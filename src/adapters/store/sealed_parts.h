@@ -24,13 +24,20 @@ class SealedParts {
   static bool is_split(const std::string& open);
   // Whether anything has been read with placeholders.
   bool has_withheld() const { return has_withheld_; }
+  // Whether the keyring and the cluster's keys have both gone, so that the cluster can only be destroyed or recovered.
+  bool are_lost();
+
+  enum class Reading { if_possible, always, never };
+  void set_reading(Reading reading) { reading_ = reading; }
 
  private:
-  // Nothing if the key is missing or wrong.
+  // Nothing stands for placeholders.
   std::optional<std::string> read(const std::string& file);
+  bool holds(const std::string& file, const std::string& content);
   Spec noted(Spec spec);
 
   Vault& vault_;
+  Reading reading_ = Reading::if_possible;
   std::atomic<bool> has_withheld_ = false;
   // Slipway's own Corefile holds no secret, and reading a sealed one costs a key derivation.
   std::atomic<bool> has_own_corefile_ = false;

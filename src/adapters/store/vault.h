@@ -24,7 +24,6 @@ class Vault {
   // Throws if the files are encrypted and the key is missing or wrong. So does everything below.
   void check_key() { data_keys(); }
 
-  bool has(const std::string& file) { return objects_.has(file); }
   std::optional<std::string> read(const std::string& file);
   void write(const std::string& file, const std::string& content);
 

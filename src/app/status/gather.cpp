@@ -100,8 +100,12 @@ void observe_credentials(Workspace& workspace, const Cluster& cluster, care::Obs
     for (const Issued& issued : recorded_kubeconfigs(workspace)) {
       if (state_of(issued, cluster) == "revoking") seen.unfinished_revocations.push_back(issued.id);
     }
-    seen.is_backup_key_exported = !pki::ssh_recipients(workspace.spec().provider.cloud.authorized_keys).empty() ||
-                                  backup_key_record(workspace).is_exported(cluster.keys.backup_recipient);
+    // The agents that have this trait are also the first that encrypt to SSH keys.
+    const auto is_current = [](const RosterEntry& node) { return node.traits.guards_metadata; };
+    const bool ssh_key_opens = !pki::ssh_recipients(workspace.spec().provider.cloud.authorized_keys).empty() &&
+                               std::ranges::all_of(cluster.controllers(), is_current);
+    seen.is_backup_key_exported =
+        ssh_key_opens || backup_key_record(workspace).is_exported(cluster.keys.backup_recipient);
   } catch (const Error& error) {
     // The rest of the report is still worth having.
     workspace.progress.warn(error.what());

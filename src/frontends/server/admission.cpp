@@ -28,15 +28,7 @@ void check_images(const Config& config, const Entry& entry, const Spec& spec) {
   }
 }
 
-// A tenant is root on its nodes, and so has whatever they have.
-void check_credentials(const Config& config, const std::string& project, const Spec& spec) {
-  const StringMap given = config.secret_files_for(project);
-  for (const std::string& name : secrets_in_use(spec)) {
-    if (given.contains(name)) continue;
-    throw Error(ErrorKind::denied, "the cluster needs the secret {}, and this server has none for project {}", name,
-                project)
-        .next(fmt::format("its operator can add one to projects.{}.secrets", project));
-  }
+void check_cloud_account(const Config& config, const std::string& project, const Spec& spec) {
   const CloudSpec& cloud = spec.provider.cloud;
   if (!spec.in_cloud() || cloud.kind != Cloud::gce || cloud.addons.empty()) return;
   if (cloud.account != dig_text(config.cluster, "/provider/gce/project")) return;
@@ -47,6 +39,16 @@ void check_credentials(const Config& config, const std::string& project, const S
 
 }  // namespace
 
+void admit_secrets(const Call& call, const Spec& spec, const Secrets& given) {
+  if (call.caller.is_operator()) return;
+  for (const std::string& name : secrets_in_use(spec)) {
+    if (given.contains(name)) continue;
+    throw Error(ErrorKind::denied, "the cluster needs the secret {}, and this server has none for project {}", name,
+                call.caller.project)
+        .next(fmt::format("its operator can add one to projects.{}.secrets", call.caller.project));
+  }
+}
+
 void admit(const Call& call, const Entry& entry, const Spec& spec) {
   const Config& config = call.service.config;
   if (call.caller.is_operator()) return;
@@ -56,7 +58,7 @@ void admit(const Call& call, const Entry& entry, const Spec& spec) {
         .next("its operator can choose another provider, or set tenants.localProvider");
   }
   if (spec.in_cloud()) check_images(config, entry, spec);
-  if (!entry.cluster) check_credentials(config, entry.tenancy.project, spec);
+  if (!entry.cluster) check_cloud_account(config, entry.tenancy.project, spec);
   const auto most_of = [](const Spec& of) {
     int nodes = 0;
     for (const NodeGroup& group : of.node_groups) nodes += group.most();

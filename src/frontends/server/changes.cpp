@@ -97,6 +97,7 @@ OperationLog create_cluster(const Call& call, const Entry& entry, const Spec& sp
     throw Error(ErrorKind::denied, "the project has reached its quota of {}", count_of(quota, "cluster"))
         .next("delete one, or ask the operator for more");
   secrets.merge(operators_secrets(call));
+  admit_secrets(call, spec, secrets);
   put_secrets(call, entry.key, secrets);
   return service.runner.submit(
       entry, {.kind = kind::kCreate, .who = call.caller.str(), .specs = {spec::freeze(spec)}, .headcount = headcount});

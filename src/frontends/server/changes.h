@@ -37,6 +37,8 @@ void put_secrets(const Call& call, const std::string& key, const Secrets& secret
 // For a name that is no cluster's.
 void drop_secrets(const Call& call, const std::string& key);
 Secrets operators_secrets(const Call& call);
+// Refuses a tenant's new cluster that needs a secret which it is not given.
+void admit_secrets(const Call& call, const Spec& spec, const Secrets& given);
 
 OperationLog create_cluster(const Call& call, const Entry& entry, const Spec& spec, Secrets secrets = {},
                             const std::optional<Headcount>& headcount = {});

@@ -26,7 +26,7 @@ Cluster slimmed(Cluster cluster) {
 }
 
 Spec spec_on_order(const Order& order, Spec before) {
-  Spec spec = order.specs.empty() ? before : spec::thaw(order.specs.front());
+  Spec spec = order.specs.empty() ? before : spec_to_show(order);
   const std::optional<Headcount> asked = order.task ? order.task->after : order.headcount;
   for (const auto& [group, numbers] : asked.value_or(Headcount{}).numbers) before.headcount.numbers[group] = numbers;
   settle_headcount(spec, before);
@@ -107,6 +107,7 @@ EntryPtr Fleet::read(const std::string& key, const EntryPtr& before) {
   try {
     tenancy = documents_.get<Tenancy>("clusters/" + key);
     store::ClusterStore store(root_, key);
+    store.withhold_secrets();
     if (auto cluster = store.cluster()) {
       entry.cluster = slimmed(std::move(*cluster));
       entry.spec = store.spec(entry.cluster->revision);

@@ -3,6 +3,7 @@
 #include "adapters/store/store_key.h"
 #include "base/encoding.h"
 #include "base/error.h"
+#include "base/json.h"
 #include "core/codec/codec.h"
 #include "core/codec/node_fields.h"
 #include "core/spec/dump.h"
@@ -45,7 +46,13 @@ void seal_specs(Order& order) {
   StringMap numbered;
   for (const std::string& frozen : order.specs) numbered.emplace(std::to_string(numbered.size()), frozen);
   order.sealed_specs = store::seal_with(*key, "slipway/order", encode(numbered));
-  order.specs = open;
+  // Wrapped, so that a server of an earlier release refuses them, and never applies their placeholders.
+  order.specs = {compact({{"format", 2}, {"open", open.front()}})};
+}
+
+Spec spec_to_show(const Order& order) {
+  const std::string& first = order.specs.front();
+  return spec::thaw(order.sealed_specs.empty() ? first : dig_text(parse_json(first), "/open"));
 }
 
 std::vector<Spec> specs_of(const Order& order) {

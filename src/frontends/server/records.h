@@ -70,6 +70,8 @@ struct Order {
 
 // Before it is stored. It does nothing if the server has no key, or the specs have no secret part.
 void seal_specs(Order& order);
+// The first, with placeholders if it is sealed.
+Spec spec_to_show(const Order& order);
 // In full, whether they are sealed or not.
 std::vector<Spec> specs_of(const Order& order);
 

@@ -1,6 +1,8 @@
 #include <gmock/gmock.h>
 
 #include "adapters/store/cluster_store.h"
+#include "adapters/store/layout.h"
+#include "adapters/store/objects.h"
 #include "core/spec/starter.h"
 #include "core/spec/withheld.h"
 #include "store/support.h"
@@ -65,6 +67,22 @@ TEST_P(SecretPartsOfASpec, that_were_stored_whole_follow_encryption_a_new_key_an
   }
   store.decrypt();
   expect_whole_with(std::nullopt);
+}
+
+TEST_P(SecretPartsOfASpec, do_not_stop_a_destroy_that_was_cut_short_or_whose_keyring_was_given_up) {
+  for (const Strings& gone : {Strings{kKeyring}, Strings{kKeys, kKeyring, sealed_revision_file(1)}}) {
+    store_all(key_);
+    {
+      const auto objects = open_objects(place_.location, "demo");
+      objects->lock("test", Takeover::if_abandoned);
+      objects->remove(gone);
+    }
+    ClusterStore store(place_.location, "demo");
+    store.lock("destroy");
+    EXPECT_TRUE(store.spec(store.cluster().value().revision) == spec::withheld(spec_));
+    EXPECT_FALSE(store.has_spec(1));
+    store.erase();
+  }
 }
 
 }  // namespace
