@@ -47,7 +47,7 @@ class FolderStorage : public BackupStorage {
 class BucketStorage : public BackupStorage {
  public:
   template <typename... Settings>
-  explicit BucketStorage(Settings... settings) : bucket_(std::move(settings)...) {}
+  explicit BucketStorage(Settings&&... settings) : bucket_(std::forward<Settings>(settings)...) {}
 
   std::string where(const std::string& file) const override { return bucket_.where(file); }
   std::map<std::string, int64_t> sizes() override { return bucket_.sizes(""); }

@@ -91,7 +91,7 @@ class Resolver {
       content += static_cast<char>(range.first.bits());
       content.append(range.first.bytes()).append(range.last.bytes());
     }
-    return rules_.sets.try_emplace(content_name(content), std::move(set)).first->first;
+    return rules_.sets.emplace(content_name(content), std::move(set)).first->first;
   }
 
   std::string peers_of(const Policy& policy, const PolicyRule& rule) {

@@ -1,5 +1,7 @@
 #include "core/render/reserved.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "base/json.h"
